@@ -1,0 +1,52 @@
+BUILD := build
+# What the Python package ships: the firmware and the simulator.
+BUILT := host/pmuvet/built
+VENV  := .venv
+SIM   ?= broadwell
+
+WARNINGS  := -Wall -Wextra -Wshadow -Wstrict-prototypes -Werror
+SANITIZE  := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+PACKAGES  := $(BUILD)/packages.stamp
+PYTHON    := $(VENV)/installed.stamp
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.PHONY: all run test lint format clean help
+
+# Each part adds to PRODUCTS (shipped), TEST_PROGRAMS (run by pytest) and TIDY (lint targets).
+include $(wildcard */build.mk)
+
+all: $(PRODUCTS) $(PYTHON) ## Install what is missing and build everything
+
+run: all ## Boot the stick on a simulated processor (SIM=name) and print the verdicts
+	$(VENV)/bin/pmuvet run --sim $(SIM) -o out/$(SIM)
+
+test: all $(TEST_PROGRAMS) ## Run every test
+	$(VENV)/bin/pytest -n 2 --dist loadfile
+
+C_FILES = $(shell find efi sim tests -name '*.[ch]')
+
+lint: all $(TIDY) ## Run clang-format, clang-tidy, ruff and mypy
+	clang-format --dry-run --Werror $(C_FILES)
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+
+format: $(PYTHON) ## Reformat all code
+	clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format .
+
+clean: ## Remove what was built
+	rm -rf $(BUILD) $(BUILT)
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
+
+$(PACKAGES): packages.txt
+	scripts/install-packages $<
+	@mkdir -p $(@D) && touch $@
+
+$(PYTHON): pyproject.toml | $(PACKAGES)
+	/usr/bin/python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --editable '.[dev]'
+	@touch $@

@@ -1,0 +1,1 @@
+"""Tells whether a processor's performance counters tell the truth."""
