@@ -1,0 +1,29 @@
+SIM_MODEL   := $(wildcard sim/model/*.c)
+SIM_QEMU    := $(wildcard sim/qemu/*.c)
+SIM_HEADERS := $(wildcard sim/*/*.h)
+SIM_CFLAGS  := -std=gnu11 $(WARNINGS)
+
+PRODUCTS      += $(BUILT)/pmusim.so $(BUILT)/pmusim.json
+TEST_PROGRAMS += $(BUILD)/sim/drive
+TIDY          += tidy-sim
+
+# Products are moved into place, because a running QEMU may have the old one mapped.
+$(BUILT)/pmusim.so: $(SIM_MODEL) $(SIM_QEMU) $(SIM_HEADERS) | $(PACKAGES)
+	@mkdir -p $(@D)
+	$(CC) $(SIM_CFLAGS) -O2 -g -flto -fPIC -fvisibility=hidden -shared -o $@.$$$$ $(filter %.c,$^) && mv $@.$$$$ $@
+
+$(BUILT)/pmusim.json: $(BUILD)/sim/describe
+	@mkdir -p $(@D)
+	$< > $@.$$$$ && mv $@.$$$$ $@
+
+$(BUILD)/sim/describe: sim/describe.c $(SIM_MODEL) $(SIM_HEADERS) | $(PACKAGES)
+	@mkdir -p $(@D)
+	$(CC) $(SIM_CFLAGS) -o $@ $(filter %.c,$^)
+
+$(BUILD)/sim/drive: tests/sim/drive.c $(SIM_MODEL) $(SIM_HEADERS) | $(PACKAGES)
+	@mkdir -p $(@D)
+	$(CC) $(SIM_CFLAGS) $(SANITIZE) -Isim -o $@ $(filter %.c,$^)
+
+.PHONY: tidy-sim
+tidy-sim: | $(PACKAGES)
+	clang-tidy --quiet $(SIM_MODEL) $(SIM_QEMU) sim/describe.c tests/sim/drive.c -- -std=gnu11 -Isim

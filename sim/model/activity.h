@@ -1,0 +1,40 @@
+/* What a stretch of code does, as far as a counter can tell. Every event is a sum of these signals. */
+#pragma once
+
+#include "bits.h"
+
+enum signal {
+    SIGNAL_TICKS, /* of the core clock */
+    SIGNAL_INSTRUCTIONS,
+    SIGNAL_LOADS,
+    SIGNAL_STORES,
+    SIGNAL_PAUSES,
+    SIGNAL_TAKEN, /* conditional branches */
+    SIGNAL_NOT_TAKEN,
+    SIGNAL_JUMPS, /* near and unconditional, like the next two */
+    SIGNAL_CALLS,
+    SIGNAL_RETURNS,
+    SIGNAL_FAR,
+    SIGNALS,
+};
+
+#define NEAR_TAKEN_BRANCHES (BIT(SIGNAL_TAKEN) | BIT(SIGNAL_JUMPS) | BIT(SIGNAL_CALLS) | BIT(SIGNAL_RETURNS))
+#define TAKEN_BRANCHES      (NEAR_TAKEN_BRANCHES | BIT(SIGNAL_FAR))
+#define ALL_BRANCHES        (TAKEN_BRANCHES | BIT(SIGNAL_NOT_TAKEN))
+
+enum { DIVIDE_TICKS = 30, PAUSE_TICKS = 5000 };
+
+struct activity {
+    uint64_t of[SIGNALS];
+};
+
+static inline void activity_add(struct activity *sum, const struct activity *part, uint64_t times)
+{
+    for (unsigned s = 0; s < SIGNALS; s++)
+        sum->of[s] += part->of[s] * times;
+}
+
+static inline void activity_limit(struct activity *room, enum signal signal, uint64_t limit)
+{
+    room->of[signal] = smaller(room->of[signal], limit);
+}

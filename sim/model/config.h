@@ -1,0 +1,17 @@
+/* The plugin's arguments: cpu=NAME, smt=on|off, and any number of without=ID|all and inject=NAME:N. */
+#pragma once
+
+#include "faults.h"
+#include "profile.h"
+
+struct config {
+    const struct profile *profile;
+    bool smt;
+    uint64_t errata; /* the profile's, less those mended */
+    bool injected[FAULTS];
+    uint32_t fault[FAULTS]; /* N, or 0 */
+    uint64_t dead_counters; /* a bit for each, as this fault may be given more than once */
+};
+
+/* On a bad argument, says why on stderr and returns false. */
+bool config_parse(struct config *config, int argc, char *const *argv);

@@ -1,0 +1,13 @@
+/* The parts of CPUID that describe the PMU and name the simulator. QEMU supplies the rest. */
+#pragma once
+
+#include "bits.h"
+
+struct cpu;
+
+struct cpuid {
+    uint32_t eax, ebx, ecx, edx;
+};
+
+/* Amends QEMU's answer. */
+void cpuid_patch(struct cpu *cpu, uint32_t leaf, struct cpuid *answer);

@@ -1,0 +1,45 @@
+/* Classifies one x86 instruction. Its length is known, so the processor's mode need not be. */
+#pragma once
+
+#include "activity.h"
+
+enum { MAX_INSTRUCTION_BYTES = 15 };
+
+/* Where execution goes next. */
+enum flow {
+    FLOW_NEXT,
+    FLOW_REPEAT,      /* a REP string instruction: to itself, until it is done */
+    FLOW_CONDITIONAL, /* to the displacement, or on */
+    FLOW_DIRECT,      /* to the displacement */
+    FLOW_INDIRECT,    /* anywhere, in any ring */
+};
+
+/* Instructions that the simulator has to see as they run. */
+enum special {
+    SPECIAL_NONE,
+    SPECIAL_HALT,
+    SPECIAL_CPUID,
+    SPECIAL_RDMSR,
+    SPECIAL_WRMSR,
+    SPECIAL_RDPMC,
+    SPECIAL_RDTSC,
+    SPECIAL_RDTSCP,
+};
+
+struct instruction {
+    int32_t displacement; /* from the instruction's end */
+    uint16_t ticks;
+    uint8_t length, loads, stores;
+    uint8_t flow;    /* enum flow */
+    uint8_t special; /* enum special */
+    uint8_t branch;  /* the signal of an unconditional branch, or 0 */
+    uint8_t opcode;  /* the last opcode byte */
+};
+
+struct instruction decode(const uint8_t *bytes, size_t length);
+
+/* Adds one retirement to `sum`. `taken` matters for a conditional branch only. */
+void decode_retire(const struct instruction *instruction, bool taken, struct activity *sum);
+
+/* Whether a conditional branch was taken, from the registers that it left. */
+bool decode_was_taken(const struct instruction *instruction, uint64_t rflags, uint64_t rcx);

@@ -1,0 +1,37 @@
+/* Intel's architectural PMU: intel_registers.c is what software sees, intel.c is the counting. */
+#pragma once
+
+#include "pmu.h"
+
+enum { INTEL_MAX_GENERAL = 8, INTEL_MAX_FIXED = 4, INTEL_FIRST_FIXED_BIT = 32 };
+
+#define INTEL_STATUS_PEBS_BUFFER BIT(62)
+
+struct intel_counter {
+    uint64_t value, select;
+    uint64_t period; /* from the value last loaded to the overflow */
+    unsigned bit;    /* in the global registers */
+    struct tap tap;  /* closed unless the counter is enabled, locally and globally */
+    bool interrupts, precise_distribution;
+    bool armed;   /* PEBS: the next event writes a record */
+    bool counted; /* in this window */
+};
+
+struct intel_pmu {
+    unsigned general, total;
+    struct intel_counter counters[INTEL_MAX_GENERAL + INTEL_MAX_FIXED]; /* general, then fixed */
+    uint64_t fixed_ctrl, global_ctrl, status;
+};
+
+extern const struct pmu_ops intel_ops;
+
+/* From intel_registers.c. */
+void intel_reset(struct cpu *cpu);
+bool intel_claims(uint32_t msr);
+bool intel_read(const struct cpu *cpu, uint32_t msr, uint64_t *value);
+bool intel_rdpmc(const struct cpu *cpu, uint32_t index, uint64_t *value);
+bool intel_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value);
+void intel_store(struct cpu *cpu, uint32_t msr, uint64_t value);
+void intel_load_counter(const struct cpu *cpu, struct intel_counter *counter, uint64_t value);
+/* Sets a counter's tap from the control registers. */
+void intel_connect(const struct cpu *cpu, struct intel_counter *counter);

@@ -1,0 +1,190 @@
+#include "machine.h"
+
+enum {
+    PMC0 = 0xc1,
+    PERFEVTSEL0 = 0x186,
+    FIXED_CTR0 = 0x309,
+    PERF_CAPABILITIES = 0x345,
+    FIXED_CTR_CTRL = 0x38d,
+    GLOBAL_STATUS = 0x38e,
+    GLOBAL_CTRL = 0x38f,
+    GLOBAL_OVF_CTRL = 0x390,
+    GLOBAL_INUSE = 0x392,
+    A_PMC0 = 0x4c1,
+};
+
+#define SELECT_EVENT      BITS(7, 0)
+#define SELECT_UMASK      BITS(15, 8)
+#define SELECT_USR        BIT(16)
+#define SELECT_OS         BIT(17)
+#define SELECT_EDGE       BIT(18)
+#define SELECT_INT        BIT(20)
+#define SELECT_ANY_THREAD BIT(21)
+#define SELECT_ENABLE     BIT(22)
+#define SELECT_INVERT     BIT(23)
+#define SELECT_CMASK      BITS(31, 24)
+#define SELECT_RESERVED   BITS(63, 32)
+
+enum { FIXED_OS = 1, FIXED_USR = 2, FIXED_ANY_THREAD = 4, FIXED_PMI = 8, FIXED_CTRL_BITS = 4 };
+
+#define CAPABILITY_PEBS_TRAP      BIT(6)
+#define CAPABILITY_PEBS_REGISTERS BIT(7)
+#define CAPABILITY_FORMAT_SHIFT   8
+#define CAPABILITY_SMM_FREEZE     BIT(12)
+#define CAPABILITY_FULL_WIDTH     BIT(13)
+
+#define STATUS_UNCORE       BIT(61)
+#define STATUS_COND_CHANGED BIT(63)
+#define RDPMC_FIXED         (1U << 30)
+
+enum { PRECISE_DISTRIBUTION = 0x01c0, NO_COUNTER = -1 };
+
+static const struct source fixed_sources[INTEL_MAX_FIXED] = {
+    {.signals = BIT(SIGNAL_INSTRUCTIONS)}, {.clock = CLOCK_CORE}, {.clock = CLOCK_CORE}};
+
+void intel_reset(struct cpu *cpu)
+{
+    struct intel_pmu *pmu = &cpu->intel;
+
+    pmu->general = cpu->sibling ? cpu->type->general : cpu->type->general_st;
+    pmu->total = pmu->general + cpu->type->fixed;
+    pmu->global_ctrl = LOW_BITS(pmu->general);
+    for (unsigned i = 0; i < pmu->total; i++)
+        pmu->counters[i].bit = i < pmu->general ? i : INTEL_FIRST_FIXED_BIT + i - pmu->general;
+}
+
+bool intel_claims(uint32_t msr)
+{
+    return msr - PMC0 < INTEL_MAX_GENERAL || msr - A_PMC0 < INTEL_MAX_GENERAL ||
+           msr - PERFEVTSEL0 < INTEL_MAX_GENERAL || msr - FIXED_CTR0 < INTEL_MAX_FIXED ||
+           msr == PERF_CAPABILITIES || (msr >= FIXED_CTR_CTRL && msr <= GLOBAL_INUSE);
+}
+
+static int counter_at(const struct cpu *cpu, uint32_t msr)
+{
+    if (msr - PMC0 < cpu->intel.general)
+        return (int)(msr - PMC0);
+    if (msr - A_PMC0 < cpu->intel.general)
+        return (int)(msr - A_PMC0);
+    if (msr - FIXED_CTR0 < cpu->type->fixed)
+        return (int)(cpu->intel.general + msr - FIXED_CTR0);
+    return NO_COUNTER;
+}
+
+static const struct intel_event *event_of(const struct cpu *cpu, unsigned counter, uint64_t select)
+{
+    for (const struct intel_event *e = cpu->type->events; e->counters; e++)
+        if (e->code == field(select, SELECT_EVENT) && e->umask == field(select, SELECT_UMASK))
+            return e->counters & BIT(counter) ? e : NULL;
+    return NULL;
+}
+
+bool intel_read(const struct cpu *cpu, uint32_t msr, uint64_t *value)
+{
+    const struct intel_pmu *pmu = &cpu->intel;
+    int counter = counter_at(cpu, msr);
+
+    if (counter != NO_COUNTER)
+        *value = pmu->counters[counter].value;
+    else if (msr - PERFEVTSEL0 < pmu->general)
+        *value = pmu->counters[msr - PERFEVTSEL0].select;
+    else if (msr == FIXED_CTR_CTRL)
+        *value = pmu->fixed_ctrl;
+    else if (msr == GLOBAL_STATUS)
+        *value = pmu->status;
+    else if (msr == GLOBAL_CTRL)
+        *value = pmu->global_ctrl;
+    else if (msr == GLOBAL_OVF_CTRL)
+        *value = 0;
+    else if (msr == PERF_CAPABILITIES)
+        *value = CAPABILITY_PEBS_TRAP | CAPABILITY_PEBS_REGISTERS | CAPABILITY_SMM_FREEZE |
+                 CAPABILITY_FULL_WIDTH | cpu->type->pebs_format << CAPABILITY_FORMAT_SHIFT;
+    else
+        return false;
+    return true;
+}
+
+bool intel_rdpmc(const struct cpu *cpu, uint32_t index, uint64_t *value)
+{
+    if (index < cpu->intel.general)
+        return intel_read(cpu, PMC0 + index, value);
+    return index - RDPMC_FIXED < cpu->type->fixed && intel_read(cpu, FIXED_CTR0 + index - RDPMC_FIXED, value);
+}
+
+bool intel_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
+{
+    unsigned general = cpu->intel.general, fixed = cpu->type->fixed;
+    uint64_t present = LOW_BITS(general) | LOW_BITS(fixed) << INTEL_FIRST_FIXED_BIT;
+
+    if (counter_at(cpu, msr) != NO_COUNTER)
+        return msr - PMC0 < general || !(value >> cpu->type->width);
+    if (msr - PERFEVTSEL0 < general)
+        return !(value & SELECT_RESERVED) &&
+               (!(value & SELECT_ENABLE) || event_of(cpu, msr - PERFEVTSEL0, value));
+    if (msr == FIXED_CTR_CTRL)
+        return !(value >> FIXED_CTRL_BITS * fixed);
+    if (msr == GLOBAL_CTRL)
+        return !(value & ~present);
+    if (msr == GLOBAL_OVF_CTRL)
+        return !(value & ~(present | STATUS_UNCORE | INTEL_STATUS_PEBS_BUFFER | STATUS_COND_CHANGED));
+    return false;
+}
+
+void intel_load_counter(const struct cpu *cpu, struct intel_counter *counter, uint64_t value)
+{
+    counter->value = value & LOW_BITS(cpu->type->width);
+    counter->period = BIT(cpu->type->width) - counter->value;
+    counter->armed = false;
+}
+
+void intel_store(struct cpu *cpu, uint32_t msr, uint64_t value)
+{
+    struct intel_pmu *pmu = &cpu->intel;
+    int counter = counter_at(cpu, msr);
+
+    /* The legacy address ignores EDX and extends the sign of EAX. */
+    if (msr - PMC0 < pmu->general)
+        value = (uint64_t)(int64_t)(int32_t)value;
+    if (counter != NO_COUNTER)
+        intel_load_counter(cpu, &pmu->counters[counter], value);
+    else if (msr - PERFEVTSEL0 < pmu->general)
+        pmu->counters[msr - PERFEVTSEL0].select = value;
+    else if (msr == FIXED_CTR_CTRL)
+        pmu->fixed_ctrl = value;
+    else if (msr == GLOBAL_CTRL)
+        pmu->global_ctrl = value;
+    else if (msr == GLOBAL_OVF_CTRL)
+        pmu->status &= ~value;
+}
+
+/* A fixed counter's four control bits, in the form of a select. */
+static uint64_t fixed_select(const struct cpu *cpu, unsigned fixed)
+{
+    uint64_t control = cpu->intel.fixed_ctrl >> FIXED_CTRL_BITS * fixed;
+    return SELECT_ENABLE | (control & FIXED_OS ? SELECT_OS : 0) | (control & FIXED_USR ? SELECT_USR : 0) |
+           (control & FIXED_ANY_THREAD ? SELECT_ANY_THREAD : 0) | (control & FIXED_PMI ? SELECT_INT : 0);
+}
+
+void intel_connect(const struct cpu *cpu, struct intel_counter *counter)
+{
+    bool is_fixed = counter->bit >= INTEL_FIRST_FIXED_BIT;
+    unsigned number = counter->bit % INTEL_FIRST_FIXED_BIT;
+    uint64_t select = is_fixed ? fixed_select(cpu, number) : counter->select;
+    struct tap *tap = &counter->tap;
+
+    if (!(select & SELECT_ENABLE) || !(cpu->intel.global_ctrl & BIT(counter->bit))) {
+        tap->rings[0] = tap->rings[1] = 0;
+        tap->level = false;
+        return;
+    }
+    unsigned cmask = field(select, SELECT_CMASK);
+    uint8_t rings = (select & SELECT_OS ? RING_OS : 0) | (select & SELECT_USR ? RING_USER : 0);
+    tap->source = is_fixed ? fixed_sources[number] : event_of(cpu, number, select)->source;
+    tap->rings[cpu->thread] = rings;
+    tap->rings[!cpu->thread] = select & SELECT_ANY_THREAD ? rings : 0;
+    tap->edge = select & SELECT_EDGE;
+    tap->threshold = cmask ? cmask : tap->edge;
+    tap->invert = cmask && select & SELECT_INVERT;
+    counter->interrupts = select & SELECT_INT;
+    counter->precise_distribution = (select & (SELECT_EVENT | SELECT_UMASK)) == PRECISE_DISTRIBUTION;
+}

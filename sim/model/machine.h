@@ -1,0 +1,69 @@
+/* The simulated machine: its processors, their clock, and the way from an overflow to an interrupt. */
+#pragma once
+
+#include "config.h"
+#include "errata.h"
+#include "intel.h"
+#include "netburst.h"
+
+enum { MAX_CPUS = 64 };
+
+/* In the order of a PEBS record. */
+struct registers {
+    uint64_t rflags, rip;
+    uint64_t general[16]; /* RAX RBX RCX RDX RSI RDI RBP RSP R8-R15 */
+};
+
+/* What the model needs from whatever runs the code. Addresses are linear. */
+struct guest {
+    bool (*read)(unsigned cpu, uint64_t address, void *bytes, size_t size);
+    bool (*write)(unsigned cpu, uint64_t address, const void *bytes, size_t size);
+    void (*registers)(unsigned cpu, struct registers *registers);
+    uint64_t (*tsc)(void);
+    void (*interrupt)(unsigned cpu); /* through its LVTPC */
+};
+
+struct cpu {
+    struct machine *machine;
+    const struct core_type *type;
+    struct cpu *sibling; /* NULL with SMT off */
+    unsigned index, core, thread;
+    bool active, user;
+
+    bool pmi_pending;
+    uint64_t skid_left;
+    struct errata_state errata;
+    uint64_t misc_enable, debugctl, ds_area, pebs_enable, microcode;
+    union {
+        struct intel_pmu intel;
+        struct netburst_pmu netburst; /* thread 0 holds the core's */
+    };
+};
+
+struct machine {
+    struct config config;
+    const struct guest *guest;
+    uint64_t clock; /* ticks: every instruction of every processor moves it */
+    unsigned count;
+    struct cpu cpus[MAX_CPUS];
+};
+
+/* With SMT on, processors 2n and 2n + 1 are siblings. All start inactive. */
+void machine_init(struct machine *machine, const struct config *config, const struct guest *guest,
+                  unsigned count);
+
+/*
+ * How much of each signal `runner` may produce with no interrupt and no record. A span must stay within
+ * that or be a single instruction; in the second case the guest's registers must be those after it.
+ */
+struct activity machine_room(const struct machine *machine, const struct cpu *runner);
+
+void machine_retire(struct machine *machine, const struct span *span);
+void machine_halt(struct cpu *cpu);
+
+/* Whether a counter is enabled or an interrupt is on its way. */
+bool machine_is_busy(const struct machine *machine);
+
+/* For the back ends. */
+void machine_raise_pmi(struct cpu *cpu);
+unsigned machine_active_threads(const struct cpu *cpu);

@@ -1,0 +1,113 @@
+#include "msr.h"
+
+#include "machine.h"
+
+enum {
+    SMI_COUNT = 0x34,
+    BIOS_SIGN_ID = 0x8b,
+    MISC_ENABLE = 0x1a0,
+    DEBUGCTL = 0x1d9,
+    PEBS_ENABLE = 0x3f1,
+    DS_AREA = 0x600,
+};
+
+#define MISC_FAST_STRINGS     BIT(0)
+#define MISC_PMU_AVAILABLE    BIT(7)
+#define MISC_BTS_UNAVAILABLE  BIT(11)
+#define MISC_PEBS_UNAVAILABLE BIT(12)
+#define MISC_READ_ONLY        (MISC_PMU_AVAILABLE | MISC_BTS_UNAVAILABLE | MISC_PEBS_UNAVAILABLE)
+
+#define DEBUGCTL_FREEZE_LBR    BIT(11)
+#define DEBUGCTL_FREEZE_IN_SMM BIT(14)
+#define DEBUGCTL_FREEZES       (DEBUGCTL_FREEZE_LBR | DEBUGCTL_FREEZE_ON_PMI | DEBUGCTL_FREEZE_IN_SMM)
+
+#define ADDRESS_SIGN BITS(63, 47)
+
+static const struct pmu_ops *const families[] = {&intel_ops, &netburst_ops};
+
+enum msr_owner msr_owner(uint32_t msr)
+{
+    if (msr == SMI_COUNT || msr == BIOS_SIGN_ID || msr == MISC_ENABLE || msr == DEBUGCTL)
+        return MSR_OF_PLATFORM;
+    for (size_t i = 0; i < LENGTH(families); i++)
+        if (families[i]->claims(msr))
+            return MSR_OF_PMU;
+    return msr == PEBS_ENABLE || msr == DS_AREA ? MSR_OF_PMU : MSR_OF_QEMU;
+}
+
+void msr_reset(struct cpu *cpu)
+{
+    cpu->misc_enable = MISC_FAST_STRINGS | MISC_PMU_AVAILABLE | MISC_BTS_UNAVAILABLE;
+    if (!cpu->type->pebs_counters)
+        cpu->misc_enable |= MISC_PEBS_UNAVAILABLE;
+    cpu->microcode = (uint64_t)cpu->machine->config.profile->microcode << 32;
+    cpu->type->pmu->reset(cpu);
+}
+
+bool msr_read(const struct cpu *cpu, uint32_t msr, uint64_t *value)
+{
+    switch (msr) {
+    case SMI_COUNT:
+        *value = 0;
+        return cpu->type->has_smi_count;
+    case BIOS_SIGN_ID:
+        *value = cpu->microcode;
+        return true;
+    case MISC_ENABLE:
+        *value = cpu->misc_enable;
+        return true;
+    case DEBUGCTL:
+        *value = cpu->debugctl;
+        return true;
+    case PEBS_ENABLE:
+        *value = cpu->pebs_enable;
+        return true;
+    case DS_AREA:
+        *value = cpu->ds_area;
+        return true;
+    default:
+        return cpu->type->pmu->read(cpu, msr, value);
+    }
+}
+
+bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
+{
+    switch (msr) {
+    case SMI_COUNT:
+        return false;
+    case BIOS_SIGN_ID:
+    case MISC_ENABLE:
+        return true;
+    case DEBUGCTL:
+        return !(value & ~(cpu->type->version ? DEBUGCTL_FREEZES : 0));
+    case PEBS_ENABLE:
+        return !(value & ~(uint64_t)cpu->type->pebs_counters);
+    case DS_AREA:
+        return !(value & ADDRESS_SIGN) || (value & ADDRESS_SIGN) == ADDRESS_SIGN;
+    default:
+        return cpu->type->pmu->accepts(cpu, msr, value);
+    }
+}
+
+void msr_write(struct cpu *cpu, uint32_t msr, uint64_t value)
+{
+    switch (msr) {
+    case BIOS_SIGN_ID:
+        cpu->microcode = value;
+        break;
+    case MISC_ENABLE:
+        cpu->misc_enable = (value & ~MISC_READ_ONLY) | (cpu->misc_enable & MISC_READ_ONLY);
+        break;
+    case DEBUGCTL:
+        cpu->debugctl = value;
+        break;
+    case PEBS_ENABLE:
+        cpu->pebs_enable = value;
+        break;
+    case DS_AREA:
+        cpu->ds_area = value;
+        break;
+    default:
+        cpu->type->pmu->write(cpu, msr, value);
+    }
+}

@@ -1,0 +1,245 @@
+#include "netburst.h"
+
+#include "machine.h"
+
+enum { COUNTER0 = 0x300, CCCR0 = 0x360, WIDTH = 40 };
+
+#define ESCR_T1_USR   BIT(0)
+#define ESCR_T1_OS    BIT(1)
+#define ESCR_T0_USR   BIT(2)
+#define ESCR_T0_OS    BIT(3)
+#define ESCR_THREADS  BITS(3, 0)
+#define ESCR_MASK     BITS(24, 9)
+#define ESCR_EVENT    BITS(30, 25)
+#define ESCR_RESERVED BITS(63, 31)
+
+#define CCCR_ENABLE        BIT(12)
+#define CCCR_ESCR_SELECT   BITS(15, 13)
+#define CCCR_ACTIVE_THREAD BITS(17, 16)
+#define CCCR_COMPARE       BIT(18)
+#define CCCR_COMPLEMENT    BIT(19)
+#define CCCR_THRESHOLD     BITS(23, 20)
+#define CCCR_EDGE          BIT(24)
+#define CCCR_FORCE_OVF     BIT(25)
+#define CCCR_PMI_T0        BIT(26)
+#define CCCR_PMI_T1        BIT(27)
+#define CCCR_CASCADE       BIT(30)
+#define CCCR_OVF           BIT(31)
+#define CCCR_RESERVED      (BITS(11, 0) | BITS(29, 28) | BITS(63, 32))
+
+#define RDPMC_FAST (1U << 31)
+
+/* The other three modes are the number of active threads. */
+enum { MODE_ANY = 3 };
+
+static struct cpu *thread_0(const struct cpu *cpu)
+{
+    return &cpu->machine->cpus[cpu->index - cpu->thread];
+}
+
+static void reset(struct cpu *cpu)
+{
+    cpu->netburst = (struct netburst_pmu){0};
+}
+
+static bool claims(uint32_t msr)
+{
+    return msr - COUNTER0 < NETBURST_COUNTERS || msr - CCCR0 < NETBURST_COUNTERS ||
+           msr - NETBURST_FIRST_ESCR < NETBURST_ESCR_ADDRESSES;
+}
+
+static bool read_msr(const struct cpu *cpu, uint32_t msr, uint64_t *value)
+{
+    const struct netburst_pmu *pmu = &thread_0(cpu)->netburst;
+
+    if (msr - COUNTER0 < NETBURST_COUNTERS)
+        *value = pmu->counters[msr - COUNTER0].value;
+    else if (msr - CCCR0 < NETBURST_COUNTERS)
+        *value = pmu->counters[msr - CCCR0].cccr;
+    else if (netburst_escr_exists(msr))
+        *value = pmu->escrs[msr - NETBURST_FIRST_ESCR];
+    else
+        return false;
+    return true;
+}
+
+static bool rdpmc(const struct cpu *cpu, uint32_t index, uint64_t *value)
+{
+    uint32_t counter = index & ~RDPMC_FAST;
+
+    if (counter >= NETBURST_COUNTERS)
+        return false;
+    *value = thread_0(cpu)->netburst.counters[counter].value & LOW_BITS(index & RDPMC_FAST ? 32 : WIDTH);
+    return true;
+}
+
+/* The MSR of the ESCR that feeds a counter, or 0 if the counter is off or has none. */
+static uint32_t feeder(unsigned counter, uint64_t cccr)
+{
+    return cccr & CCCR_ENABLE ? netburst_escr_of(counter, field(cccr, CCCR_ESCR_SELECT)) : 0;
+}
+
+static bool is_modelled(uint32_t msr, uint64_t escr)
+{
+    struct source source;
+    return !(escr & ESCR_THREADS) ||
+           netburst_event(msr, field(escr, ESCR_EVENT), field(escr, ESCR_MASK), &source);
+}
+
+static bool accepts_cccr(const struct cpu *cpu, unsigned counter, uint64_t cccr)
+{
+    uint32_t msr = feeder(counter, cccr);
+
+    if (cccr & (CCCR_RESERVED | CCCR_CASCADE) || (!cpu->sibling && cccr & CCCR_PMI_T1))
+        return false;
+    if (!(cccr & CCCR_ENABLE))
+        return true;
+    if (!msr || (!cpu->sibling && field(cccr, CCCR_ACTIVE_THREAD) != MODE_ANY))
+        return false;
+    return is_modelled(msr, thread_0(cpu)->netburst.escrs[msr - NETBURST_FIRST_ESCR]);
+}
+
+static bool accepts_escr(const struct cpu *cpu, uint32_t msr, uint64_t escr)
+{
+    if (escr & ESCR_RESERVED || (!cpu->sibling && escr & (ESCR_T1_OS | ESCR_T1_USR)))
+        return false;
+    for (unsigned i = 0; i < NETBURST_COUNTERS; i++)
+        if (feeder(i, thread_0(cpu)->netburst.counters[i].cccr) == msr)
+            return is_modelled(msr, escr);
+    return true;
+}
+
+static bool accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
+{
+    if (msr - COUNTER0 < NETBURST_COUNTERS)
+        return !(value >> WIDTH);
+    if (msr - CCCR0 < NETBURST_COUNTERS)
+        return accepts_cccr(cpu, msr - CCCR0, value);
+    return netburst_escr_exists(msr) && accepts_escr(cpu, msr, value);
+}
+
+static void connect_tap(struct netburst_pmu *pmu, unsigned counter)
+{
+    struct tap *tap = &pmu->counters[counter].tap;
+    uint64_t cccr = pmu->counters[counter].cccr;
+    uint32_t msr = feeder(counter, cccr);
+    uint64_t escr = msr ? pmu->escrs[msr - NETBURST_FIRST_ESCR] : 0;
+
+    tap->rings[0] = (escr & ESCR_T0_OS ? RING_OS : 0) | (escr & ESCR_T0_USR ? RING_USER : 0);
+    tap->rings[1] = (escr & ESCR_T1_OS ? RING_OS : 0) | (escr & ESCR_T1_USR ? RING_USER : 0);
+    if (!tap_is_open(tap)) {
+        tap->level = false;
+        return;
+    }
+    netburst_event(msr, field(escr, ESCR_EVENT), field(escr, ESCR_MASK), &tap->source);
+    /* The comparator tests for more than the threshold. */
+    tap->threshold = cccr & CCCR_COMPARE ? field(cccr, CCCR_THRESHOLD) + 1 : 0;
+    tap->invert = cccr & CCCR_COMPLEMENT;
+    tap->edge = cccr & CCCR_EDGE;
+}
+
+/* The interrupt comes with the event after the overflow (SDM 18.15.5.8). */
+static void advance(struct cpu *core, struct netburst_counter *counter, uint64_t increments)
+{
+    uint64_t sum = counter->value + increments;
+    bool forced = counter->cccr & CCCR_FORCE_OVF;
+
+    if (!increments)
+        return;
+    if (counter->armed || forced || sum > BIT(WIDTH)) {
+        if (counter->cccr & CCCR_PMI_T0)
+            machine_raise_pmi(core);
+        if (counter->cccr & CCCR_PMI_T1)
+            machine_raise_pmi(core->sibling);
+    }
+    if (forced || sum >= BIT(WIDTH))
+        counter->cccr |= CCCR_OVF;
+    counter->armed = sum == BIT(WIDTH);
+    counter->value = sum & LOW_BITS(WIDTH);
+}
+
+static void write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
+{
+    struct cpu *core = thread_0(cpu);
+    struct netburst_pmu *pmu = &core->netburst;
+
+    if (msr - COUNTER0 < NETBURST_COUNTERS)
+        pmu->counters[msr - COUNTER0].value = value;
+    else if (msr - CCCR0 < NETBURST_COUNTERS)
+        pmu->counters[msr - CCCR0].cccr = value;
+    else
+        pmu->escrs[msr - NETBURST_FIRST_ESCR] = value;
+
+    for (unsigned i = 0; i < NETBURST_COUNTERS; i++) {
+        struct netburst_counter *counter = &pmu->counters[i];
+        counter->armed = counter->armed && counter->cccr & CCCR_OVF;
+        connect_tap(pmu, i);
+        if (tap_is_open(&counter->tap) || !counter->counted)
+            continue;
+        counter->counted = false;
+        if (tap_counts_instructions(&counter->tap))
+            advance(core, counter, cpu->machine->config.fault[FAULT_OVERCOUNT]);
+    }
+}
+
+/* The active-thread field says when to count; the tap says whose events. */
+static bool is_running(const struct cpu *core, unsigned counter)
+{
+    const struct config *config = &core->machine->config;
+    const struct netburst_counter *c = &core->netburst.counters[counter];
+
+    if (!tap_is_open(&c->tap) || config->dead_counters & BIT(counter))
+        return false;
+    unsigned active = machine_active_threads(core), mode = field(c->cccr, CCCR_ACTIVE_THREAD);
+    if (config->injected[FAULT_STUCK_MODE])
+        mode = config->fault[FAULT_STUCK_MODE];
+    return mode == MODE_ANY ? active > 0 : mode == active;
+}
+
+static void count(struct cpu *cpu, const struct span *span)
+{
+    for (unsigned i = 0; !cpu->thread && i < NETBURST_COUNTERS; i++) {
+        struct netburst_counter *counter = &cpu->netburst.counters[i];
+        if (!is_running(cpu, i))
+            continue;
+        uint64_t increments = tap_count(&counter->tap, cpu, span);
+        counter->counted |= increments != 0;
+        advance(cpu, counter, increments);
+    }
+}
+
+static uint64_t quiet_increments(const struct netburst_counter *counter)
+{
+    if (!(counter->cccr & (CCCR_PMI_T0 | CCCR_PMI_T1)))
+        return UINT64_MAX;
+    return counter->armed || counter->cccr & CCCR_FORCE_OVF ? 0 : BIT(WIDTH) - counter->value;
+}
+
+static void limit(const struct cpu *cpu, const struct cpu *runner, struct activity *room)
+{
+    for (unsigned i = 0; !cpu->thread && i < NETBURST_COUNTERS; i++) {
+        const struct netburst_counter *counter = &cpu->netburst.counters[i];
+        if (is_running(cpu, i))
+            tap_limit(&counter->tap, cpu, runner, quiet_increments(counter), room);
+    }
+}
+
+static bool is_counting(const struct cpu *cpu)
+{
+    for (unsigned i = 0; i < NETBURST_COUNTERS; i++)
+        if (tap_is_open(&cpu->netburst.counters[i].tap))
+            return true;
+    return false;
+}
+
+const struct pmu_ops netburst_ops = {
+    .reset = reset,
+    .claims = claims,
+    .read = read_msr,
+    .rdpmc = rdpmc,
+    .accepts = accepts,
+    .write = write_msr,
+    .count = count,
+    .limit = limit,
+    .is_counting = is_counting,
+};

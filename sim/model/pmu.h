@@ -1,0 +1,23 @@
+/* The interface of a PMU back end. */
+#pragma once
+
+#include "tap.h"
+
+struct pmu_ops {
+    void (*reset)(struct cpu *cpu);
+
+    /* Whether an MSR belongs to this family of PMU, present or not. On another family it raises #GP. */
+    bool (*claims)(uint32_t msr);
+    /* These three return false for #GP. */
+    bool (*read)(const struct cpu *cpu, uint32_t msr, uint64_t *value);
+    bool (*rdpmc)(const struct cpu *cpu, uint32_t index, uint64_t *value);
+    bool (*accepts)(const struct cpu *cpu, uint32_t msr, uint64_t value);
+    /* Only for a write that is accepted. */
+    void (*write)(struct cpu *cpu, uint32_t msr, uint64_t value);
+
+    /* Called for every processor, whichever runs. */
+    void (*count)(struct cpu *cpu, const struct span *span);
+    /* Narrows `room` to what `runner` may do before this PMU interrupts or writes a record. */
+    void (*limit)(const struct cpu *cpu, const struct cpu *runner, struct activity *room);
+    bool (*is_counting)(const struct cpu *cpu);
+};

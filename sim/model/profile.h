@@ -1,0 +1,37 @@
+/* The simulated processors. */
+#pragma once
+
+#include "tap.h"
+
+struct pmu_ops;
+
+/* An event of the architectural PMU. */
+struct intel_event {
+    uint8_t code, umask;
+    uint8_t counters; /* a bit for each general counter that can count it; 0 ends a table */
+    struct source source;
+};
+
+/* One kind of core. Fields that its back end does not use are zero. */
+struct core_type {
+    const struct pmu_ops *pmu;
+    unsigned version;             /* of the architectural PMU; 0 if there is none */
+    unsigned general, general_st; /* counters with SMT on, and off */
+    unsigned fixed, width;
+    unsigned pebs_format;   /* 1 to 3 */
+    unsigned pebs_counters; /* a bit for each */
+    unsigned bus_ratio;     /* core ticks in one tick of the bus clock */
+    bool has_smi_count;
+    const struct intel_event *events;
+};
+
+struct profile {
+    const char *name, *description;
+    const char *qemu_cpu; /* the value of -cpu: it sets the signature and the highest leaf */
+    uint32_t microcode;
+    const struct core_type *core;
+    uint64_t errata; /* a bit for each enum erratum_id */
+};
+
+/* Ends with a row that has no name. */
+extern const struct profile profiles[];

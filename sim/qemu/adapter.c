@@ -1,0 +1,231 @@
+#define _GNU_SOURCE
+#include "adapter.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct byte_array {
+    uint8_t *data;
+    unsigned length;
+};
+
+/* How CPUX86State begins. */
+struct state {
+    uint64_t general[16], rip, rflags;
+    uint64_t lazy_operands[3]; /* the arithmetic flags are computed from these on demand */
+    uint32_t lazy_operation;
+    int32_t direction; /* 1 or -1 */
+};
+
+enum { VECTOR_GP = 13, LEAVE_CPU_LOOP = 0x10000, MARK = 0x5ca1ab1e, SEARCH_BYTES = 0x10000 };
+
+#define ARITHMETIC_FLAGS 0x8d5U
+#define DIRECTION_FLAG   BIT(10)
+#define SELECTOR_RPL     BITS(1, 0)
+
+#define APIC_BASE       0xfee00000U
+#define APIC_ID         (APIC_BASE + 0x20)
+#define APIC_LVTPC      (APIC_BASE + 0x340)
+#define APIC_ID_FIELD   BITS(31, 24)
+#define LVT_MESSAGE     BITS(10, 0)
+#define LVT_MASKED      BIT(16)
+#define MSI_DESTINATION 12
+
+static struct {
+    struct byte_array *(*g_byte_array_new)(void);
+    void *(*qemu_get_cpu)(unsigned index);
+    int (*x86_cpu_gdb_read_register)(void *cpu, struct byte_array *bytes, int reg);
+    int (*x86_cpu_gdb_write_register)(void *cpu, void *bytes, int reg);
+    uint32_t (*cpu_cc_compute_all)(struct state *state, uint32_t operation);
+    bool (*cpu_restore_state)(void *cpu, uintptr_t host_pc);
+    void (*cpu_loop_exit_noexc)(void *cpu);
+    void (*raise_exception_err_ra)(struct state *state, int vector, int error_code, uintptr_t host_pc);
+    void (*cpu_physical_memory_rw)(uint64_t address, void *bytes, uint64_t size, bool write);
+    int (*cpu_memory_rw_debug)(void *cpu, uint64_t address, const void *bytes, size_t size, bool write);
+    void (*cpu_x86_cpuid)(struct state *state, uint32_t leaf, uint32_t subleaf, uint32_t *eax, uint32_t *ebx,
+                          uint32_t *ecx, uint32_t *edx);
+    uint64_t (*cpu_get_tsc)(struct state *state);
+    void **current_cpu; /* thread-local */
+    bool *one_insn_per_tb;
+} qemu;
+
+static struct byte_array *scratch;
+static size_t state_offset, error_code_offset;
+static bool copies_instructions, symbol_is_missing;
+
+static void *resolve(const char *name)
+{
+    void *address = dlsym(RTLD_DEFAULT, name);
+    if (!address) {
+        (void)fprintf(stderr, "pmusim: this QEMU does not export %s; use one built with modules\n", name);
+        symbol_is_missing = true;
+    }
+    return address;
+}
+
+#define RESOLVE(name) (qemu.name = resolve(#name))
+
+int adapter_interface_version(void)
+{
+    if (dlsym(RTLD_DEFAULT, "qemu_plugin_request_time_control"))
+        return 3;
+    return dlsym(RTLD_DEFAULT, "qemu_plugin_read_register") ? 2 : 1;
+}
+
+bool adapter_load(void)
+{
+    RESOLVE(g_byte_array_new);
+    RESOLVE(qemu_get_cpu);
+    RESOLVE(x86_cpu_gdb_read_register);
+    RESOLVE(x86_cpu_gdb_write_register);
+    RESOLVE(cpu_cc_compute_all);
+    RESOLVE(cpu_restore_state);
+    RESOLVE(cpu_loop_exit_noexc);
+    RESOLVE(raise_exception_err_ra);
+    RESOLVE(cpu_physical_memory_rw);
+    RESOLVE(cpu_memory_rw_debug);
+    RESOLVE(cpu_x86_cpuid);
+    RESOLVE(cpu_get_tsc);
+    RESOLVE(current_cpu);
+    qemu.one_insn_per_tb = dlsym(RTLD_DEFAULT, "singlestep"); /* its name before QEMU 8.1 */
+    if (!qemu.one_insn_per_tb)
+        RESOLVE(one_insn_per_tb);
+    if (symbol_is_missing)
+        return false;
+    copies_instructions = adapter_interface_version() >= 3;
+    scratch = qemu.g_byte_array_new();
+    return true;
+}
+
+static struct state *state_of(unsigned cpu)
+{
+    return (struct state *)((char *)qemu.qemu_get_cpu(cpu) + state_offset);
+}
+
+static size_t find_mark(const void *object, const char *what)
+{
+    const int32_t *words = object;
+    for (size_t i = 0; i < SEARCH_BYTES / sizeof *words; i++)
+        if (words[i] == MARK)
+            return i * sizeof *words;
+    (void)fprintf(stderr, "pmusim: cannot find %s in this QEMU's processor state\n", what);
+    abort();
+}
+
+/* Offsets differ between builds, so have QEMU store a mark in each field, and look for it. */
+void adapter_probe(unsigned cpu, uintptr_t host_pc)
+{
+    if (!state_offset) {
+        /* The pointer that adapter_load() got is that of another thread. */
+        RESOLVE(current_cpu);
+        uint64_t rax = adapter_get(cpu, REG_RAX);
+        adapter_set(cpu, REG_RAX, MARK);
+        state_offset = find_mark(qemu.qemu_get_cpu(cpu), "RAX");
+        adapter_set(cpu, REG_RAX, rax);
+        qemu.raise_exception_err_ra(state_of(cpu), LEAVE_CPU_LOOP, MARK, host_pc);
+    }
+    error_code_offset = find_mark(state_of(cpu), "the error code");
+}
+
+struct adapter_view adapter_view(unsigned cpu)
+{
+    struct state *state = state_of(cpu);
+    return (struct adapter_view){&state->rip, (int32_t *)((char *)state + error_code_offset)};
+}
+
+struct instruction adapter_decode(const struct plugin_insn *insn)
+{
+    uint8_t copy[MAX_INSTRUCTION_BYTES] = {0};
+    const void *bytes = qemu_plugin_insn_data(insn, copy, sizeof copy);
+    return decode(copies_instructions ? copy : bytes, qemu_plugin_insn_size(insn));
+}
+
+uint64_t adapter_get(unsigned cpu, enum reg reg)
+{
+    uint64_t value = 0;
+
+    if (reg == REG_RFLAGS) {
+        struct state *state = state_of(cpu);
+        return (state->rflags & ~(ARITHMETIC_FLAGS | DIRECTION_FLAG)) | (state->direction & DIRECTION_FLAG) |
+               qemu.cpu_cc_compute_all(state, state->lazy_operation);
+    }
+    scratch->length = 0;
+    int size = qemu.x86_cpu_gdb_read_register(qemu.qemu_get_cpu(cpu), scratch, reg);
+    memcpy(&value, scratch->data, smaller(size, sizeof value));
+    return value;
+}
+
+void adapter_set(unsigned cpu, enum reg reg, uint64_t value)
+{
+    qemu.x86_cpu_gdb_write_register(qemu.qemu_get_cpu(cpu), &value, reg);
+}
+
+bool adapter_in_user_mode(unsigned cpu)
+{
+    enum { CR0_PROTECTED = 1 };
+    return adapter_get(cpu, REG_CS) & SELECTOR_RPL && adapter_get(cpu, REG_CR0) & CR0_PROTECTED;
+}
+
+bool adapter_read(unsigned cpu, uint64_t address, void *bytes, size_t size)
+{
+    return qemu.cpu_memory_rw_debug(qemu.qemu_get_cpu(cpu), address, bytes, size, false) == 0;
+}
+
+bool adapter_write(unsigned cpu, uint64_t address, const void *bytes, size_t size)
+{
+    return qemu.cpu_memory_rw_debug(qemu.qemu_get_cpu(cpu), address, bytes, size, true) == 0;
+}
+
+struct cpuid adapter_cpuid(unsigned cpu, uint32_t leaf, uint32_t subleaf)
+{
+    struct cpuid answer;
+    qemu.cpu_x86_cpuid(state_of(cpu), leaf, subleaf, &answer.eax, &answer.ebx, &answer.ecx, &answer.edx);
+    return answer;
+}
+
+uint64_t adapter_host_tsc(void)
+{
+    return qemu.cpu_get_tsc(state_of(0));
+}
+
+void adapter_send_pmi(unsigned cpu)
+{
+    void *runner = *qemu.current_cpu;
+    uint32_t id, entry;
+
+    /* The APIC page shows the APIC of whichever processor QEMU takes to be running. */
+    *qemu.current_cpu = qemu.qemu_get_cpu(cpu);
+    qemu.cpu_physical_memory_rw(APIC_ID, &id, sizeof id, false);
+    qemu.cpu_physical_memory_rw(APIC_LVTPC, &entry, sizeof entry, false);
+    uint32_t masked = entry | LVT_MASKED, message = entry & LVT_MESSAGE;
+    qemu.cpu_physical_memory_rw(APIC_LVTPC, &masked, sizeof masked, true);
+    *qemu.current_cpu = runner;
+
+    if (!(entry & LVT_MASKED))
+        qemu.cpu_physical_memory_rw(APIC_BASE | field(id, APIC_ID_FIELD) << MSI_DESTINATION, &message,
+                                    sizeof message, true);
+}
+
+void adapter_single_step(bool on)
+{
+    *qemu.one_insn_per_tb = on;
+}
+
+void adapter_synchronize(unsigned cpu, uintptr_t host_pc)
+{
+    qemu.cpu_restore_state(qemu.qemu_get_cpu(cpu), host_pc);
+}
+
+void adapter_leave(unsigned cpu)
+{
+    qemu.cpu_loop_exit_noexc(qemu.qemu_get_cpu(cpu));
+    abort();
+}
+
+void adapter_raise_gp(unsigned cpu, uintptr_t host_pc)
+{
+    qemu.raise_exception_err_ra(state_of(cpu), VECTOR_GP, 0, host_pc);
+    abort();
+}

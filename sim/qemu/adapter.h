@@ -1,0 +1,64 @@
+/*
+ * All use of QEMU's internals. Builds that load modules export them, though they are no part of the plugin
+ * interface. A `host_pc` is the return address of the callback that translated code has called.
+ */
+#pragma once
+
+#include "../model/cpuid.h"
+#include "../model/decode.h"
+#include "plugin_api.h"
+
+/* As gdb numbers them. */
+enum reg {
+    REG_RAX,
+    REG_RBX,
+    REG_RCX,
+    REG_RDX,
+    REG_RSP = 7,
+    REG_RIP = 16,
+    REG_RFLAGS,
+    REG_CS,
+    REG_CR0 = 27,
+    REG_CR4 = 30
+};
+
+/* Two fields of a processor's state that are read for every block. */
+struct adapter_view {
+    const uint64_t *rip; /* valid between blocks */
+    int32_t *error_code; /* every exception and INT n overwrites it */
+};
+
+/* The version of the plugin interface that this QEMU wants. */
+int adapter_interface_version(void);
+
+/* Names each missing symbol on stderr, and returns false if there is one. */
+bool adapter_load(void);
+
+/* Learns the layout of QEMU's state. Call it at the start of a block until it returns: once, it restarts
+ * the block instead. */
+void adapter_probe(unsigned cpu, uintptr_t host_pc);
+struct adapter_view adapter_view(unsigned cpu);
+
+struct instruction adapter_decode(const struct plugin_insn *insn);
+
+/* Registers are valid between blocks, and before an instruction that QEMU runs through a helper. */
+uint64_t adapter_get(unsigned cpu, enum reg reg);
+void adapter_set(unsigned cpu, enum reg reg, uint64_t value);
+bool adapter_in_user_mode(unsigned cpu);
+
+bool adapter_read(unsigned cpu, uint64_t address, void *bytes, size_t size);
+bool adapter_write(unsigned cpu, uint64_t address, const void *bytes, size_t size);
+struct cpuid adapter_cpuid(unsigned cpu, uint32_t leaf, uint32_t subleaf);
+uint64_t adapter_host_tsc(void);
+
+/* Sends what the processor's LVTPC says, unless that is masked, and masks it. */
+void adapter_send_pmi(unsigned cpu);
+
+/* Whether the blocks that start from now on have one instruction each. */
+void adapter_single_step(bool on);
+
+/* Brings RIP and the flags up to the instruction that is about to run. */
+void adapter_synchronize(unsigned cpu, uintptr_t host_pc);
+/* Abandons the block. QEMU takes any interrupt, and goes on at RIP. */
+_Noreturn void adapter_leave(unsigned cpu);
+_Noreturn void adapter_raise_gp(unsigned cpu, uintptr_t host_pc);

@@ -1,0 +1,67 @@
+#include "block.h"
+
+#include "adapter.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+static struct block *newest;
+
+static struct activity worst_case(const struct block *block)
+{
+    struct activity sum = block->body;
+    decode_retire(block_last(block), true, &sum);
+    sum.of[SIGNAL_NOT_TAKEN] = sum.of[SIGNAL_TAKEN];
+    return sum;
+}
+
+struct block *block_translate(const struct plugin_tb *tb)
+{
+    size_t count = qemu_plugin_tb_n_insns(tb);
+    struct block *block = calloc(1, sizeof *block + count * sizeof block->instructions[0]);
+
+    if (!block) {
+        perror("pmusim");
+        abort();
+    }
+    block->older = newest;
+    newest = block;
+    for (size_t i = 0; i < count; i++) {
+        struct instruction instruction = adapter_decode(qemu_plugin_tb_get_insn(tb, i));
+        block->instructions[block->count++] = instruction;
+        block->size += instruction.length;
+    }
+
+    const struct instruction *last = block_last(block);
+    block_add_prefix(block, block->size - last->length, &block->body);
+    block->loops = last->displacement == -(int32_t)block->size;
+    struct activity worst = worst_case(block);
+    for (unsigned s = 0; s < SIGNALS; s++)
+        if (worst.of[s] > block->weight)
+            block->weight = worst.of[s];
+    return block;
+}
+
+void block_free_all(void)
+{
+    while (newest) {
+        struct block *block = newest;
+        newest = block->older;
+        free(block);
+    }
+}
+
+void block_add_prefix(const struct block *block, uint64_t offset, struct activity *sum)
+{
+    const struct instruction *instruction = block->instructions;
+    for (uint64_t at = 0; at < offset; at += instruction++->length)
+        decode_retire(instruction, false, sum);
+}
+
+bool block_fits(const struct block *block, const struct activity *room)
+{
+    struct activity worst = worst_case(block);
+    for (unsigned s = 0; s < SIGNALS; s++)
+        if (worst.of[s] > room->of[s])
+            return false;
+    return true;
+}

@@ -1,0 +1,63 @@
+/* The entry point that QEMU loads. */
+#include "adapter.h"
+#include "emulate.h"
+#include "tracker.h"
+#include <stdio.h>
+#include <string.h>
+
+int qemu_plugin_version;
+
+/* QEMU reads the version after loading the plugin and before installing it. */
+__attribute__((constructor)) static void choose_version(void)
+{
+    qemu_plugin_version = adapter_interface_version();
+}
+
+static void on_translate(uint64_t id, struct plugin_tb *tb)
+{
+    struct block *block = block_translate(tb);
+
+    (void)id;
+    qemu_plugin_register_vcpu_tb_exec_cb(tb, tracker_enter, PLUGIN_CB_RW_REGS, block);
+    for (unsigned i = 0; i < block->count; i++)
+        if (block->instructions[i].special)
+            qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(tb, i), emulate_instruction,
+                                                   PLUGIN_CB_RW_REGS, &block->instructions[i]);
+}
+
+static void on_flush(uint64_t id)
+{
+    (void)id;
+    tracker_forget_blocks();
+    block_free_all();
+}
+
+static const char *objection(const struct plugin_info *info, const struct config *config)
+{
+    if (!info->system_emulation || strcmp(info->target_name, "x86_64") != 0)
+        return "it runs in qemu-system-x86_64 only";
+    if (info->max_vcpus > MAX_CPUS || info->max_vcpus != info->smp_vcpus)
+        return "-smp must give at most 64 processors, all present from the start";
+    if (config->smt && info->smp_vcpus % MAX_THREADS)
+        return "smt=on needs -smp with threads=2";
+    return NULL;
+}
+
+int qemu_plugin_install(uint64_t id, const struct plugin_info *info, int argc, char **argv)
+{
+    struct config config;
+
+    if (!config_parse(&config, argc, argv))
+        return 1;
+    const char *problem = objection(info, &config);
+    if (problem) {
+        (void)fprintf(stderr, "pmusim: %s\n", problem);
+        return 1;
+    }
+    if (!adapter_load())
+        return 1;
+    tracker_init(&config, info->smp_vcpus);
+    qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
+    qemu_plugin_register_flush_cb(id, on_flush);
+    return 0;
+}

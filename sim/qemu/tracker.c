@@ -1,0 +1,217 @@
+#include "tracker.h"
+
+#include "adapter.h"
+#include "outcome.h"
+#include "tsc.h"
+
+/* Counting stops after this many instructions with no counter enabled and no PMU access. */
+enum { IDLE_INSTRUCTIONS = 1 << 20 };
+/* No exception has this error code. */
+enum { NOTHING_RAISED = -1 };
+
+static struct machine machine;
+static struct adapter_view views[MAX_CPUS];
+static bool probed, in_use;
+static uint64_t idle;
+
+static struct run run;        /* the block under way, if any */
+static struct span unsettled; /* finished, but not yet told to the model */
+static int64_t budget;        /* the weight that may still start before the model is asked again */
+static unsigned steps_left;
+static bool interrupt_sent;
+
+/* The block under way, if it loops on itself: it may start this many more times at no other cost. */
+static struct {
+    const struct block *block;
+    uint64_t turns_left, turns_granted;
+} loop;
+
+static void read_registers(unsigned cpu, struct registers *registers)
+{
+    registers->rflags = adapter_get(cpu, REG_RFLAGS);
+    registers->rip = adapter_get(cpu, REG_RIP);
+    /* gdb's order is that of a PEBS record. */
+    for (unsigned i = 0; i < LENGTH(registers->general); i++)
+        registers->general[i] = adapter_get(cpu, i);
+}
+
+static void interrupt(unsigned cpu)
+{
+    adapter_send_pmi(cpu);
+    interrupt_sent = true;
+}
+
+static const struct guest guest = {adapter_read, adapter_write, read_registers, tsc_read, interrupt};
+
+void tracker_init(const struct config *config, unsigned cpus)
+{
+    machine_init(&machine, config, &guest, cpus);
+}
+
+struct cpu *tracker_cpu(unsigned index)
+{
+    return &machine.cpus[index];
+}
+
+static void step(unsigned instructions)
+{
+    steps_left = instructions;
+    adapter_single_step(instructions);
+}
+
+static void settle(void)
+{
+    uint64_t instructions = unsettled.activity.of[SIGNAL_INSTRUCTIONS];
+
+    budget = 0;
+    if (!instructions)
+        return;
+    machine_retire(&machine, &unsettled);
+    unsettled.activity = (struct activity){0};
+    idle += instructions;
+}
+
+static void end_loop(void)
+{
+    if (!loop.block)
+        return;
+    uint64_t turns = loop.turns_granted - loop.turns_left;
+    struct activity turn = loop.block->body;
+    decode_retire(block_last(loop.block), true, &turn);
+    activity_add(&unsettled.activity, &turn, turns);
+    budget -= (int64_t)(turns * loop.block->weight);
+    loop.block = NULL;
+}
+
+/* Returns false if the processor may have changed ring. */
+static bool finish_run(void)
+{
+    if (!run.block)
+        return false;
+    const struct adapter_view *view = &views[run.cpu];
+    end_loop();
+    bool same_ring = outcome_add(&run, *view->rip, *view->error_code != NOTHING_RAISED, &unsettled.activity);
+    unsettled.last_ip = run.start + run.block->size - block_last(run.block)->length;
+    run.block = NULL;
+    return same_ring;
+}
+
+static void start_run(unsigned cpu, const struct block *block)
+{
+    run = (struct run){block, cpu, *views[cpu].rip};
+    *views[cpu].error_code = NOTHING_RAISED;
+    budget -= (int64_t)block->weight;
+    if (steps_left)
+        step(steps_left - 1);
+    if (block->loops && budget > 0) {
+        loop.block = block;
+        loop.turns_left = loop.turns_granted = budget / block->weight;
+    }
+}
+
+static _Noreturn void restart_block(unsigned cpu, uintptr_t host_pc)
+{
+    adapter_synchronize(cpu, host_pc);
+    adapter_leave(cpu);
+}
+
+/* Settles, and sets the next budget. Returns false if counting has stopped. */
+static bool plan(struct cpu *cpu, const struct block *block, uintptr_t host_pc)
+{
+    interrupt_sent = false;
+    settle();
+    cpu->active = true;
+    cpu->user = adapter_in_user_mode(cpu->index);
+    unsettled.runner = cpu;
+    if (interrupt_sent) {
+        step(0);
+        restart_block(cpu->index, host_pc);
+    }
+    if (idle >= IDLE_INSTRUCTIONS) {
+        idle = 0;
+        in_use = machine_is_busy(&machine);
+        if (!in_use) {
+            step(0);
+            tsc_follow(NULL);
+            return false;
+        }
+    }
+
+    struct activity room = machine_room(&machine, cpu);
+    if (block->count > 1 && !block_fits(block, &room)) {
+        step(block->count);
+        restart_block(cpu->index, host_pc);
+    }
+    uint64_t least = IDLE_INSTRUCTIONS;
+    for (unsigned s = 0; s < SIGNALS; s++)
+        least = smaller(least, room.of[s]);
+    budget = (int64_t)least;
+    return true;
+}
+
+static __attribute__((noinline)) void count_block(unsigned index, const struct block *block,
+                                                  uintptr_t host_pc)
+{
+    struct cpu *cpu = &machine.cpus[index];
+    bool same_ring = finish_run();
+    bool same_span = unsettled.runner == cpu && (same_ring || cpu->user == adapter_in_user_mode(index));
+
+    if ((same_span && budget >= (int64_t)block->weight) || plan(cpu, block, host_pc))
+        start_run(index, block);
+}
+
+static __attribute__((noinline)) void probe(unsigned cpu, uintptr_t host_pc)
+{
+    adapter_probe(cpu, host_pc);
+    for (unsigned i = 0; i < machine.count; i++)
+        views[i] = adapter_view(i);
+    probed = true;
+}
+
+void tracker_enter(unsigned cpu, void *data)
+{
+    if (data == loop.block && cpu == run.cpu && loop.turns_left) {
+        loop.turns_left--;
+    } else if (in_use) {
+        count_block(cpu, data, (uintptr_t)__builtin_return_address(0));
+    } else {
+        machine.cpus[cpu].active = true;
+        if (!probed)
+            probe(cpu, (uintptr_t)__builtin_return_address(0));
+    }
+}
+
+void tracker_forget_blocks(void)
+{
+    finish_run();
+}
+
+void tracker_stop_at(uint64_t rip)
+{
+    if (!run.block)
+        return;
+    end_loop();
+    block_add_prefix(run.block, smaller(rip - run.start, run.block->size), &unsettled.activity);
+    run.block = NULL;
+    settle();
+}
+
+void tracker_use_pmu(unsigned cpu)
+{
+    idle = 0;
+    if (in_use)
+        return;
+    in_use = true;
+    machine.cpus[cpu].user = adapter_in_user_mode(cpu);
+    tsc_follow(&machine.clock);
+}
+
+void tracker_retire(unsigned cpu, const struct instruction *instruction, uint64_t rip)
+{
+    if (!in_use)
+        return;
+    unsettled.runner = &machine.cpus[cpu];
+    unsettled.last_ip = rip;
+    decode_retire(instruction, false, &unsettled.activity);
+    settle();
+}

@@ -1,0 +1,26 @@
+/*
+ * Follows execution block by block, and tells the model what retired. It adds blocks up until the model's
+ * room runs out, and single-steps through the one that does not fit. Until the PMU is used it counts nothing.
+ */
+#pragma once
+
+#include "../model/machine.h"
+#include "block.h"
+
+void tracker_init(const struct config *config, unsigned cpus);
+struct cpu *tracker_cpu(unsigned index);
+
+/* QEMU's callback at the start of every block. */
+void tracker_enter(unsigned cpu, void *data);
+
+/* Lets go of all blocks. No processor may be inside one. */
+void tracker_forget_blocks(void);
+
+/* For an instruction that the simulator takes over, in this order: */
+
+/* The running block ends before the instruction at `rip`. The model is then up to date. */
+void tracker_stop_at(uint64_t rip);
+/* The instruction is a PMU access, so count from here on. */
+void tracker_use_pmu(unsigned cpu);
+/* It has run, and the registers show that. */
+void tracker_retire(unsigned cpu, const struct instruction *instruction, uint64_t rip);

@@ -1,0 +1,9 @@
+/* The time-stamp counter: one for all processors, and monotonic across changes of its source. */
+#pragma once
+
+#include <stdint.h>
+
+/* From now on the TSC advances with *ticks or, if that is NULL, with the host's TSC. */
+void tsc_follow(const uint64_t *ticks);
+
+uint64_t tsc_read(void);
