@@ -1,0 +1,39 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+CATALOGUE = Path(__file__).parents[2] / "host/pmuvet/built/pmusim.json"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("smt=on", "cpu=NAME: this argument is required"),
+        ("cpu=z80", "z80: no such processor"),
+        ("cpu=prescott smt=2", "must be on or off"),
+        ("cpu=prescott without=BDM55", "BDM55: this processor has no such erratum"),
+        ("cpu=prescott inject=gremlin:1", "no such fault"),
+        ("cpu=prescott inject=stuck-mode:4", "from 0 to 3"),
+        ("cpu=prescott inject=skid:", "from 0 to 1000000"),
+        ("cpu=prescott inject=skid:3x", "from 0 to 1000000"),
+        ("cpu=prescott colour=red", "colour=red: unknown argument"),
+    ],
+)
+def test_a_bad_argument_is_named(drive, arguments, message):
+    result = subprocess.run([drive, *arguments.split()], input="", capture_output=True, text=True)
+    assert result.returncode == 2
+    assert message in result.stderr
+
+
+def test_everything_in_the_catalogue_is_accepted(boot):
+    catalogue = json.loads(CATALOGUE.read_text())
+    faults = [
+        f"inject={fault['name']}:{fault[end]}" for fault in catalogue["faults"] for end in ("min", "max")
+    ]
+    assert {"prescott", "broadwell"} <= {cpu["name"] for cpu in catalogue["cpus"]}
+    for cpu in catalogue["cpus"]:
+        names = [name for erratum in cpu["errata"] for name in (erratum["id"], *erratum["aliases"])]
+        chip = boot(cpu["name"], *faults, *(f"without={name}" for name in names))
+        assert chip.read(0x1A0) & 1 << 7

@@ -1,0 +1,107 @@
+import pytest
+
+COUNTER, CCCR, CRU0, CRU2, FSB0 = 0x30C, 0x36C, 0x3B8, 0x3CC, 0x3A2
+RETIRED, T0, T1 = 0x04000200, 0xC, 0x3
+ENABLE, ANY, FORCE_OVF, PMI_T0, PMI_T1, OVF = 0x9000, 3 << 16, 1 << 25, 1 << 26, 1 << 27, 1 << 31
+
+
+def by_mode(chip):
+    counts = []
+    for mode in range(4):
+        chip.write({CRU0: RETIRED | T0, COUNTER: 0, CCCR: ENABLE | mode << 16})
+        chip.run(100)
+        chip.write({CCCR: 0})
+        counts.append(chip.read(COUNTER))
+    return counts
+
+
+def test_active_thread_modes(boot):
+    chip = boot("prescott")
+    assert by_mode(chip) == [0, 100, 0, 100]
+    chip.run(1, cpu=1)
+    assert by_mode(chip) == [0, 0, 100, 100]
+
+
+@pytest.mark.parametrize(
+    ("fault", "counts"),
+    [("stuck-mode:3", [100] * 4), ("overcount:32", [0, 132, 0, 132]), ("dead-counter:12", [0] * 4)],
+)
+def test_faults(boot, fault, counts):
+    assert by_mode(boot("prescott", f"inject={fault}")) == counts
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4, 8, 15])
+def test_thread_and_ring_bits(boot, bits):
+    chip = boot("prescott")
+    chip.write({CRU0: RETIRED | bits, CCCR: ENABLE | ANY})
+    for times, cpu, user in [(1, 1, 1), (2, 1, 0), (4, 0, 1), (8, 0, 0)]:
+        chip.ask("user", user, cpu=cpu)
+        chip.run(times, cpu=cpu)
+    assert chip.read(COUNTER, cpu=1) == bits
+
+
+@pytest.mark.parametrize(
+    ("counter", "select", "escr", "event", "mask", "count"),
+    [
+        (16, 4, CRU0, 0x07, 1, 7),
+        (17, 4, CRU0 + 1, 0x02, 1, 7),
+        (14, 4, CRU0, 0x02, 1, 0),
+        (12, 4, CRU0, 0x02, 0xE, 0),
+        (13, 5, CRU2, 0x06, 1, 1),
+        (15, 5, CRU2 + 1, 0x06, 4, 2),
+        (12, 5, CRU2, 0x06, 0xA, 0),
+        (0, 6, FSB0, 0x13, 1, 123),
+        (3, 6, FSB0 + 1, 0x13, 1, 123),
+    ],
+)
+def test_events_and_bindings(boot, counter, select, escr, event, mask, count):
+    chip = boot("prescott")
+    chip.write({escr: event << 25 | mask << 9 | T0, 0x360 + counter: 1 << 12 | select << 13 | ANY})
+    chip.run(1, "7500")
+    chip.run(2, "7500", taken=True)
+    chip.run(4, "f7f1")
+    assert chip.one("rdpmc", counter) == count
+
+
+@pytest.mark.parametrize(("bit", "target"), [(PMI_T0, 0), (PMI_T1, 1)])
+def test_the_interrupt_comes_one_event_late_to_the_thread_named(boot, bit, target):
+    chip = boot("prescott")
+    chip.write({CRU0: RETIRED | T0, COUNTER: 2**40 - 99, CCCR: ENABLE | ANY | bit})
+    chip.run(99)
+    assert chip.read(CCCR) & OVF
+    assert chip.interrupts(target)[0] == 0
+    chip.run(1)
+    assert (chip.interrupts(target)[0], chip.interrupts(1 - target)[0]) == (1, 0)
+
+
+def test_forced_overflow_interrupts_on_every_event(boot):
+    chip = boot("prescott")
+    chip.write({CRU0: RETIRED | T0, CCCR: ENABLE | ANY | FORCE_OVF | PMI_T0})
+    chip.run(5)
+    assert chip.interrupts() == (5, 5)
+
+
+def test_general_protection(boot):
+    chip = boot("prescott")
+    assert [chip.read(msr) for msr in (0x34, 0xC1, 0x186, 0x345, 0x38F, 0x3BA, 0x3BF)] == [None] * 7
+    assert sum(chip.read(msr) is not None for msr in range(0x3A0, 0x3E2)) == 43
+    chip.write({CCCR: ENABLE | ANY, CRU0 + 1: 0x02000200 | T0})
+    writes = [
+        (COUNTER, 1 << 40),
+        (CCCR, 1),
+        (CCCR, 1 << 12 | 7 << 13),
+        (CRU0, 1 << 31),
+        (CRU0, 0x02000200 | T0),
+        (CCCR + 2, ENABLE | ANY),
+    ]
+    assert [write for write in writes if not chip.faults(*write)] == []
+
+
+def test_without_smt_each_core_has_its_own_counters_and_one_thread(boot):
+    chip = boot("prescott", "smt=off")
+    assert chip.faults(CRU0, RETIRED | T1)
+    assert chip.faults(CCCR, ENABLE | 1 << 16)
+    chip.write({CRU0: RETIRED | T0, CCCR: ENABLE | ANY}, cpu=1)
+    chip.run(3)
+    chip.run(5, cpu=1)
+    assert [chip.read(COUNTER, cpu) for cpu in (0, 1)] == [0, 5]
