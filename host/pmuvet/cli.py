@@ -1,0 +1,145 @@
+"""The `pmuvet` command (docs/commands.md)."""
+
+import json
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+from rich.console import Console
+
+from pmuvet.errors import Status, UsageError, unknown
+from pmuvet.image import write_image
+from pmuvet.judge.model import Run
+from pmuvet.judge.run import judge
+from pmuvet.kernels import shipped_kernels
+from pmuvet.log.reader import read_log
+from pmuvet.plan.checks import select_checks, shipped_checks
+from pmuvet.plan.compiler import compile_plan
+from pmuvet.plan.processors import load_processors
+from pmuvet.report.catalogues import CATALOGUES, catalogue_table
+from pmuvet.report.files import CAPTURE, WRITERS, prepare_folder, write_reports
+from pmuvet.report.progress import progress_bar
+from pmuvet.report.terminal import print_run
+from pmuvet.report.widgets import plain
+from pmuvet.targets.collect import Patience, collect
+from pmuvet.targets.link import Target
+from pmuvet.targets.qemu import QemuTarget
+from pmuvet.targets.simulator import simulator_arguments
+
+_ENDS = ("poweroff", "reboot", "wait")
+
+app = typer.Typer(
+    help="Tells whether a processor's performance counters tell the truth.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+Only = Annotated[list[str] | None, typer.Option(metavar="ID,...", help="Only these checks.")]
+Folder = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for the report.")]
+
+
+@app.command()
+def run(
+    sim: Annotated[str, typer.Option(metavar="CPU", help="The simulated processor: see `list cpus`.")],
+    output: Folder,
+    smt: Annotated[str, typer.Option(metavar="on|off", help="The firmware's SMT setting.")] = "on",
+    without: Annotated[list[str] | None, typer.Option(metavar="ID,...|all", help="Mend errata.")] = None,
+    inject: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=N", help="Add a fault: see `list faults`. May repeat.")
+    ] = None,
+    only: Only = None,
+) -> None:
+    """Boot the stick, collect its log, and judge it."""
+    target: Target = QemuTarget(simulator_arguments(sim, smt, _items(without), _items(inject)))
+    plan = _plan(only, "poweroff")
+    prepare_folder(output)
+    log = output / CAPTURE
+    with target.start(plan) as link, log.open("wb") as capture, progress_bar(Console(stderr=True)) as follow:
+        stopped = collect(link, capture, follow, Patience())
+    if stopped:
+        _complain(stopped)
+    _finish(_judge_logs([log]), output)
+
+
+@app.command()
+def image(
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The image to write.")],
+    only: Only = None,
+    end: Annotated[str, typer.Option(metavar="|".join(_ENDS), help="What follows the run.")] = "poweroff",
+) -> None:
+    """Write the USB image."""
+    if end not in _ENDS:
+        raise unknown("ending", end, _ENDS)
+    plan = _plan(only, end)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    write_image(output, plan)
+    Console().print(plain(f"Wrote {output}"), soft_wrap=True)
+
+
+@app.command()
+def report(logs: Annotated[list[Path], typer.Argument(metavar="LOG...")], output: Folder) -> None:
+    """Judge captured logs."""
+    runs = _judge_logs(logs)
+    prepare_folder(output)
+    _finish(runs, output)
+
+
+@app.command("list")
+def list_catalogue(
+    catalogue: Annotated[str, typer.Argument(metavar="|".join(CATALOGUES))],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show a catalogue."""
+    if catalogue not in CATALOGUES:
+        raise unknown("catalogue", catalogue, CATALOGUES)
+    load, keys = CATALOGUES[catalogue]
+    if as_json:
+        print(json.dumps(load(), indent=1))
+    else:
+        Console().print(catalogue_table(load(), keys))
+
+
+def _items(options: Sequence[str] | None) -> list[str]:
+    return [item.strip() for option in options or () for item in option.split(",")]
+
+
+def _plan(only: Sequence[str] | None, end: str) -> str:
+    checks = select_checks(shipped_checks(), _items(only))
+    return compile_plan(checks, load_processors(), shipped_kernels(), end)
+
+
+def _judge_logs(logs: Sequence[Path]) -> list[Run]:
+    return [judge(boot, str(log)) for log in logs for boot in read_log(log.read_bytes())]
+
+
+def _finish(runs: Sequence[Run], folder: Path) -> NoReturn:
+    write_reports(runs, folder)
+    console = Console()
+    for number, judged in enumerate(runs, 1):
+        if len(runs) > 1:
+            console.rule(plain(f"Run {number} of {len(runs)}: {judged.log}"))
+        print_run(console, judged)
+    console.print(plain(f"Report: {', '.join(str(folder / name) for name in WRITERS)}"), soft_wrap=True)
+    raise typer.Exit(max(judged.status for judged in runs))
+
+
+def _complain(message: object) -> None:
+    print(f"pmuvet: {plain(message).plain}", file=sys.stderr)
+
+
+def main() -> None:
+    # Being terminated must stop the target and report what came, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app()
+    except UsageError as error:
+        _complain(error)
+        sys.exit(Status.USAGE)
+    except OSError as error:
+        _complain(f"{error.filename}: {error.strerror}" if error.filename else error)
+        sys.exit(Status.USAGE)

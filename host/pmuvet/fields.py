@@ -1,0 +1,60 @@
+"""The `key=value` syntax that the plan and the log share (docs/plan.md)."""
+
+import re
+from collections.abc import Iterable, Mapping
+from urllib.parse import quote, unquote
+
+_FIELD = re.compile(r'(\w+)=(?:"([^"]*)"|(\S*))')
+_LITERAL = "".join(chr(code) for code in range(ord(" "), ord("~") + 1) if chr(code) not in '"%#*')
+_SHORTEST_RANGE = 3
+
+
+def format_fields(fields: Mapping[str, object]) -> str:
+    """Leaves out the fields that are None or empty."""
+    escaped = {key: quote(str(value), safe=_LITERAL) for key, value in fields.items() if value is not None}
+    return " ".join(
+        f'{key}="{text}"' if " " in text else f"{key}={text}" for key, text in escaped.items() if text
+    )
+
+
+def parse_fields(text: str) -> dict[str, str]:
+    return {key: unquote(quoted or bare) for key, quoted, bare in _FIELD.findall(text)}
+
+
+def parse_number(text: str) -> int:
+    return int(text, 16 if text.lower().startswith("0x") else 10)
+
+
+def parse_range(text: str) -> range:
+    """Reads `N`, `FIRST..LAST` or `FIRST..LAST:STEP`."""
+    span, _, step = text.partition(":")
+    first, _, last = span.partition("..")
+    return range(parse_number(first), parse_number(last or first) + 1, parse_number(step or "1"))
+
+
+def parse_tally(text: str) -> dict[str, int]:
+    """Reads a list in which `V*N` stands for N times V."""
+    tally: dict[str, int] = {}
+    for item in filter(None, text.split(",")):
+        value, _, times = item.partition("*")
+        tally[value] = tally.get(value, 0) + int(times or 1)
+    return tally
+
+
+def format_numbers(numbers: Iterable[int]) -> str:
+    """Writes a list in the given order, with evenly rising stretches as ranges."""
+    values = list(numbers)
+    items = []
+    start = 0
+    while start < len(values):
+        end = start + 1
+        step = values[end] - values[start] if end < len(values) else 0
+        while step > 0 and end < len(values) and values[end] - values[end - 1] == step:
+            end += 1
+        if end - start < _SHORTEST_RANGE:
+            end = start + 1
+            items.append(str(values[start]))
+        else:
+            items.append(f"{values[start]}..{values[end - 1]}" + (f":{step}" if step > 1 else ""))
+        start = end
+    return ",".join(items)

@@ -1,0 +1,1 @@
+"""Reaches verdicts from a log alone (docs/checks.md)."""

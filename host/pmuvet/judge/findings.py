@@ -1,0 +1,109 @@
+"""Infers the rule behind recurring deviations."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pmuvet.fields import format_numbers
+from pmuvet.judge import netburst
+from pmuvet.judge.model import Finding, JudgedTrial
+from pmuvet.log.model import Check, Core
+
+
+def counter_faults(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
+    """Faults that decide whether a counter counts at all, and so spoil every experiment on it."""
+    faults = _dead_counters(trials, core)
+    if core.is_netburst:
+        dead = {str(fault.value) for fault in faults}
+        faults += _stuck_mode([trial for trial in trials if trial.trial.point.counter not in dead])
+    return faults
+
+
+def other_findings(trials: Sequence[JudgedTrial]) -> list[Finding]:
+    """What is left once errata and counter faults have had their share."""
+    overcounts: dict[range, list[JudgedTrial]] = defaultdict(list)
+    rest: dict[Check, list[JudgedTrial]] = defaultdict(list)
+    for trial in trials:
+        if not trial.unexplained:
+            continue
+        excess, *others = {attempt.excess for attempt in trial.unexplained}
+        if excess and excess[0] > 0 and not others and trial.deviating == trial.total:
+            overcounts[excess].append(trial)
+        else:
+            rest[trial.check].append(trial)
+    findings = [_overcount(excess, found) for excess, found in overcounts.items()]
+    return findings + [_unexplained(check, found) for check, found in rest.items()]
+
+
+def name_counters(trials: Sequence[JudgedTrial]) -> str:
+    counters = {trial.trial.point.counter for trial in trials}
+    general = format_numbers(sorted(int(counter) for counter in counters if counter.isdigit()))
+    return ",".join(filter(None, [general, *sorted(name for name in counters if not name.isdigit())]))
+
+
+def _should_count(trial: JudgedTrial) -> bool:
+    """Whether the trial was to see events, if its mode lets it."""
+    return trial.group.judges("nonzero") or any(attempt.expected for attempt in trial.tries)
+
+
+def _dead_counters(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
+    by_counter: dict[str, list[JudgedTrial]] = defaultdict(list)
+    for trial in trials:
+        by_counter[trial.trial.point.counter].append(trial)
+    live_gates = {(trial.trial.point.mode, trial.trial.point.sibling) for trial in trials if trial.counted}
+
+    findings = []
+    for counter, own in by_counter.items():
+        if any(trial.counted or trial.trial.totals["seen"] for trial in own):
+            continue
+        silent = [trial.trial.point for trial in own if trial.recurs and trial.counted is False]
+        if core.is_netburst:
+            # The mode could be at fault, unless another counter counted under the same conditions.
+            silent = [point for point in silent if (point.mode, point.sibling) in live_gates]
+        if silent:
+            value = int(counter) if counter.isdigit() else counter
+            spoilt = [trial for trial in own if trial.recurs or not trial.valid]
+            findings.append(Finding("dead-counter", value, f"Counter {counter} never counts.", spoilt))
+    return findings
+
+
+def _stuck_mode(trials: Sequence[JudgedTrial]) -> list[Finding]:
+    evidence = []
+    wrong = []
+    for trial in trials:
+        point = trial.trial.point
+        due = netburst.mode_counts(point.mode, point.sibling)
+        if trial.counted is None or due is None or not trial.decides:
+            continue
+        if trial.counted != due and trial.recurs:
+            wrong.append(trial)
+            evidence.append((point.sibling, trial.counted))
+        elif trial.counted == due and due and _should_count(trial):
+            evidence.append((point.sibling, True))
+        elif trial.counted == due and trial.group.fields.get("counts") not in ("zero", "unknown") and not due:
+            evidence.append((point.sibling, False))
+    fitting = [
+        value
+        for value, mode in enumerate(netburst.MODES)
+        if all(netburst.mode_counts(mode, sibling) in (counted, None) for sibling, counted in evidence)
+    ]
+    if not wrong or len(fitting) != 1:
+        return []
+    value = fitting[0]
+    text = f"Every active-thread mode acts as {value} ({netburst.MODES[value]})."
+    return [Finding("stuck-mode", value, text, wrong)]
+
+
+def _overcount(excess: range, trials: list[JudgedTrial]) -> Finding:
+    value = excess[len(excess) // 2]
+    where = f"in every window, on counters {name_counters(trials)}"
+    if len(excess) == 1:
+        return Finding("overcount", value, f"Exactly {value:+} {where}.", trials)
+    text = f"About {value:+} ({excess[0]}..{excess[-1]}: no fixed counter to compare with) {where}."
+    return Finding("overcount", value, text, trials, excess)
+
+
+def _unexplained(check: Check, trials: list[JudgedTrial]) -> Finding:
+    text = (
+        f"No model explains {len(trials)} of the trials of {check.id}, on counters {name_counters(trials)}."
+    )
+    return Finding("unexplained", None, text, trials)

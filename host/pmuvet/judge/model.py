@@ -1,0 +1,142 @@
+"""The judge's view of a run."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from pmuvet.errors import Status
+from pmuvet.log.model import Boot, Check, Core, Group, Trial
+
+
+class Verdict(StrEnum):
+    HOLDS = "holds"
+    VIOLATED = "violated"
+    REPRODUCED = "reproduced"
+    NOT_REPRODUCED = "not_reproduced"
+    CONTRADICTED = "contradicted"
+    INCONCLUSIVE = "inconclusive"
+    NOT_APPLICABLE = "not_applicable"
+
+
+class Effect(StrEnum):
+    """The direction of a deviation."""
+
+    MORE = "more"
+    FEWER = "fewer"
+    UNFLAGGED = "unflagged"
+
+
+@dataclass(eq=False, slots=True)
+class Try:
+    """One outcome of a trial, and the number of tries that had it."""
+
+    times: int
+    numbers: tuple[int, ...]
+    expected: int | None
+    observed: int | None
+    deviation: int | None
+    effects: frozenset[Effect]
+    """Empty for a clean try."""
+    intercept: int | None = None
+    excess: range | None = None
+    """If the intercept is what deviates: the sizes that the deviation may have."""
+    recurs: bool = False
+    explained: bool = False
+    """By a reproduced erratum."""
+
+
+@dataclass(eq=False, slots=True)
+class JudgedTrial:
+    check: Check
+    group: Group
+    trial: Trial
+    tries: list[Try]
+    counted: bool | None
+    """Whether the counter moved at all, where the log shows it."""
+    decides: bool
+
+    @property
+    def valid(self) -> bool:
+        return bool(self.tries)
+
+    @property
+    def total(self) -> int:
+        return sum(attempt.times for attempt in self.tries)
+
+    @property
+    def deviating(self) -> int:
+        return sum(attempt.times for attempt in self.tries if attempt.effects)
+
+    @property
+    def recurs(self) -> bool:
+        return any(attempt.recurs for attempt in self.tries)
+
+    @property
+    def unexplained(self) -> list[Try]:
+        return [attempt for attempt in self.tries if attempt.recurs and not attempt.explained]
+
+    @property
+    def sporadic(self) -> list[Try]:
+        return [
+            attempt for attempt in self.tries if attempt.effects and not (attempt.recurs or attempt.explained)
+        ]
+
+    @property
+    def typical(self) -> Try | None:
+        """The most frequent outcome; a recurring deviation comes before any clean one."""
+        return max(self.tries, key=lambda attempt: (attempt.recurs, attempt.times), default=None)
+
+    @property
+    def skids(self) -> list[int]:
+        period = self.trial.point.period
+        return [] if period is None else [position - period for position in self.trial.positions]
+
+
+@dataclass(frozen=True)
+class Decision:
+    verdict: Verdict
+    reason: str
+    p_value: float | None = None
+
+
+@dataclass(frozen=True)
+class JudgedCheck:
+    check: Check
+    core: Core
+    trials: list[JudgedTrial]
+    decision: Decision
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    value: int | str | None
+    text: str
+    trials: list[JudgedTrial]
+    bounds: range | None = None
+    """Where the value is not exact."""
+
+
+@dataclass
+class Run:
+    boot: Boot
+    log: str
+    """The file that it was read from."""
+    checks: list[JudgedCheck] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def complete(self) -> bool:
+        return not self.boot.problems
+
+    @property
+    def trials(self) -> list[JudgedTrial]:
+        return [trial for check in self.checks for trial in check.trials]
+
+    @property
+    def status(self) -> Status:
+        verdicts = {check.decision.verdict for check in self.checks}
+        if not self.complete:
+            return Status.INCOMPLETE
+        if self.findings or verdicts & {Verdict.VIOLATED, Verdict.CONTRADICTED}:
+            return Status.UNEXPLAINED
+        return Status.INCOMPLETE if Verdict.INCONCLUSIVE in verdicts else Status.EXPLAINED

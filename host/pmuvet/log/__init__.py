@@ -1,0 +1,1 @@
+"""Reads a capture into boots, checks, groups and trials (docs/log.md)."""

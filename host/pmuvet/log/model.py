@@ -1,0 +1,122 @@
+"""What a log says, before any judgement."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Fields = dict[str, str]
+
+
+class Point(NamedTuple):
+    """One combination of a group's swept keys."""
+
+    counter: str
+    thread: int
+    sibling: str
+    mode: str
+    period: int | None
+    turns: int | None
+    share: int | None
+    preload: int | None
+
+
+class Outcome(NamedTuple):
+    """The numbers of one try: SHORT and LONG for a count, else SURPLUS, LOST, UNFLAGGED and STORM."""
+
+    numbers: tuple[int, ...]
+    expected: int | None
+    base: int | None
+
+
+@dataclass(eq=False)
+class Trial:
+    """A point's tries, over all passes and continuation records."""
+
+    point: Point
+    line: int
+    fields: Fields
+    """Of its first record."""
+    outcomes: Counter[Outcome] = field(default_factory=Counter)
+    redone: Counter[str] = field(default_factory=Counter)
+    invalid: Counter[str] = field(default_factory=Counter)
+    positions: Counter[int] = field(default_factory=Counter)
+    totals: Counter[str] = field(default_factory=Counter)
+    """`seen`, `wrapped` and `late`, where the log gives them."""
+    witness: int | None = None
+    fault: str | None = None
+
+
+@dataclass(eq=False)
+class Group:
+    number: int
+    fields: Fields
+    ring: int
+    planned: int
+    trials: dict[Point, Trial] = field(default_factory=dict)
+
+    @property
+    def role(self) -> str:
+        return self.fields.get("role", "rule")
+
+    @property
+    def measure(self) -> str:
+        return self.fields.get("measure", "count")
+
+    @property
+    def event(self) -> str:
+        return self.fields.get("what") or self.fields.get("event", "")
+
+    @property
+    def name(self) -> str:
+        return self.fields.get("label") or self.event
+
+    @property
+    def should_run(self) -> bool:
+        return "skip" not in self.fields and self.planned > 0
+
+    def judges(self, aspect: str) -> bool:
+        return aspect in self.fields.get("judge", "").split(",")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why a log is incomplete."""
+
+    line: int | None
+    text: str
+
+    def __str__(self) -> str:
+        return self.text if self.line is None else f"line {self.line}: {self.text}"
+
+
+@dataclass(eq=False)
+class Check:
+    id: str
+    fields: Fields
+    groups: dict[int, Group] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def kind(self) -> str:
+        return self.fields.get("kind", "rule" if self.fields else "unknown")
+
+
+@dataclass(eq=False)
+class Core:
+    fields: Fields
+    """Empty if the core's record was lost."""
+    checks: list[Check] = field(default_factory=list)
+
+    @property
+    def is_netburst(self) -> bool:
+        return self.fields.get("driver") == "netburst"
+
+
+@dataclass(eq=False)
+class Boot:
+    id: str | None
+    begin: Fields = field(default_factory=dict)
+    machine: Fields = field(default_factory=dict)
+    cores: list[Core] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)

@@ -1,0 +1,161 @@
+"""Splits a capture into boots, and charges each lost record to the check that needed it."""
+
+from pmuvet.fields import parse_number
+from pmuvet.log.model import Boot, Check, Core, Group, Problem
+from pmuvet.log.records import Damaged, Record, scan
+from pmuvet.log.trials import add_trial
+
+FORMAT = "1"
+
+
+def read_log(capture: bytes) -> list[Boot]:
+    """Always gives at least one boot; a capture without records gives one that says so."""
+    readers: list[_BootReader] = []
+    damaged: list[Damaged] = []
+    for item in scan(capture):
+        if isinstance(item, Damaged):
+            damaged.append(item)
+            continue
+        current = readers[-1] if readers else None
+        if current is None or not current.is_continued_by(item):
+            if current is not None:
+                # The new boot's own missing records account for the last of the damaged lines.
+                own = max(len(damaged) - item.sequence, 0)
+                current.finish(damaged[:own])
+                damaged = damaged[own:]
+            current = _BootReader(item.boot)
+            readers.append(current)
+        current.add(item, damaged)
+        damaged = []
+    if not readers:
+        never_started = Problem(None, "the log holds no record: the firmware never started")
+        return [Boot(None, problems=[_damage(item) for item in damaged] or [never_started])]
+    readers[-1].finish(damaged)
+    return [reader.boot for reader in readers]
+
+
+def _damage(item: Damaged) -> Problem:
+    return Problem(item.line, "the record is damaged: its checksum does not match")
+
+
+class _BootReader:
+    def __init__(self, boot_id: str) -> None:
+        self.boot = Boot(boot_id)
+        self._last: Record | None = None
+        self._check: Check | None = None
+        self._unclaimed: list[Problem] = []
+        """Losses since the last check ended."""
+        self._ended = False
+        self._readable = True
+
+    def is_continued_by(self, record: Record) -> bool:
+        if record.boot != self.boot.id:
+            return False
+        return self._last is None or record.sequence > self._last.sequence or self._is_echo(record)
+
+    def add(self, record: Record, damaged: list[Damaged]) -> None:
+        missing = record.sequence - (self._last.sequence + 1 if self._last else 0)
+        if missing > 0:
+            for item in damaged:
+                self._lose(_damage(item))
+            if (unseen := missing - len(damaged)) > 0:
+                lost = "a record is" if unseen == 1 else f"{unseen} records are"
+                self._lose(Problem(record.line, f"{lost} missing before this line"))
+        else:
+            self.boot.problems += map(_damage, damaged)
+        if self._readable and not self._is_echo(record):
+            try:
+                self._take(record)
+            except (KeyError, ValueError):
+                self._lose(Problem(record.line, f"the {record.type} record has a missing or bad field"))
+        self._last = record
+
+    def finish(self, damaged: list[Damaged]) -> None:
+        for item in damaged:
+            self._lose(_damage(item))
+        if self._readable and not self._ended and self._last:
+            line = damaged[-1].line if damaged else self._last.line
+            self._lose(Problem(line, "the log stops here, without its end record"))
+
+    def _is_echo(self, record: Record) -> bool:
+        """Console redirection can put a record on the wire twice."""
+        last = self._last
+        return last is not None and (record.sequence, record.fields) == (last.sequence, last.fields)
+
+    def _lose(self, problem: Problem) -> None:
+        self.boot.problems.append(problem)
+        (self._check.problems if self._check else self._unclaimed).append(problem)
+
+    def _take(self, record: Record) -> None:
+        fields = record.fields
+        match record.type:
+            case "begin":
+                self.boot.begin = fields
+                if fields.get("format") != FORMAT:
+                    self._readable = False
+                    self._lose(Problem(record.line, f"only log format {FORMAT} can be read"))
+            case "machine":
+                self.boot.machine = fields
+            case "core":
+                self._close(record)
+                self.boot.cores.append(Core(fields))
+            case "check":
+                self._close(record)
+                self._open(Check(fields["id"], fields))
+            case "group" if self._check:
+                number, ring, planned = (
+                    parse_number(fields.get(key, "0")) for key in ("g", "ring", "trials")
+                )
+                self._check.groups[number] = Group(number, fields, ring, planned)
+            case "trial" if self._check:
+                group = self._check.groups.get(int(fields["g"]))
+                if group:
+                    add_trial(group, record)
+                elif not self._check.problems:
+                    self._lose(Problem(record.line, "the trial belongs to no group"))
+            case "done":
+                self._done(record)
+            case "note":
+                self.boot.notes.append(fields["text"])
+            case "error":
+                details = "".join(
+                    f", {key} {fields[key]}" for key in ("line", "vector", "rip") if key in fields
+                )
+                self._lose(Problem(record.line, f"the firmware stopped: {fields.get('text', '')}{details}"))
+            case "end":
+                self._close(record)
+                self._end(record)
+
+    def _open(self, check: Check) -> None:
+        if not self.boot.cores:
+            self.boot.cores.append(Core({}))
+        core = self.boot.cores[-1]
+        if not core.fields:
+            check.problems.append(Problem(None, "the record that describes its core is lost"))
+        core.checks.append(check)
+        self._check = check
+        self._unclaimed = []
+
+    def _close(self, record: Record) -> None:
+        if self._check and not self._check.problems:
+            self._lose(Problem(record.line, f"{self._check.id} has no done record"))
+        self._check = None
+
+    def _done(self, record: Record) -> None:
+        check_id = record.fields["id"]
+        if self._check is None or self._check.id != check_id:
+            losses = self._check.problems[-1:] if self._check else self._unclaimed
+            self._close(record)
+            self._open(Check(check_id, {}, problems=list(losses)))
+            if not losses:
+                self._lose(Problem(record.line, f"{check_id} has no check record"))
+        self._check = None
+
+    def _end(self, record: Record) -> None:
+        self._ended = True
+        status = record.fields.get("status")
+        if status == "no-pmu":
+            reasons = [core.fields["reason"] for core in self.boot.cores if "reason" in core.fields]
+            self.boot.problems.append(Problem(None, ": ".join(["there is no usable PMU", *reasons[:1]])))
+        elif status != "complete" and not self.boot.problems:
+            self.boot.problems.append(Problem(record.line, f"the run ended with status {status}"))

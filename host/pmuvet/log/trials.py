@@ -1,0 +1,60 @@
+"""Adds a `trial` record to its group."""
+
+from collections import Counter
+
+from pmuvet.fields import parse_number, parse_tally
+from pmuvet.log.model import Fields, Group, Outcome, Point, Trial
+from pmuvet.log.records import Record
+
+_INTERRUPT_NUMBERS = 4
+
+
+def add_trial(group: Group, record: Record) -> None:
+    """Raises ValueError, and leaves the group as it was, if the record makes no sense."""
+    fields = record.fields
+    point = _point(group.fields | fields)
+    expected, base, witness = (_optional(fields, key) for key in ("exp", "base", "witness"))
+    outcomes: Counter[Outcome] = Counter()
+    for text, times in parse_tally(fields.get("tries", "")).items():
+        outcomes[Outcome(_numbers(text, group.measure), expected, base)] += times
+    positions = {int(text): times for text, times in parse_tally(fields.get("at", "")).items()}
+    totals = {key: int(fields[key]) for key in ("seen", "wrapped", "late") if key in fields}
+    redone, invalid = (parse_tally(fields.get(key, "")) for key in ("redone", "invalid"))
+
+    trial = group.trials.setdefault(point, Trial(point, record.line, fields))
+    trial.outcomes += outcomes
+    trial.positions.update(positions)
+    trial.totals.update(totals)
+    trial.redone.update(redone)
+    trial.invalid.update(invalid)
+    trial.fault = trial.fault or fields.get("fault")
+    if witness is not None:
+        weakest = max if point.sibling == "halt" else min
+        trial.witness = witness if trial.witness is None else weakest(trial.witness, witness)
+
+
+def _optional(fields: Fields, key: str) -> int | None:
+    return parse_number(fields[key]) if key in fields else None
+
+
+def _point(fields: Fields) -> Point:
+    counter = fields.get("counter", "0")
+    return Point(
+        counter=f"f{int(counter[1:])}" if counter.startswith("f") else str(parse_number(counter)),
+        thread=parse_number(fields.get("thread", "0")),
+        sibling=fields.get("sibling", "halt"),
+        mode=fields.get("mode", "any"),
+        period=_optional(fields, "period"),
+        turns=_optional(fields, "turns"),
+        share=_optional(fields, "share"),
+        preload=_optional(fields, "preload"),
+    )
+
+
+def _numbers(outcome: str, measure: str) -> tuple[int, ...]:
+    numbers = tuple(map(int, outcome.split("/")))
+    if measure != "count":
+        return (numbers + (0,) * _INTERRUPT_NUMBERS)[:_INTERRUPT_NUMBERS]
+    if len(numbers) % 2:
+        raise ValueError(f"{outcome} is not made of SHORT/LONG pairs")
+    return numbers

@@ -1,0 +1,50 @@
+"""The table of processors, and the generic events that each one has."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pmuvet.plan.events import Event, read_event
+from pmuvet.plan.table import Table
+
+_TABLE = Path(__file__).with_name("processors.toml")
+_KEYS = ("label", "vendor", "family", "models", "core", "driver", "like", "events")
+_BYTE = range(256)
+DRIVERS = ("intel", "netburst")
+
+
+@dataclass(frozen=True)
+class Processor:
+    name: str
+    label: str
+    vendor: str
+    family: int | None
+    models: list[int]
+    core: int | None
+    driver: str
+    events: dict[str, Event]
+
+    def is_among(self, cpus: list[str]) -> bool:
+        """`cpus` names processors or drivers; empty means all."""
+        return not cpus or self.name in cpus or self.driver in cpus
+
+
+def load_processors() -> list[Processor]:
+    rows = Table.read(_TABLE)
+    return [_processor(rows, name) for name in rows.values]
+
+
+def _processor(rows: Table, name: str) -> Processor:
+    row = rows.table(name)
+    row.allow(_KEYS)
+    inherited = _processor(rows, row.choice("like", rows.values)).events if "like" in row else {}
+    events = row.table("events")
+    return Processor(
+        name=name,
+        label=row.get("label", str),
+        vendor=row.get("vendor", str, "GenuineIntel"),
+        family=row.get("family", int) if "family" in row else None,
+        models=row.numbers("models", _BYTE),
+        core=row.number("core", _BYTE) if "core" in row else None,
+        driver=row.choice("driver", DRIVERS, "intel"),
+        events=inherited | {key: read_event(key, events.table(key)) for key in events.values},
+    )

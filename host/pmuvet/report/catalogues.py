@@ -1,0 +1,58 @@
+"""What `pmuvet list` shows. Each catalogue is a list of rows, printed as a table or as JSON."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from rich.table import Table
+
+from pmuvet.kernels import shipped_kernels
+from pmuvet.plan.checks import shipped_checks
+from pmuvet.report.widgets import add_row, new_table
+from pmuvet.targets.simulator import load_catalogue
+
+Rows = list[dict[str, Any]]
+
+
+def _checks(*kinds: str) -> Rows:
+    return [
+        {
+            "id": check.id,
+            "kind": check.kind,
+            "aliases": check.aliases,
+            "cpus": check.file.strings("cpus"),
+            "title": check.title,
+            "source": check.source,
+            "prediction": check.prediction,
+        }
+        for check in shipped_checks()
+        if check.kind in kinds
+    ]
+
+
+# Each catalogue's rows, and the keys that its table shows.
+CATALOGUES: dict[str, tuple[Callable[[], Rows], tuple[str, ...]]] = {
+    "checks": (lambda: _checks("rule", "erratum"), ("id", "kind", "cpus", "title")),
+    "errata": (lambda: _checks("erratum"), ("id", "aliases", "cpus", "title")),
+    "kernels": (
+        lambda: list(map(asdict, shipped_kernels().values())),
+        ("name", "turns", "per_turn", "about"),
+    ),
+    "cpus": (lambda: list(map(asdict, load_catalogue().cpus)), ("name", "errata", "description")),
+    "faults": (lambda: list(map(asdict, load_catalogue().faults)), ("name", "min", "max", "description")),
+}
+
+
+def catalogue_table(rows: Rows, keys: tuple[str, ...]) -> Table:
+    table = new_table(*(key.replace("_", " ") for key in keys))
+    for row in rows:
+        add_row(table, *(_cell(row[key]) for key in keys))
+    return table
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{count} {name}" for name, count in value.items())
+    if isinstance(value, list):
+        return ", ".join(item["id"] if isinstance(item, dict) else item for item in value)
+    return str(value)

@@ -1,0 +1,148 @@
+"""report.json (docs/commands.md)."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pmuvet.judge.model import Finding, JudgedCheck, JudgedTrial, Run, Try
+from pmuvet.judge.statistics import SIGNIFICANCE
+from pmuvet.log.model import Core
+from pmuvet.report import machine
+
+FORMAT = 1
+Json = dict[str, Any]
+
+
+def write_json(runs: Sequence[Run], path: Path) -> None:
+    path.write_text(json.dumps(document(runs), indent=1) + "\n", encoding="utf-8")
+
+
+def document(runs: Sequence[Run]) -> Json:
+    return {"format": FORMAT, "runs": [_run(run) for run in runs]}
+
+
+def _run(run: Run) -> Json:
+    boot = run.boot
+    return {
+        "source": machine.source(boot),
+        "complete": run.complete,
+        "status": int(run.status),
+        "log": run.log,
+        "boot": boot.id,
+        "build": boot.begin.get("build"),
+        "plan": boot.begin.get("plan"),
+        "cpu": machine.cpu(boot),
+        "machine": boot.machine,
+        "cores": [core.fields for core in boot.cores],
+        "problems": [{"line": problem.line, "text": problem.text} for problem in boot.problems],
+        "notes": boot.notes,
+        "checks": [_check(check) for check in run.checks],
+        "findings": [_finding(finding) for finding in run.findings],
+        "trials": [_trial(trial, check.core) for check in run.checks for trial in check.trials],
+    }
+
+
+def _check(judged: JudgedCheck) -> Json:
+    check, decision = judged.check, judged.decision
+    roles: dict[str, dict[str, int]] = {}
+    for trial in judged.trials:
+        tally = roles.setdefault(trial.group.role, {"tries": 0, "deviating": 0})
+        tally["tries"] += trial.total
+        tally["deviating"] += trial.deviating
+    test = None
+    if decision.p_value is not None:
+        test = {"name": "Fisher's exact test, one-sided", "p": decision.p_value, "level": SIGNIFICANCE}
+    return {
+        "id": check.id,
+        "verdict": decision.verdict,
+        "reason": decision.reason,
+        "kind": check.kind,
+        "aliases": list(filter(None, check.fields.get("aliases", "").split(","))),
+        **{key: check.fields.get(key) for key in ("title", "source", "prediction")},
+        "core": judged.core.fields.get("name"),
+        "roles": roles,
+        "test": test,
+    }
+
+
+def _finding(finding: Finding) -> Json:
+    return {
+        "kind": finding.kind,
+        "value": finding.value,
+        "range": _span(finding.bounds or []),
+        "text": finding.text,
+        "checks": list(dict.fromkeys(trial.check.id for trial in finding.trials)),
+        "lines": [trial.trial.line for trial in finding.trials],
+    }
+
+
+def _trial(judged: JudgedTrial, core: Core) -> Json:
+    group, trial, typical = judged.group, judged.trial, judged.typical
+    point = trial.point
+    registers = (item.partition(":") for item in filter(None, trial.fields.get("regs", "").split(",")))
+    return {
+        "check": judged.check.id,
+        "role": group.role,
+        "group": group.name,
+        "measure": group.measure,
+        "kernel": group.fields.get("kernel"),
+        "event": group.event,
+        "ring": group.ring,
+        **point._asdict(),
+        "counter": int(point.counter) if point.counter.isdigit() else point.counter,
+        "mode": point.mode if core.is_netburst else None,
+        "valid": judged.valid,
+        "expected": typical and typical.expected,
+        "observed": typical and typical.observed,
+        "deviation": typical and typical.deviation,
+        "intercept": typical and typical.intercept,
+        "state": _state(judged),
+        "tries": [_try(attempt) for attempt in judged.tries],
+        "spread": _span([attempt.observed for attempt in judged.tries if attempt.observed is not None]),
+        "skid": _span(judged.skids),
+        **trial.totals,
+        "registers": {f"0x{msr}": f"0x{value}" for msr, _, value in registers},
+        "witness": trial.witness,
+        "smi": _smi(judged, core),
+        "redone": trial.redone,
+        "invalid": trial.invalid,
+        "fault": trial.fault,
+        "evidence": {key: trial.fields[key] for key in _EVIDENCE if key in trial.fields},
+        "line": trial.line,
+    }
+
+
+_EVIDENCE = ("cpu", "base", "over", "learnt", "gaps", "armed", "counted", "hist")
+
+
+def _try(attempt: Try) -> Json:
+    return {
+        "times": attempt.times,
+        "outcome": attempt.numbers,
+        "observed": attempt.observed,
+        "deviation": attempt.deviation,
+        "intercept": attempt.intercept,
+        "effects": sorted(attempt.effects),
+    }
+
+
+def _state(trial: JudgedTrial) -> str:
+    if not trial.valid:
+        return "invalid"
+    if trial.unexplained:
+        return "recurring"
+    if trial.sporadic:
+        return "sporadic"
+    return "explained" if trial.deviating else "clean"
+
+
+def _smi(judged: JudgedTrial, core: Core) -> str:
+    """Whether an SMI came in the tries that count, or in those given up if none does."""
+    if not judged.valid and judged.trial.invalid["smi"]:
+        return "yes"
+    return "no" if core.fields.get("smi") == "counter" else "unknown"
+
+
+def _span(values: Sequence[int]) -> list[int] | None:
+    return [min(values), max(values)] if values else None

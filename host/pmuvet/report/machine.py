@@ -1,0 +1,32 @@
+"""Describes where a log came from. Only labels depend on this, never a verdict."""
+
+from pmuvet.log.model import Boot
+
+_SIMULATORS = ("pmuvet-sim", "TCGTCGTCGTCG")
+
+
+def source(boot: Boot) -> str:
+    if not boot.machine:
+        return "unknown"
+    signature = boot.machine.get("hypervisor", "").strip("\0 ")
+    if signature in _SIMULATORS:
+        return "simulated"
+    return "virtual" if signature else "hardware"
+
+
+def cpu(boot: Boot) -> dict[str, str | int | None]:
+    machine = boot.machine
+    core = boot.cores[0].fields if boot.cores else {}
+    return {
+        "vendor": machine.get("vendor"),
+        **{key: _number(machine.get(key)) for key in ("family", "model", "stepping")},
+        **{key: machine.get(key) for key in ("brand", "microcode")},
+        **{key: core.get(key) for key in ("name", "label", "smt", "driver")},
+    }
+
+
+def _number(text: str | None) -> int | None:
+    try:
+        return int(text or "", 0)
+    except ValueError:
+        return None

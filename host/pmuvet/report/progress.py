@@ -1,0 +1,34 @@
+"""The progress bar that runs while a log arrives."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from pmuvet.log.records import Record
+from pmuvet.report.widgets import plain
+
+
+@contextmanager
+def progress_bar(console: Console) -> Iterator[Callable[[Record], None]]:
+    """Gives the function to call with each record."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    with Progress(
+        *columns, TimeElapsedColumn(), console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("booting", total=None)
+        planned = 0
+
+        def follow(record: Record) -> None:
+            nonlocal planned
+            fields = record.fields
+            if record.type == "check":
+                bar.update(task, description=plain(fields.get("id", "")).plain)
+            elif record.type == "group" and fields.get("trials", "").isdecimal():
+                planned += int(fields["trials"])
+                bar.update(task, total=planned)
+            elif record.type == "trial":
+                bar.advance(task)
+
+        yield follow

@@ -1,0 +1,168 @@
+"""The tables under a verdict. They follow from the shape of the trials, not from the check's name."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from rich.table import Table
+
+from pmuvet.judge.findings import name_counters
+from pmuvet.judge.model import JudgedCheck, JudgedTrial, Try
+from pmuvet.report.widgets import add_row, new_table, plain, span
+
+Key = TypeVar("Key", bound=Hashable)
+Trials = Sequence[JudgedTrial]
+
+
+def check_tables(check: JudgedCheck) -> Iterator[Table]:
+    valid = sorted((trial for trial in check.trials if trial.valid), key=lambda trial: trial.group.number)
+    if check.check.kind == "erratum":
+        if valid:
+            yield _roles(valid)
+        return
+    counts: list[JudgedTrial] = []
+    for trials in _split(
+        (trial for trial in valid if trial.group.measure == "count"), lambda t: t.group
+    ).values():
+        if len({trial.trial.point.mode for trial in trials}) > 1:
+            yield _modes(trials)
+        else:
+            counts += trials
+    if counts:
+        yield _counts(counts)
+    if interrupts := [trial for trial in valid if trial.group.measure != "count"]:
+        yield _interrupts(interrupts, check.core.is_netburst)
+
+
+def trial_table(trials: Trials, most: int = 8) -> Table:
+    """Single trials, with the line at which the log has each."""
+    table = new_table("line", "trial", "result")
+    for trial in trials[:most]:
+        add_row(table, trial.trial.line, _describe(trial), _result(trial))
+    if len(trials) > most:
+        add_row(table, "", f"and {len(trials) - most} more in report.json", "")
+    return table
+
+
+def _split(trials: Iterable[JudgedTrial], key: Callable[[JudgedTrial], Key]) -> dict[Key, list[JudgedTrial]]:
+    parts: dict[Key, list[JudgedTrial]] = defaultdict(list)
+    for trial in trials:
+        parts[key(trial)].append(trial)
+    return parts
+
+
+def _tries(trials: Trials) -> list[Try]:
+    return [attempt for trial in trials for attempt in trial.tries]
+
+
+def _total(trials: Trials) -> int:
+    return sum(trial.total for trial in trials)
+
+
+def _modes(trials: Trials) -> Table:
+    modes = list(_split(trials, lambda trial: trial.trial.point.mode))
+    table = new_table(f"{trials[0].group.event} in mode", *modes, numeric=len(modes))
+    for sibling, row in _split(trials, lambda trial: trial.trial.point.sibling).items():
+        cells = []
+        for mode in modes:
+            tries = _tries([trial for trial in row if trial.trial.point.mode == mode])
+            text = span(attempt.observed for attempt in tries)
+            if any(attempt.recurs for attempt in tries):
+                cells.append(plain(f"{text} (not {span(attempt.expected for attempt in tries)})", "red"))
+            else:
+                cells.append(plain(text))
+        add_row(table, f"sibling {sibling}", *cells)
+    return table
+
+
+def _counts(trials: Trials) -> Table:
+    headings = ("event", "kernel", "ring", "counters", "tries", "expected", "observed", "intercept")
+    table = new_table(*headings, numeric=4)
+    for (group, recurs), row in _split(trials, lambda trial: (trial.group, trial.recurs)).items():
+        tries = _tries(row)
+        add_row(
+            table,
+            group.name,
+            group.fields.get("kernel", ""),
+            group.ring,
+            name_counters(row),
+            _total(row),
+            "not 0" if group.judges("nonzero") else span(attempt.expected for attempt in tries),
+            span(attempt.observed for attempt in tries),
+            span(attempt.intercept for attempt in tries),
+            alarming=recurs,
+        )
+    return table
+
+
+def _interrupts(trials: Trials, with_modes: bool) -> Table:
+    state = "sibling, mode" if with_modes else "sibling"
+    table = new_table("interrupts", state, "counters", "periods", "expected", "seen", "skid", numeric=4)
+    rows = _split(trials, lambda trial: (trial.group, trial.trial.point.sibling, trial.trial.point.mode))
+    for (group, sibling, mode), together in rows.items():
+        for recurs, row in _split(together, lambda trial: trial.recurs).items():
+            seen = sum(trial.trial.totals["seen"] for trial in row)
+            deviation = sum((attempt.deviation or 0) * attempt.times for attempt in _tries(row))
+            add_row(
+                table,
+                group.name,
+                f"{sibling}, {mode}" if with_modes else sibling,
+                name_counters(row),
+                span(trial.trial.point.period for trial in row),
+                seen - deviation,
+                seen,
+                span(skid for trial in row for skid in trial.skids),
+                alarming=recurs,
+            )
+    return table
+
+
+def _roles(trials: Trials) -> Table:
+    table = new_table("role", "group", "periods", "tries", "deviating", "surplus", "lost", numeric=5)
+    for group, row in _split(trials, lambda trial: trial.group).items():
+        tries = _tries(row)
+        surplus, lost = (
+            "-"
+            if group.measure == "count"
+            else sum(attempt.numbers[index] * attempt.times for attempt in tries)
+            for index in (0, 1)
+        )
+        add_row(
+            table,
+            group.role,
+            group.name,
+            span(trial.trial.point.period for trial in row),
+            _total(row),
+            sum(trial.deviating for trial in row),
+            surplus,
+            lost,
+            alarming=any(trial.unexplained for trial in row),
+        )
+    return table
+
+
+def _describe(trial: JudgedTrial) -> str:
+    point = trial.trial.point
+    parts = [
+        trial.group.name,
+        f"counter {point.counter}",
+        f"thread {point.thread}",
+        f"sibling {point.sibling}",
+    ]
+    if point.mode != "any":
+        parts.append(f"mode {point.mode}")
+    if point.period is not None:
+        parts.append(f"period {point.period}")
+    return f"{trial.check.id}: {', '.join(parts)}"
+
+
+def _result(trial: JudgedTrial) -> str:
+    if trial.trial.fault:
+        return f"fault {trial.trial.fault}"
+    if not trial.valid:
+        return f"spoilt by {', '.join(trial.trial.invalid) or 'an unknown cause'}"
+    wrong = [attempt for attempt in trial.tries if attempt.effects]
+    size = span((attempt.deviation or None for attempt in wrong), "+")
+    if size == "-":
+        size = " and ".join(sorted({effect for attempt in wrong for effect in attempt.effects}))
+    return f"{size} in {trial.deviating} of {trial.total} tries"

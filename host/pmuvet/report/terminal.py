@@ -1,0 +1,116 @@
+"""The summary in the terminal."""
+
+from collections.abc import Sequence
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from pmuvet.errors import Status
+from pmuvet.judge.model import JudgedCheck, JudgedTrial, Run, Verdict
+from pmuvet.report import machine
+from pmuvet.report.tables import check_tables, trial_table
+from pmuvet.report.widgets import plain
+
+_MOST_PROBLEMS = 10
+_SOURCES = {
+    "simulated": "SIMULATED: this shows what pmuvet can detect, and nothing about a real chip.",
+    "virtual": "VIRTUAL: these are a hypervisor's counters.",
+    "hardware": "HARDWARE: the processor reports no hypervisor.",
+    "unknown": "UNKNOWN SOURCE: the log does not say what it ran on.",
+}
+_STYLES = {
+    Verdict.HOLDS: "bold green",
+    Verdict.NOT_REPRODUCED: "bold green",
+    Verdict.REPRODUCED: "bold yellow",
+    Verdict.VIOLATED: "bold red",
+    Verdict.CONTRADICTED: "bold red",
+    Verdict.INCONCLUSIVE: "bold magenta",
+    Verdict.NOT_APPLICABLE: "dim",
+}
+
+
+def print_run(console: Console, run: Run) -> None:
+    _print_machine(console, run)
+    for check in run.checks:
+        _print_check(console, check)
+    if run.findings:
+        _heading(console, "Findings")
+    for finding in run.findings:
+        name = finding.kind if finding.value is None else f"{finding.kind}={finding.value}"
+        _indented(console, plain(name, "bold red") + plain(f"  {finding.text}"))
+        if finding.value is None:
+            _indented(console, trial_table(finding.trials))
+    trials = run.trials
+    _print_trials(console, "Sporadic deviations, which decide nothing", [t for t in trials if t.sporadic])
+    _print_trials(console, "Invalid trials", [t for t in trials if not t.valid or t.trial.fault])
+    _print_problems(console, run)
+    console.print()
+    console.print(_conclusion(run))
+
+
+def _heading(console: Console, text: str) -> None:
+    console.print()
+    console.print(plain(text, "bold"))
+
+
+def _indented(console: Console, content: RenderableType) -> None:
+    console.print(Padding(content, (0, 0, 0, 2), expand=False))
+
+
+def _print_machine(console: Console, run: Run) -> None:
+    console.print(plain(_SOURCES[machine.source(run.boot)], "bold yellow"))
+    if run.boot.machine:
+        cpu = machine.cpu(run.boot)
+        identity = ", ".join(f"{key} {cpu[key]}" for key in ("family", "model", "stepping", "microcode"))
+        console.print(plain(f"{cpu['brand'] or 'Unnamed processor'}".strip(), "bold"))
+        console.print(plain(f"{cpu['vendor']} {identity}"))
+    for core in run.boot.cores:
+        fields = core.fields
+        if fields.get("driver", "none") != "none":
+            name = fields.get("label") or fields.get("name")
+            console.print(plain(f"{name}: {fields['driver']} driver, SMT {fields.get('smt')}"))
+        if fields.get("busy"):
+            console.print(plain(f"Counters in the machine's own use, and left alone: {fields['busy']}"))
+    for note in run.boot.notes:
+        console.print(plain(f"Note: {note}"))
+
+
+def _print_check(console: Console, judged: JudgedCheck) -> None:
+    check, decision = judged.check, judged.decision
+    console.print()
+    parts = [plain(check.id, "bold"), plain(decision.verdict, _STYLES[decision.verdict])]
+    console.print(Text("  ").join([*parts, plain(check.fields.get("title", ""), "dim")]))
+    _indented(console, plain(decision.reason))
+    for table in check_tables(judged):
+        _indented(console, table)
+
+
+def _print_trials(console: Console, heading: str, trials: Sequence[JudgedTrial]) -> None:
+    if trials:
+        _heading(console, f"{heading}: {len(trials)}")
+        _indented(console, trial_table(trials))
+
+
+def _print_problems(console: Console, run: Run) -> None:
+    problems = run.boot.problems
+    if problems:
+        _heading(console, f"Problems in {run.log}")
+    for problem in problems[:_MOST_PROBLEMS]:
+        _indented(console, plain(problem, "red"))
+    if len(problems) > _MOST_PROBLEMS:
+        _indented(console, plain(f"and {len(problems) - _MOST_PROBLEMS} more in report.json"))
+
+
+def _conclusion(run: Run) -> Text:
+    label = " (simulated)" if machine.source(run.boot) == "simulated" else ""
+    if run.status == Status.EXPLAINED:
+        if any(trial.recurs for trial in run.trials):
+            return plain(f"Complete{label}: errata explain every recurring deviation.", "bold green")
+        what = "no deviation recurs" if any(trial.deviating for trial in run.trials) else "no deviation"
+        return plain(f"Complete{label}: {what}.", "bold green")
+    if run.status == Status.UNEXPLAINED:
+        return plain(f"Complete{label}: there are deviations that no erratum explains.", "bold red")
+    if run.complete:
+        return plain(f"Incomplete{label}: a check could not be decided.", "bold magenta")
+    return plain(f"Incomplete{label}{'.' if run.checks else ': no verdicts.'}", "bold magenta")

@@ -1,0 +1,38 @@
+"""Terminal building blocks. Text from a log goes through `plain`, so it is never markup or an escape."""
+
+from collections.abc import Iterable
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+
+def plain(value: object, style: str = "") -> Text:
+    return Text("".join(char if char.isprintable() else "?" for char in str(value)), style=style)
+
+
+def new_table(*headings: str, numeric: int = 0) -> Table:
+    """The last `numeric` columns are set to the right."""
+    table = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, header_style="dim"
+    )
+    for index, heading in enumerate(headings):
+        table.add_column(
+            plain(heading), justify="right" if index >= len(headings) - numeric else "left", overflow="fold"
+        )
+    return table
+
+
+def add_row(table: Table, *cells: object, alarming: bool = False) -> None:
+    table.add_row(
+        *(cell if isinstance(cell, Text) else plain(cell) for cell in cells),
+        style="red" if alarming else None,
+    )
+
+
+def span(values: Iterable[int | None], sign: str = "") -> str:
+    known = [value for value in values if value is not None]
+    if not known:
+        return "-"
+    low, high = min(known), max(known)
+    return f"{low:{sign}}" if low == high else f"{low:{sign}}..{high:{sign}}"

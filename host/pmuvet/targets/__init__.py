@@ -1,0 +1,1 @@
+"""Machines that run the stick, and the collection of their output."""
