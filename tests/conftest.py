@@ -1,0 +1,75 @@
+"""Runs the installed command as a user would."""
+
+import functools
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+COMMAND = Path(sys.executable).with_name("pmuvet")
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+    folder: Path | None
+
+    @functools.cached_property
+    def runs(self):
+        return json.loads((self.folder / "report.json").read_text())["runs"]
+
+    @property
+    def run(self):
+        (run,) = self.runs
+        return run
+
+    @property
+    def log(self):
+        return self.folder / "serial.log"
+
+    @property
+    def verdicts(self):
+        return {check["id"]: check["verdict"] for check in self.run["checks"]}
+
+    @property
+    def findings(self):
+        return [(finding["kind"], finding["value"]) for finding in self.run["findings"]]
+
+    @property
+    def words(self):
+        """The terminal's text, with its layout taken out."""
+        return " ".join(self.stdout.split())
+
+    def trials(self, **wanted):
+        found = [trial for trial in self.run["trials"] if wanted.items() <= trial.items()]
+        assert found, f"no trial has {wanted}"
+        return found
+
+
+@pytest.fixture(scope="session")
+def pmuvet():
+    def call(*arguments, output=None, env=None):
+        command = [COMMAND, *arguments, *(["-o", output] if output else [])]
+        environment = os.environ | {"COLUMNS": "80", "NO_COLOR": "1"} | (env or {})
+        done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=600)
+        assert "Traceback" not in done.stderr, done.stderr
+        return Result(done.returncode, done.stdout, done.stderr, output)
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def boot(pmuvet, tmp_path_factory):
+    """`boot(CPU, OPTION...)` runs `pmuvet run --sim`, once for each set of arguments."""
+
+    @functools.cache
+    def run(*arguments):
+        return pmuvet("run", "--sim", *arguments, output=tmp_path_factory.mktemp("run"))
+
+    return run

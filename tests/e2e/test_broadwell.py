@@ -1,0 +1,106 @@
+import re
+
+import pytest
+
+VERDICTS = {
+    "exact-count": "holds",
+    "netburst-active-thread": "not_applicable",
+    "overflow-period": "holds",
+    "BDM11": "reproduced",
+    "BDM55": "reproduced",
+}
+
+
+def test_both_errata_are_reproduced_and_their_workarounds_hold(boot):
+    result = boot("broadwell")
+    assert (result.status, result.verdicts, result.findings) == (0, VERDICTS, [])
+    assert {trial["state"] for trial in result.trials(role="workaround") + result.trials(role="control")} == {
+        "clean"
+    }
+    assert result.words.count("The workaround holds") == 2
+
+
+def test_the_run_is_labelled_simulated(boot):
+    result = boot("broadwell")
+    assert result.stdout.startswith("SIMULATED")
+    assert result.run["source"] == "simulated"
+    assert {"vendor": "GenuineIntel", "family": 6, "model": 61}.items() <= result.run["cpu"].items()
+
+
+def test_exact_count_covers_every_counter_thread_and_sibling_state(boot):
+    trials = boot("broadwell").trials(check="exact-count", event="instructions", ring=0, observed=10000)
+    assert {(trial["counter"], trial["thread"], trial["sibling"]) for trial in trials} == {
+        (counter, thread, sibling)
+        for counter in (0, 1, 2, 3, "f0")
+        for thread in (0, 1)
+        for sibling in ("halt", "spin", "kernel")
+    }
+
+
+def test_the_log_is_short(boot):
+    assert boot("broadwell").log.stat().st_size < 100_000
+
+
+@pytest.mark.parametrize("erratum", ["BDM11", "BDM55"])
+def test_mending_one_erratum_changes_that_one_alone(boot, erratum):
+    result = boot("broadwell", "--without", erratum)
+    assert (result.status, result.verdicts) == (0, VERDICTS | {erratum: "not_reproduced"})
+
+
+def test_a_mended_chip_has_no_deviation_at_all(boot):
+    result = boot("broadwell", "--without", "all")
+    assert result.status == 0
+    assert result.verdicts == VERDICTS | {"BDM11": "not_reproduced", "BDM55": "not_reproduced"}
+    assert {trial["state"] for trial in result.run["trials"]} == {"clean"}
+    assert {tuple(trial["skid"]) for trial in result.trials(measure="overflow")} == {(0, 0)}
+
+
+def test_an_overcount_is_exact_and_no_erratum_claims_it(boot):
+    result = boot("broadwell", "--inject", "overcount=32")
+    assert (result.status, result.findings) == (1, [("overcount", 32)])
+    assert result.verdicts == VERDICTS | {"exact-count": "violated"}
+    assert {(t["expected"], t["observed"], t["deviation"]) for t in result.trials(state="recurring")} == {
+        (10000, 10032, 32)
+    }
+    assert "Exactly +32" in result.words
+
+
+def test_skid_is_reported_and_changes_no_verdict(boot):
+    result = boot("broadwell", "--inject", "skid=300")
+    assert (result.status, result.verdicts, result.findings) == (0, VERDICTS, [])
+    assert {tuple(trial["skid"]) for trial in result.trials(measure="overflow")} == {(300, 300)}
+
+
+def test_a_dead_counter_is_named(boot):
+    result = boot("broadwell", "--inject", "dead-counter=2")
+    assert (result.status, result.findings) == (1, [("dead-counter", 2)])
+    assert "Counter 2 never counts" in result.words
+
+
+def test_a_dead_precise_counter_leaves_the_errata_undecided(boot):
+    result = boot("broadwell", "--inject", "dead-counter=1")
+    assert (result.status, result.findings) == (1, [("dead-counter", 1)])
+    assert result.verdicts["BDM11"] == result.verdicts["BDM55"] == "inconclusive"
+
+
+def test_without_smt_there_are_eight_counters(boot):
+    result = boot("broadwell", "--smt", "off", "--only", "exact-count")
+    assert (result.status, result.verdicts) == (0, {"exact-count": "holds"})
+    assert {trial["counter"] for trial in result.trials(event="branches")} == set(range(8))
+
+
+def test_report_repeats_the_run(boot, pmuvet, tmp_path):
+    original = boot("broadwell")
+    again = pmuvet("report", original.log, output=tmp_path)
+    assert (again.status, again.runs) == (original.status, original.runs)
+
+
+def test_one_changed_digit_is_named_and_is_no_deviation(boot, pmuvet, tmp_path):
+    log = boot("broadwell").log.read_bytes()
+    digit = re.search(rb" tries=(1)", log).start(1)
+    (tmp_path / "damaged.log").write_bytes(log[:digit] + b"2" + log[digit + 1 :])
+    result = pmuvet("report", tmp_path / "damaged.log", output=tmp_path)
+    line = log.count(b"\n", 0, digit) + 1
+    assert (result.status, result.run["complete"], result.findings) == (3, False, [])
+    assert result.verdicts == VERDICTS | {"exact-count": "inconclusive"}
+    assert f"line {line}: the record is damaged" in result.words

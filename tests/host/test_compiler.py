@@ -1,0 +1,151 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pmuvet.errors import UsageError
+from pmuvet.fields import format_fields, format_numbers, parse_fields, parse_range
+from pmuvet.plan.checks import load_check, select_checks, shipped_checks
+from pmuvet.plan.compiler import compile_plan
+from pmuvet.plan.processors import load_processors
+
+KERNELS = ["loop", "ten-thousand", "branches", "loads", "stores"]
+HEAD = 'id = "mine"\nkind = "rule"\ntitle = "Mine"\n[defaults]\nevents = "instructions"\nkernels = "loop"\n'
+
+
+def groups(checks, cpu):
+    plan = compile_plan(checks, load_processors(), KERNELS)
+    lines = [parse_fields(line) for line in plan.splitlines() if line.startswith("group ")]
+    return [line for line in lines if cpu in line["cpus"].split(",")]
+
+
+def shipped(name, cpu):
+    return groups(select_checks(shipped_checks(), [name]), cpu)
+
+
+def numbers(text):
+    return [number for item in text.split(",") for number in parse_range(item)]
+
+
+@pytest.fixture
+def own(tmp_path):
+    def compile_trial(text, cpu="broadwell", head=HEAD):
+        path = tmp_path / "mine.toml"
+        path.write_text(f"{head}[[trials]]\n{text}\n", encoding="utf-8-sig", newline="\r\n")
+        return groups([load_check(path)], cpu)
+
+    return compile_trial
+
+
+@given(st.lists(st.integers(0, 40)))
+def test_number_lists_survive_formatting(values):
+    assert (numbers(format_numbers(values)) if values else []) == values
+
+
+@given(st.text(st.characters(exclude_categories=["Cs"]), min_size=1))
+def test_any_text_survives_a_field(text):
+    line = format_fields({"title": text, "next": 1})
+    assert parse_fields(line) == {"title": text, "next": "1"}
+    assert line.isascii() and line.isprintable() and not {"#", "*"} & set(line)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "text", "event", "counter"),
+    [
+        ("broadwell", 'levels = ["user", "kernel"]\ncounters = "all"', "0x300c0", "0..31,f0"),
+        ("broadwell", 'ring = 3\nevents = "prec-dist"', "0x101c0", "1"),
+        ("icelake", 'events = "prec-dist"', "0x200c0", "f0"),
+        ("broadwell", 'events = "0x110c4"\ncounters = [3, "f1"]', "0x110c4", "3,f1"),
+        ("prescott", 'levels = ["user", "kernel"]', "0x400060c00008000", "12"),
+        ("prescott", 'levels = ["user", "kernel"]\nevents = "branches"', "0xc001e0c0000a000", "12"),
+        ("prescott", 'events = "cycles"\ncounters = "all"', "0x260002080000c000", "0,2,3"),
+    ],
+)
+def test_events_are_encoded_and_placed(own, cpu, text, event, counter):
+    (group,) = own(text, cpu)
+    assert (group["event"], group["counter"]) == (event, counter)
+
+
+def test_every_key_of_a_group_can_be_set(own):
+    text = """measure = "sample"\nperiods = [5, "128..256:64"]\nshares = [0, 25]\npreloads = 0xffffffff
+        also = [{ owner = "sibling", counter = "same", event = "branches", period = 9 }]
+        steps = ["set:0x10f:1"]\nlimit = { minimum = 128, align = 64 }\nreload = "linux"\nwitness = false
+        sibling_kernel = "loads"\nsibling_turns = 7\nseries = 8\nhistogram = true\npmi = "sibling"
+        gate = "local"\nwrite = "plain"\nlearn = 512\nexpect = "zero"\n"""
+    expected = parse_fields(
+        "measure=sample period=5,128..256:64 share=0,25 preload=4294967295 also=sibling:same:0x200c4:9 "
+        "steps=set:0x10f:1 limit=128:64 reload=linux witness=0 sibling_kernel=loads sibling_turns=7 series=8 "
+        "histogram=1 pmi=sibling gate=local write=plain learn=512 counts=zero"
+    )
+    assert expected.items() <= own(text)[0].items()
+
+
+def test_processors_with_equal_groups_share_a_line(own):
+    assert {"core2", "skylake", "architectural"} <= set(own("")[0]["cpus"].split(","))
+
+
+def test_known_workarounds_are_applied(own):
+    assert own("", "haswell")[0]["gate"] == "local"
+    assert own('events = "loads"', "ivybridge")[0]["needs"] == "no-smt"
+    assert not {"gate", "needs"} & own('events = "loads"')[0].keys()
+
+
+def test_what_a_processor_lacks_is_left_out(own):
+    assert own('events = "loads"', "prescott") == own('modes = ["both"]') == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("period = 5", "trials 1: unknown key 'period'"),
+        ('events = "instrs"', "unknown event 'instrs'; choose from: branches"),
+        ('kernels = "nap"', "kernels: unknown value 'nap'"),
+        ('cpus = "z80"', "cpus: unknown value 'z80'"),
+        ('measure = "pebs"', "periods: is needed"),
+        ('periods = "9..2"', "rising range"),
+        ("periods = 0", "0 is not in 1..2147483647"),
+        ('periods = "1..2000000000"', "more than 100,000"),
+        ("repeats = true", "not a whole number"),
+        ('steps = "poke:1"', "write:MSR:VALUE"),
+        ('role = "trigger"', "role: unknown value"),
+        ("ring = ", "line 8"),
+    ],
+)
+def test_a_mistake_names_the_file_and_the_cause(own, text, cause):
+    with pytest.raises(UsageError, match=f"mine.toml.*{re.escape(cause)}"):
+        own(text)
+
+
+def test_an_erratum_needs_a_control(own):
+    with pytest.raises(UsageError, match="needs a control"):
+        own('role = "trigger"', head=HEAD.replace("rule", "erratum"))
+
+
+@pytest.mark.parametrize("name", ["BDM11", "bdd53"])
+def test_controls_and_workarounds_get_the_triggers_tries(name):
+    trigger, *others = (
+        len(numbers(group["period"])) * int(group.get("repeats", 3)) * int(group.get("passes", 1))
+        for group in shipped(name, "broadwell")
+    )
+    assert len(others) == 4
+    assert all(trigger <= tries < 1.25 * trigger for tries in others)
+
+
+def test_the_broadwell_errata_keep_clear_of_each_other():
+    assert all(
+        period % 64 == 0 for group in shipped("BDM11", "broadwell") for period in numbers(group["period"])
+    )
+    bdm55 = [numbers(group["period"]) for group in shipped("BDM55", "broadwell")]
+    assert min(map(min, bdm55)) >= 100
+    assert all(period % 64 for period in bdm55[0])
+    assert set(bdm55[-1]) == {max(period, 128) & ~63 for period in bdm55[0]}
+
+
+def test_an_unknown_intel_model_runs_what_is_architectural():
+    last = load_processors()[-1]
+    assert (last.family, last.models) == (None, [])
+    assert {group["what"] for group in shipped("exact-count", last.name)} == {
+        "instructions",
+        "branches",
+        "cycles",
+    }
