@@ -1,0 +1,37 @@
+; The loops in which one thread waits for another.
+
+%include "common.inc"
+
+; bool signal_and_wait(Flag *signal, uint32_t value, const Flag *flag, uint32_t least, uint64_t deadline, Flag *beats)
+; However long it waits, exactly one branch is not taken: wide windows count that event.
+function signal_and_wait
+    mov r10, rdx
+    mov [rdi], esi
+.spin:
+    inc dword [r9]
+    pause
+    rdtsc
+    shl rdx, 32
+    or rax, rdx
+    cmp rax, r8
+    setb dl
+    cmp [r10], ecx
+    setb al
+    test al, dl
+    jnz .spin
+    xor al, 1
+    ret
+
+; void signal_and_park(Flag *signal, uint32_t value, Cpu *cpu)
+; Halts, with interrupts off, until the CPU is kicked. An NMI that finds RIP at the HLT steps over it.
+function signal_and_park
+    mov [rdi], esi
+.check:
+    cmp dword [rdx + CPU_KICK], KICK_TAKEN
+    jne park_halt
+    mov dword [rdx + CPU_KICK], KICK_NONE
+    ret
+function park_halt
+    hlt
+    inc dword [rdx + CPU_WAKES]
+    jmp signal_and_park.check

@@ -1,0 +1,54 @@
+; The measuring window: what runs around a kernel. The two MSR writes themselves are in the kernel's frame
+; (kernels/kernel.inc), so that no call or return is counted.
+
+%include "common.inc"
+
+; void window_run(Window *window)
+function window_run
+    push_callee_saved
+    push rdi
+    mov [rdi + WINDOW_RESUME], rsp
+    mov r15, [rdi + WINDOW_TURNS]
+    mov r14, [rdi + WINDOW_SCRATCH]
+    mov r10, [rdi + WINDOW_SHARED]
+    mov r11d, [rdi + WINDOW_MSR]
+    mov r12d, [rdi + WINDOW_OFF]
+    mov r13d, [rdi + WINDOW_OFF + 4]
+    fninit
+    call [rdi + WINDOW_SETUP]
+    mov r8, [rsp]
+    mov ecx, r11d
+    mov eax, [r8 + WINDOW_ON]
+    mov edx, [r8 + WINDOW_ON + 4]
+    cmp qword [r8 + WINDOW_USER_STACK], 0
+    jne .ring3
+    call [r8 + WINDOW_OPEN]
+    jmp window_closed
+.ring3:
+    push USER_DATA
+    push qword [r8 + WINDOW_USER_STACK]
+    push RFLAGS_QUIET
+    push USER_CODE
+    push qword [r8 + WINDOW_BODY]
+    wrmsr
+    iretq
+
+; Ring 3 ends with #GP at the kernel's closing WRMSR. Its operands are still in the registers.
+; The stack is the fault stack: error code, the CPU's frame, and above them the Cpu's address.
+function window_general_protection
+    extern trap_general_protection
+    test byte [rsp + 8 + FRAME_CS], 3
+    jz trap_general_protection
+    mov r8, [rsp + 8 + FRAME_SIZE]
+    mov r9, [r8 + CPU_WINDOW + WINDOW_CLOSE]
+    cmp r9, [rsp + 8 + FRAME_RIP]
+    jne trap_general_protection
+    wrmsr
+    mov eax, KERNEL_DATA
+    mov ss, eax
+    mov rsp, [r8 + CPU_WINDOW + WINDOW_RESUME]
+window_closed:
+    cld
+    pop rdi
+    pop_callee_saved
+    ret

@@ -1,0 +1,38 @@
+/*
+ * All that pmuvet asks of the machine's firmware. Only the boot processor calls it, and never between
+ * cpu_enter and cpu_leave.
+ */
+#pragma once
+
+#include "lib/text.h"
+
+typedef enum { END_WAIT, END_POWEROFF, END_REBOOT } Ending;
+
+typedef struct {
+    const char *name; /* how the machine booted */
+    char firmware[80];
+    const void *acpi_root;
+    uintptr_t image;
+    size_t image_size;
+} Platform;
+
+/* The program proper, which the boot glue calls. */
+_Noreturn void pmuvet_main(const Platform *platform);
+
+/* Zeroed pages below 4 GiB, or NULL. */
+void *platform_allocate(size_t size);
+/* An executable page below 1 MiB, or NULL. */
+void *platform_low_page(void);
+
+void platform_delay_us(unsigned microseconds);
+void platform_print(const char *line);
+
+/* False if there is no plan file. One that cannot be read gives a plan whose `start` is NULL. */
+bool platform_read_plan(Text *plan);
+
+/* Opens a new log file and returns its name, or NULL. */
+const char *platform_open_log(void);
+/* Appends and flushes. */
+bool platform_write_log(Text text);
+
+_Noreturn void platform_end(Ending ending);

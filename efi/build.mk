@@ -1,0 +1,81 @@
+# The firmware, the kernels that it carries, and the native tests of its logic.
+
+EFI_SOURCES := $(filter-out efi/x86/offsets.c,$(wildcard efi/*/*.c))
+EFI_HEADERS := $(wildcard efi/*/*.h)
+ASM_SOURCES := $(wildcard asm/*.asm)
+KERNELS     := $(patsubst kernels/%.asm,$(BUILT)/kernels/%.bin,$(sort $(wildcard kernels/*.asm)))
+EFI_INPUTS  := $(sort $(wildcard efi/*/* efi/build.mk asm/* kernels/*))
+EFI_OBJECTS := $(EFI_SOURCES:%.c=$(BUILD)/%.o) $(ASM_SOURCES:%.asm=$(BUILD)/%.o)
+BUILD_ID    := $(shell cat $(EFI_INPUTS) | sha256sum | cut -c 1-12)
+
+EFI_LANGUAGE := -std=gnu11 -Iefi -isystem /usr/include/efi -DGNU_EFI_USE_MS_ABI -fshort-wchar
+# No red zone and no SSE: interrupts use the stack, and kernels own the vector registers.
+EFI_CFLAGS := $(EFI_LANGUAGE) $(WARNINGS) -O2 -ffreestanding -fpie -fvisibility=hidden -mno-red-zone \
+	-mgeneral-regs-only -fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables \
+	-fno-tree-loop-distribute-patterns -fno-delete-null-pointer-checks
+
+PRODUCTS += $(BUILT)/pmuvet.efi $(KERNELS) $(BUILT)/kernels/kernel.inc
+
+$(BUILT)/kernels/%.bin: kernels/%.asm kernels/kernel.inc | $(PACKAGES)
+	@mkdir -p $(@D)
+	nasm -f bin -Werror -I kernels/ -o $@ $<
+
+$(BUILT)/kernels/kernel.inc: kernels/kernel.inc
+	install -D -m 644 $< $@
+
+$(BUILD)/efi/%.o: efi/%.c $(EFI_HEADERS) efi/build.mk | $(PACKAGES)
+	@mkdir -p $(@D)
+	$(CC) $(EFI_CFLAGS) -c -o $@ $<
+
+$(BUILD)/efi/run/main.o: EFI_CFLAGS += -DBUILD_ID='"$(BUILD_ID)"'
+$(BUILD)/efi/run/main.o: $(EFI_INPUTS)
+
+$(BUILD)/asm/offsets.inc: efi/x86/offsets.c $(EFI_HEADERS) | $(PACKAGES)
+	@mkdir -p $(@D)
+	$(CC) $(EFI_CFLAGS) -S -o $@.s $<
+	sed -n 's/^@define/%define/p' $@.s >$@
+
+$(BUILD)/asm/kernels.inc: $(KERNELS)
+	@mkdir -p $(@D)
+	printf 'incbin "%s"\nalign 64\n' $^ >$@
+
+$(BUILD)/asm/embedded.o: $(BUILD)/asm/kernels.inc efi/run/builtin.plan
+
+$(BUILD)/asm/%.o: asm/%.asm asm/common.inc $(BUILD)/asm/offsets.inc
+	nasm -f elf64 -Werror -I asm/ -I $(BUILD)/asm/ -o $@ $<
+
+$(BUILD)/pmuvet.so: $(EFI_OBJECTS)
+	$(LD) --fatal-warnings --no-undefined --no-warn-rwx-segments -shared -Bsymbolic -z noexecstack -z nocombreloc \
+		-T /usr/lib/elf_x86_64_efi.lds /usr/lib/crt0-efi-x86_64.o $^ -L/usr/lib -lgnuefi -o $@
+
+$(BUILT)/pmuvet.efi: $(BUILD)/pmuvet.so
+	@mkdir -p $(@D)
+	objcopy -j .text -j .rodata -j .data -j .dynamic -j .dynsym -j '.rela*' -j .reloc --strip-all \
+		--target efi-app-x86_64 $< $@.new
+	mv $@.new $@
+
+# What needs no hardware; the drivers get their MSRs from the test.
+EFI_NATIVE := $(filter-out efi/lib/memory.c,$(wildcard efi/lib/*.c efi/plan/*.c efi/pmu/*.c)) \
+	efi/x86/identity.c efi/x86/acpi.c efi/run/period.c efi/run/spacing.c
+EFI_NATIVE_OBJECTS := $(EFI_NATIVE:%.c=$(BUILD)/native/%.o)
+EFI_NATIVE_FLAGS   := $(EFI_LANGUAGE) -DMSRS_ARE_EXTERNAL
+EFI_TESTS          := $(wildcard tests/firmware/*.c)
+
+TEST_PROGRAMS += $(EFI_TESTS:%.c=$(BUILD)/%)
+
+$(BUILD)/native/%.o: %.c $(EFI_HEADERS) | $(PACKAGES)
+	@mkdir -p $(@D)
+	$(CC) $(EFI_NATIVE_FLAGS) $(WARNINGS) $(SANITIZE) -c -o $@ $<
+
+$(BUILD)/native/firmware.a: $(EFI_NATIVE_OBJECTS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/tests/firmware/%: tests/firmware/%.c $(wildcard tests/firmware/*.h) $(BUILD)/native/firmware.a
+	@mkdir -p $(@D)
+	$(CC) $(EFI_NATIVE_FLAGS) $(WARNINGS) $(SANITIZE) -o $@ $< $(BUILD)/native/firmware.a
+
+TIDY += tidy-efi
+.PHONY: tidy-efi
+tidy-efi: | $(PACKAGES)
+	clang-tidy --quiet $(wildcard efi/*/*.c) -- $(EFI_LANGUAGE) -ffreestanding -DBUILD_ID='""'
+	clang-tidy --quiet $(EFI_TESTS) -- $(EFI_NATIVE_FLAGS)

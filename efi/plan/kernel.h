@@ -1,0 +1,45 @@
+/* Kernels: position-independent loops under the header that kernels/kernel.inc writes. */
+#pragma once
+
+#include "plan/syntax.h"
+
+#define KERNEL_ALIGNMENT  64
+#define KERNEL_PRIVILEGED 2
+#define KERNEL_QUANTITIES 12
+
+/* The kernels' quantities, and two more things that an event can be said to count. */
+enum { COUNTS_INSTRUCTIONS, COUNTS_ZERO = KERNEL_QUANTITIES, COUNTS_UNKNOWN };
+extern const Name quantity_names[];
+
+typedef struct {
+    char magic[4];
+    uint32_t size;
+    char name[24], about[80];
+    uint32_t turns;
+    uint32_t setup, open, body, close, map; /* offsets from the header */
+    uint32_t steps;                         /* in the map: every instruction of a turn, or none */
+    uint32_t flags;
+    int32_t per_turn[KERNEL_QUANTITIES];
+    int32_t once[KERNEL_QUANTITIES]; /* the loop's exit, and the window's own instructions */
+} Kernel;
+
+/* Kernels that follow one another in memory, each aligned. */
+typedef struct {
+    const uint8_t *bytes;
+    size_t size;
+} Library;
+
+const Kernel *kernel_find(Library library, Text name);
+
+const void *kernel_at(const Kernel *kernel, uint32_t offset);
+/* Whether RIP is in the kernel's loop or its subroutines. */
+bool kernel_holds(const Kernel *kernel, uint64_t rip);
+/* Which instruction of the turn is at `rip`; `steps` if none is. */
+unsigned kernel_step(const Kernel *kernel, uint64_t rip);
+
+/*
+ * How many of a quantity a kernel of `turns` turns had retired when it stood at `rip` with `turns_left` in
+ * its register. Exact for the instructions of a kernel with a map; otherwise it counts whole turns.
+ */
+int64_t kernel_position(const Kernel *kernel, unsigned quantity, uint64_t turns, uint64_t rip,
+                        uint64_t turns_left);

@@ -1,0 +1,148 @@
+#include "plan/plan.h"
+
+enum { NEED_SMT, NEED_NO_SMT, NEED_PEBS, NEED_ANY_THREAD };
+
+static const Name need_names[] = {
+    {"smt", NEED_SMT}, {"no-smt", NEED_NO_SMT}, {"pebs", NEED_PEBS}, {"anythread", NEED_ANY_THREAD}, {0},
+};
+static const Name ending_names[] = {
+    {"wait", END_WAIT}, {"poweroff", END_POWEROFF}, {"reboot", END_REBOOT}, {0}};
+static const Domain needs = {need_names, 0, 0}, endings = {ending_names, 0, 0};
+static const Domain formats = {NULL, 1, 1}, cpuid_values = {NULL, 0, 0xfff}, seconds = {NULL, 0, 1000000000};
+
+/* The keys of every line but `group`. A NULL domain takes any text. */
+static const struct {
+    const char *word, *key;
+    const Domain *domain;
+    bool list, required;
+} keys[] = {
+    {"plan", "format", &formats, .required = true},
+    {"plan", "id", .domain = NULL},
+    {"plan", "end", .domain = &endings},
+    {"cpu", "name", .required = true},
+    {"cpu", "vendor", .domain = NULL},
+    {"cpu", "family", &cpuid_values, .list = true},
+    {"cpu", "models", &cpuid_values, .list = true},
+    {"cpu", "core", &cpuid_values, .list = true},
+    {"check", "id", .required = true},
+    {"check", "cpus", .domain = NULL},
+    {"check", "needs", &needs, .list = true},
+    {"check", "soak", .domain = &seconds},
+};
+
+static Mistake check_field(Text word, Text key, Text value)
+{
+    for (size_t i = 0; i < LENGTH(keys); i++) {
+        if (!text_is(word, keys[i].word) || !text_is(key, keys[i].key))
+            continue;
+        uint64_t count = keys[i].domain ? list_length(keys[i].domain, value) : value.length > 0;
+        return count == 1 || (count && keys[i].list) ? NO_MISTAKE : (Mistake){"bad value for", key};
+    }
+    return (Mistake){"unknown key:", key};
+}
+
+static Mistake check_keys(const PlanLine *line)
+{
+    bool known = false;
+    for (size_t i = 0; i < LENGTH(keys); i++) {
+        if (!text_is(line->word, keys[i].word))
+            continue;
+        known = true;
+        if (keys[i].required && !plan_field(line->fields, keys[i].key).start)
+            return (Mistake){"missing key:", text_of(keys[i].key)};
+    }
+    Mistake mistake = known ? NO_MISTAKE : (Mistake){"unknown kind of line:", line->word};
+    Text fields = line->fields;
+    for (Text key, value; !mistake.text && plan_next_field(&fields, &key, &value);)
+        mistake = check_field(line->word, key, value);
+    return mistake;
+}
+
+static Mistake check_line(const Plan *plan, const PlanLine *line, bool first, bool in_check)
+{
+    if (line->length > PLAN_LINE_LIMIT)
+        return (Mistake){"a line may have at most", text_of("2,000 characters")};
+    if (first != text_is(line->word, "plan"))
+        return (Mistake){"the first line, and no other, must be", text_of("plan format=1")};
+    if (!text_is(line->word, "group"))
+        return check_keys(line);
+    if (!in_check)
+        return (Mistake){"a group must follow a", text_of("check")};
+    Text needed = plan_field(line->fields, "needs");
+    if (needed.start && !list_length(&needs, needed))
+        return (Mistake){"bad value for", text_of("needs")};
+    Group group;
+    return group_parse(&group, line->fields, plan->kernels);
+}
+
+Mistake plan_open(Plan *plan, Text text, Library kernels, unsigned *line_number)
+{
+    *plan = (Plan){.text = text, .kernels = kernels};
+    PlanReader reader = plan_reader(text);
+    bool first = true, in_check = false;
+    *line_number = 1;
+    for (PlanLine line; plan_next_line(&reader, &line); first = false) {
+        *line_number = reader.number;
+        Mistake mistake = check_line(plan, &line, first, in_check);
+        if (mistake.text)
+            return mistake;
+        in_check |= text_is(line.word, "check");
+        if (first) {
+            plan->id = plan_field(line.fields, "id");
+            plan->ending = list_at(&endings, plan_field(line.fields, "end"), 0);
+        }
+    }
+    return first ? (Mistake){"the plan is", text_of("empty")} : NO_MISTAKE;
+}
+
+static bool allows(Text fields, const char *key, uint64_t value)
+{
+    Text list = plan_field(fields, key);
+    for (uint64_t i = list_length(&cpuid_values, list); i--;)
+        if (list_at(&cpuid_values, list, i) == value)
+            return true;
+    return !list.start;
+}
+
+void plan_name_cpu(const Plan *plan, const Identity *identity, Traits *traits)
+{
+    traits->name = text_of("unknown");
+    traits->judge = (Text){0};
+    PlanReader reader = plan_reader(plan->text);
+    for (PlanLine line; plan_next_line(&reader, &line);) {
+        if (!text_is(line.word, "cpu"))
+            continue;
+        Text vendor = plan_field(line.fields, "vendor");
+        if ((!vendor.start || text_is(vendor, identity->vendor)) &&
+            allows(line.fields, "family", identity->family) &&
+            allows(line.fields, "models", identity->model) &&
+            allows(line.fields, "core", identity->core_type)) {
+            traits->name = plan_field(line.fields, "name");
+            traits->judge = line.judge;
+            return;
+        }
+    }
+}
+
+bool plan_is_for(const PlanLine *line, const Traits *traits)
+{
+    Text cpus = plan_field(line->fields, "cpus");
+    return !cpus.start || text_lists(cpus, traits->name);
+}
+
+Text plan_unmet_need(const PlanLine *line, const Traits *traits)
+{
+    const bool met[] = {
+        [NEED_SMT] = traits->smt,
+        [NEED_NO_SMT] = !traits->smt,
+        [NEED_PEBS] = traits->pebs,
+        [NEED_ANY_THREAD] = traits->any_thread,
+    };
+    for (Text list = plan_field(line->fields, "needs"); list.length;) {
+        Text name = text_split(&list, ",");
+        uint64_t need;
+        if (!domain_parse(&needs, name, &need) || !met[need])
+            return name;
+    }
+    return (Text){0};
+}

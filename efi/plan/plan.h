@@ -1,0 +1,29 @@
+/* The plan as a whole: checking it, and choosing the lines that apply to a processor. Needs no hardware. */
+#pragma once
+
+#include "boot/platform.h"
+#include "plan/group.h"
+
+#define CHECK_GROUP_ROOM 64
+
+typedef struct {
+    Text text, id;
+    Ending ending;
+    Library kernels;
+} Plan;
+
+/* What a line's `cpus` and `needs` are held against. */
+typedef struct {
+    Text name, judge; /* from the `cpu` line that matched */
+    bool smt, pebs, any_thread;
+} Traits;
+
+/* Reads every line, so that a mistake shows before any trial. On one, `line` is its number. */
+Mistake plan_open(Plan *plan, Text text, Library kernels, unsigned *line);
+
+/* Sets `name` and `judge`. */
+void plan_name_cpu(const Plan *plan, const Identity *identity, Traits *traits);
+
+bool plan_is_for(const PlanLine *line, const Traits *traits);
+/* The first of the line's needs that is not met; empty if all are. */
+Text plan_unmet_need(const PlanLine *line, const Traits *traits);

@@ -1,0 +1,243 @@
+/* Intel's architectural PMU: SDM volume 3B, "Architectural Performance Monitoring". */
+#include "pmu/pmu.h"
+#include "x86/instructions.h"
+#include "x86/registers.h"
+
+#define MSR_COUNTER       0xc1U /* a write sign-extends bit 31 */
+#define MSR_SELECT        0x186U
+#define MSR_DEBUG_CONTROL 0x1d9U
+#define MSR_FIXED         0x309U
+#define MSR_CAPABILITIES  0x345U
+#define MSR_FIXED_CONTROL 0x38dU
+#define MSR_STATUS        0x38eU
+#define MSR_GLOBAL        0x38fU
+#define MSR_STATUS_RESET  0x390U
+#define MSR_PEBS_ENABLE   0x3f1U
+#define MSR_FULL_COUNTER  0x4c1U
+#define MSR_DEBUG_STORE   0x600U
+
+#define SELECT_USER       BIT(16)
+#define SELECT_KERNEL     BIT(17)
+#define SELECT_INTERRUPT  BIT(20)
+#define SELECT_ANY_THREAD BIT(21)
+#define SELECT_ENABLE     BIT(22)
+#define EVENT_CYCLES      0x3c
+
+enum { FIXED_KERNEL = 1, FIXED_USER = 2, FIXED_ANY_THREAD = 4, FIXED_INTERRUPT = 8, FIXED_FIELD = 15 };
+
+#define CAN_FREEZE_IN_SMM   BIT(12)
+#define CAN_WRITE_IN_FULL   BIT(13)
+#define DEBUG_FREEZE_IN_SMM BIT(14)
+#define STATUS_FROZEN       BIT(59)
+#define STATUS_PEBS_BUFFER  BIT(62)
+
+#define REFERENCE_CYCLES (FIRST_FIXED + 2)
+/* Counters beyond these have only the MSR addresses of version 6. */
+#define ADDRESSABLE   (LOW_BITS(8) | LOW_BITS(4) << FIRST_FIXED)
+#define PEBS_COUNTERS LOW_BITS(4)
+
+static bool is_fixed(unsigned counter)
+{
+    return counter >= FIRST_FIXED;
+}
+
+static unsigned fixed_shift(unsigned counter)
+{
+    return 4 * (counter - FIRST_FIXED);
+}
+
+static bool has_global(const Pmu *pmu)
+{
+    return pmu->identity.pmu_version >= 2;
+}
+
+static uint32_t counter_msr(unsigned counter, bool full_width)
+{
+    return is_fixed(counter) ? MSR_FIXED + counter - FIRST_FIXED
+                             : (full_width ? MSR_FULL_COUNTER : MSR_COUNTER) + counter;
+}
+
+static uint32_t load_msr(const Session *session, unsigned counter)
+{
+    return counter_msr(counter, session->pmu->full_width && !session->plain_write);
+}
+
+/* GLOBAL_CTRL says nothing here: it comes out of reset with the general counters' bits set. */
+static bool is_running(unsigned counter)
+{
+    return is_fixed(counter) ? rdmsr(MSR_FIXED_CONTROL) >> fixed_shift(counter) & (FIXED_KERNEL | FIXED_USER)
+                             : rdmsr(MSR_SELECT + counter) & SELECT_ENABLE;
+}
+
+static void survey_capabilities(Pmu *pmu)
+{
+    uint64_t capabilities = rdmsr(MSR_CAPABILITIES);
+    pmu->full_width = capabilities & CAN_WRITE_IN_FULL;
+    pmu->smm_freeze = capabilities & CAN_FREEZE_IN_SMM;
+    pmu->pebs_format = field(capabilities, 11, 8);
+    /* Format 0 is Core 2's, which can hang on a buffer of useful size. */
+    if (pmu->identity.debug_store && !(rdmsr(MSR_MISC_ENABLE) & MISC_PEBS_UNAVAILABLE) &&
+        pmu->pebs_format >= 1 && pmu->pebs_format <= 3)
+        pmu->pebs_counters = pmu->counters & PEBS_COUNTERS;
+}
+
+static const char *survey(Pmu *pmu)
+{
+    pmu->counters &= ADDRESSABLE;
+    for (unsigned counter = 0; counter < NO_COUNTER; counter++)
+        if (pmu->counters & BIT(counter) && is_running(counter))
+            pmu->busy |= BIT(counter);
+    uint32_t free = (uint32_t)(pmu->counters & ~pmu->busy);
+    if (!free)
+        return "the machine's firmware uses every general counter";
+    if (!pmu_holds_value(MSR_COUNTER + __builtin_ctz(free)))
+        return "a counter does not hold what is written to it";
+    if (pmu->identity.capabilities_msr)
+        survey_capabilities(pmu);
+    return NULL;
+}
+
+static bool can_count(const Pmu *pmu, const Slot *slot)
+{
+    return pmu_is_free(pmu, slot->counter) && (!slot->pebs || pmu->pebs_counters & BIT(slot->counter));
+}
+
+static bool sees(const Slot *slot, Who whose, unsigned ring, bool sibling_active)
+{
+    (void)sibling_active;
+    return slot->event & (ring ? SELECT_USER : SELECT_KERNEL) &&
+           (whose == SELF || slot->event & SELECT_ANY_THREAD);
+}
+
+/* Reference cycles tick with the TSC and leave the general counters idle, as PREC_DIST needs on Sandy Bridge.
+ */
+static Slot witness(const Pmu *pmu, const Slot *taken, unsigned count)
+{
+    uint64_t free = pmu->counters & ~pmu->busy;
+    while (count--)
+        free &= ~BIT(taken[count].counter);
+    Slot slot = {.counter = NO_COUNTER, .event = EVENT_CYCLES | SELECT_KERNEL | SELECT_USER};
+    if (free & BIT(REFERENCE_CYCLES))
+        slot.counter = REFERENCE_CYCLES;
+    else if ((uint32_t)free)
+        slot.counter = 31 - __builtin_clz((uint32_t)free);
+    return slot;
+}
+
+static uint64_t fixed_field(const Slot *slot)
+{
+    uint64_t bits =
+        (slot->event & SELECT_KERNEL ? FIXED_KERNEL : 0) | (slot->event & SELECT_USER ? FIXED_USER : 0) |
+        (slot->event & SELECT_ANY_THREAD ? FIXED_ANY_THREAD : 0) | (slot->interrupt ? FIXED_INTERRUPT : 0);
+    return bits << fixed_shift(slot->counter);
+}
+
+static uint64_t slot_bits(const Session *session, bool pebs_only)
+{
+    uint64_t bits = 0;
+    for (unsigned i = 0; i < session->slot_count; i++)
+        if (session->slots[i].pebs || !pebs_only)
+            bits |= BIT(session->slots[i].counter);
+    return bits;
+}
+
+/* What a window can set in GLOBAL_STATUS. Clearing a bit that the chip lacks raises #GP. */
+static uint64_t status_bits(const Session *session)
+{
+    return slot_bits(session, false) | (slot_bits(session, true) ? STATUS_PEBS_BUFFER : 0) |
+           (session->pmu->identity.pmu_version >= 4 ? STATUS_FROZEN : 0);
+}
+
+static void finish(Session *session)
+{
+    uint64_t set = has_global(session->pmu) ? rdmsr(MSR_STATUS) & status_bits(session) : 0;
+    if (set)
+        wrmsr(MSR_STATUS_RESET, set);
+}
+
+/* The counter is stopped: it was free, and GLOBAL_CTRL is off. */
+static void load(Session *session, const Slot *slot)
+{
+    journal_write(&session->journal, counter_msr(slot->counter, session->pmu->full_width), 0);
+    wrmsr(load_msr(session, slot->counter), slot->preload & pmu_counter_mask(session->pmu, slot->counter));
+}
+
+static void program_slot(Session *session, unsigned index)
+{
+    const Slot *slot = &session->slots[index];
+    uint32_t msr = MSR_FIXED_CONTROL;
+    uint64_t on, off;
+    load(session, slot);
+    if (is_fixed(slot->counter)) {
+        off = rdmsr(msr) & ~((uint64_t)FIXED_FIELD << fixed_shift(slot->counter));
+        on = off | fixed_field(slot);
+    } else {
+        msr = MSR_SELECT + slot->counter;
+        off = (slot->event & ~(SELECT_ENABLE | SELECT_INTERRUPT)) | (slot->interrupt ? SELECT_INTERRUPT : 0);
+        on = off | SELECT_ENABLE;
+    }
+    bool gated = !has_global(session->pmu) || (index == 0 && session->local_gate);
+    session_control(session, msr, gated ? off : on, index == 0);
+    if (gated)
+        session->gates[index] = (Gate){msr, on, off};
+    session->gate_count += gated;
+}
+
+static void program(Session *session)
+{
+    const Pmu *pmu = session->pmu;
+    uint64_t firmware = 0, pebs = slot_bits(session, true);
+    if (has_global(pmu)) {
+        firmware = rdmsr(MSR_GLOBAL) & pmu->busy;
+        journal_write(&session->journal, MSR_GLOBAL, firmware);
+        finish(session);
+    }
+    if (pmu->smm_freeze)
+        journal_change(&session->journal, MSR_DEBUG_CONTROL, 0, DEBUG_FREEZE_IN_SMM);
+    /* The first slot comes last, so that its gate keeps the other fixed counters' fields. */
+    for (unsigned i = session->slot_count; i--;)
+        program_slot(session, i);
+    if (pebs) {
+        journal_write(&session->journal, MSR_DEBUG_STORE, (uintptr_t)session->debug_store);
+        session_control(session, MSR_PEBS_ENABLE, pebs, true);
+    }
+    if (has_global(pmu))
+        session_add_gate(session, MSR_GLOBAL, firmware | slot_bits(session, false), firmware);
+}
+
+static void prepare_probe(const Session *session, Probe *probe, uint64_t reload)
+{
+    unsigned counter = session->slots[0].counter;
+    bool global = has_global(session->pmu);
+    probe->gate_keep = UINT32_MAX;
+    probe->counter_msr = counter_msr(counter, false);
+    probe->status_msr = global ? MSR_STATUS : probe->counter_msr;
+    probe->ack_msr = global ? MSR_STATUS_RESET : 0;
+    probe->ack_bits = status_bits(session);
+    probe->load_msr = load_msr(session, counter);
+    probe->reload = reload;
+}
+
+static bool flagged(const Session *session, const Sample *sample)
+{
+    return !has_global(session->pmu) || sample->status & BIT(session->slots[0].counter);
+}
+
+static uint64_t read(const Pmu *pmu, unsigned counter)
+{
+    return rdmsr(counter_msr(counter, false)) & pmu_counter_mask(pmu, counter);
+}
+
+const Driver intel_driver = {
+    .name = "intel",
+    .masks_lvt = true,
+    .survey = survey,
+    .can_count = can_count,
+    .sees = sees,
+    .witness = witness,
+    .program = program,
+    .prepare_probe = prepare_probe,
+    .flagged = flagged,
+    .read = read,
+    .finish = finish,
+};

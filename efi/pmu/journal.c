@@ -1,0 +1,25 @@
+#include "pmu/journal.h"
+
+#include "x86/instructions.h"
+
+void journal_change(Journal *journal, uint32_t msr, uint64_t clear, uint64_t set)
+{
+    if (journal->count == JOURNAL_ROOM)
+        __builtin_trap();
+    uint64_t old = rdmsr(msr);
+    wrmsr(msr, (old & ~clear) | set);
+    journal->old[journal->count++] = (Register){msr, old};
+}
+
+void journal_write(Journal *journal, uint32_t msr, uint64_t value)
+{
+    journal_change(journal, msr, UINT64_MAX, value);
+}
+
+void journal_undo(Journal *journal)
+{
+    while (journal->count) {
+        Register old = journal->old[--journal->count];
+        wrmsr(old.msr, old.value);
+    }
+}

@@ -1,0 +1,23 @@
+/* MSR writes that can be undone, which is how pmuvet leaves the PMU as it found it. */
+#pragma once
+
+#include "lib/base.h"
+
+/* More than a plan's steps and counters can fill. */
+#define JOURNAL_ROOM 96
+
+typedef struct {
+    uint32_t msr;
+    uint64_t value;
+} Register;
+
+typedef struct {
+    unsigned count;
+    Register old[JOURNAL_ROOM];
+} Journal;
+
+void journal_write(Journal *journal, uint32_t msr, uint64_t value);
+void journal_change(Journal *journal, uint32_t msr, uint64_t clear, uint64_t set);
+
+/* Undoes the writes, last first. If one faults, another call goes on with the rest. */
+void journal_undo(Journal *journal);

@@ -1,0 +1,43 @@
+#include "pmu/pebs.h"
+
+typedef struct {
+    unsigned size, rip, r15, address, counters;
+} Layout;
+
+/* Format 1 has no eventing IP. Before format 3, `counters` is a copy of GLOBAL_STATUS. */
+static const Layout layouts[] = {
+    [1] = {.size = 176, .rip = 0x08, .r15 = 0x88, .address = 0x08, .counters = 0x90},
+    [2] = {.size = 192, .rip = 0x08, .r15 = 0x88, .address = 0xb0, .counters = 0x90},
+    [3] = {.size = 200, .rip = 0x08, .r15 = 0x88, .address = 0xb0, .counters = 0x90},
+};
+
+void pebs_start(DebugStore *store, const Pmu *pmu, bool interrupt)
+{
+    uint64_t size = layouts[pmu->pebs_format].size;
+    store->base = store->index = (uintptr_t)store->records;
+    store->maximum = store->base + PEBS_ROOM * size;
+    store->threshold = interrupt ? store->base + size : store->maximum + size;
+}
+
+void pebs_set_reset(DebugStore *store, unsigned counter, uint64_t value)
+{
+    store->reset[counter] = value;
+}
+
+unsigned pebs_count(const DebugStore *store, const Pmu *pmu)
+{
+    uint64_t count = (store->index - store->base) / layouts[pmu->pebs_format].size;
+    return MIN(count, PEBS_ROOM);
+}
+
+PebsRecord pebs_record(const DebugStore *store, const Pmu *pmu, unsigned index)
+{
+    const Layout *layout = &layouts[pmu->pebs_format];
+    const uint8_t *record = store->records + (size_t)index * layout->size;
+    return (PebsRecord){
+        .rip = load_bytes(record + layout->rip, 8),
+        .turns_left = load_bytes(record + layout->r15, 8),
+        .address = load_bytes(record + layout->address, 8),
+        .counters = load_bytes(record + layout->counters, 8),
+    };
+}

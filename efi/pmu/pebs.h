@@ -1,0 +1,29 @@
+/* The debug store and its PEBS records, formats 1 to 3. Needs no hardware. */
+#pragma once
+
+#include "pmu/pmu.h"
+
+#define PEBS_ROOM           4000
+#define PEBS_LARGEST_RECORD 200
+
+typedef struct {
+    _Alignas(64) uint64_t branch_trace[4];
+    uint64_t base;
+    volatile uint64_t index;
+    uint64_t maximum, threshold;
+    uint64_t reset[56];
+    uint8_t records[PEBS_ROOM * PEBS_LARGEST_RECORD];
+} DebugStore;
+
+typedef struct {
+    uint64_t rip, turns_left; /* the state that the record holds */
+    uint64_t address;         /* the instruction that a profiler would blame */
+    uint64_t counters;        /* a bitmap of those that may have caused it */
+} PebsRecord;
+
+/* Empties the buffer. With `interrupt`, every record raises one. */
+void pebs_start(DebugStore *store, const Pmu *pmu, bool interrupt);
+void pebs_set_reset(DebugStore *store, unsigned counter, uint64_t value);
+
+unsigned pebs_count(const DebugStore *store, const Pmu *pmu);
+PebsRecord pebs_record(const DebugStore *store, const Pmu *pmu, unsigned index);

@@ -1,0 +1,67 @@
+#include "pmu/pmu.h"
+
+#include "x86/instructions.h"
+
+const char *pmu_open(Pmu *pmu, const Identity *identity)
+{
+    static const Driver *const drivers[] = {[PMU_INTEL] = &intel_driver, [PMU_NETBURST] = &netburst_driver};
+    *pmu = (Pmu){
+        .identity = *identity,
+        .counters = identity->general_counters | (uint64_t)identity->fixed_counters << FIRST_FIXED,
+    };
+    if (!identity->general_counters || identity->counter_width < 32 || identity->counter_width > 63)
+        return "CPUID describes no performance counters";
+    const Driver *driver = identity->pmu < LENGTH(drivers) ? drivers[identity->pmu] : NULL;
+    if (!driver)
+        return "pmuvet has no driver for this processor's counters";
+    const char *reason = driver->survey(pmu);
+    if (!reason)
+        pmu->driver = driver;
+    return reason;
+}
+
+uint64_t pmu_counter_mask(const Pmu *pmu, unsigned counter)
+{
+    return LOW_BITS(
+        MIN(counter < FIRST_FIXED ? pmu->identity.counter_width : pmu->identity.fixed_width, 63U));
+}
+
+int64_t pmu_signed(const Pmu *pmu, unsigned counter, uint64_t value)
+{
+    uint64_t mask = pmu_counter_mask(pmu, counter);
+    value &= mask;
+    return (int64_t)(value > mask / 2 ? value | ~mask : value);
+}
+
+uint64_t pmu_preload(const Pmu *pmu, unsigned counter, uint64_t period)
+{
+    return -(period - pmu->driver->overflow_lag) & pmu_counter_mask(pmu, counter);
+}
+
+bool pmu_is_free(const Pmu *pmu, unsigned counter)
+{
+    return counter < NO_COUNTER && (pmu->counters & ~pmu->busy) >> counter & 1;
+}
+
+void session_control(Session *session, uint32_t msr, uint64_t value, bool show)
+{
+    journal_write(&session->journal, msr, value);
+    uint64_t held = rdmsr(msr);
+    session->misread |= held != value;
+    if (show && session->shown_count < LENGTH(session->shown))
+        session->shown[session->shown_count++] = (Register){msr, held};
+}
+
+void session_add_gate(Session *session, uint32_t msr, uint64_t on, uint64_t off)
+{
+    session->gates[session->gate_count++] = (Gate){msr, on, off};
+}
+
+bool pmu_holds_value(uint32_t msr)
+{
+    uint64_t old = rdmsr(msr), pattern = (old & LOW_BITS(16)) ^ 0x5a5a;
+    wrmsr(msr, pattern);
+    bool held = rdmsr(msr) == pattern;
+    wrmsr(msr, old);
+    return held;
+}

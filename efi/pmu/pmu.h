@@ -1,0 +1,101 @@
+/* The interface of the PMU drivers. Their MSR accesses may fault: call them under cpu_guard. */
+#pragma once
+
+#include "pmu/journal.h"
+#include "x86/identity.h"
+#include "x86/probe.h"
+
+/* Counters are numbered as in Intel's GLOBAL_CTRL. */
+#define FIRST_FIXED  32
+#define NO_COUNTER   64
+#define SESSION_ROOM 10 /* the subject, 8 more and a witness */
+
+typedef enum { MODE_NONE, MODE_SINGLE, MODE_BOTH, MODE_ANY } Mode;
+typedef enum { NOBODY, SELF, SIBLING } Who;
+
+/* One counter's part in a window. */
+typedef struct {
+    unsigned counter;
+    uint64_t event; /* as in the plan */
+    uint64_t preload;
+    Who interrupt;
+    bool pebs;
+} Slot;
+
+/* An MSR whose writing starts and stops counting. */
+typedef struct {
+    uint32_t msr;
+    uint64_t on, off;
+} Gate;
+
+typedef struct {
+    const struct Driver *driver; /* NULL if there is no usable PMU */
+    Identity identity;
+    uint64_t counters, busy; /* bitmaps: those that exist, and those that the firmware uses */
+    uint64_t pebs_counters;
+    unsigned pebs_format;
+    bool full_width, smm_freeze;
+} Pmu;
+
+/* One thread's counters for one window. */
+typedef struct {
+    const Pmu *pmu;
+    bool local_gate, plain_write;
+    bool second_thread; /* this is T1 of its core */
+    const void *debug_store;
+    Slot slots[SESSION_ROOM];
+    unsigned slot_count;
+    Journal journal;
+
+    /* Left by `program`. The first gate is the first slot's: it opens last and closes first. */
+    Gate gates[SESSION_ROOM + 1];
+    unsigned gate_count;
+    Register shown[3]; /* the first slot's control registers, read back */
+    unsigned shown_count;
+    bool misread;
+} Session;
+
+typedef struct Driver {
+    const char *name;
+    bool shared;           /* the siblings have one set of counters between them */
+    unsigned overflow_lag; /* events from an overflow to its interrupt */
+    bool masks_lvt;        /* an overflow interrupt masks its LVT entry, which tells it from other NMIs */
+
+    /* Completes `pmu` from the MSRs. Returns why it is of no use, or NULL. */
+    const char *(*survey)(Pmu *pmu);
+    bool (*can_count)(const Pmu *pmu, const Slot *slot);
+    /* Whether, by the manual, the slot counts what `whose` thread does in `ring`. */
+    bool (*sees)(const Slot *slot, Who whose, unsigned ring, bool sibling_active);
+    /* The event with this active-thread mode; NULL if there are no modes. */
+    uint64_t (*with_mode)(uint64_t event, Mode mode);
+    /* A slot that counts the sibling's unhalted cycles and clashes with none of `taken`, or NO_COUNTER's. */
+    Slot (*witness)(const Pmu *pmu, const Slot *taken, unsigned count);
+
+    /* Sets up the slots, with every gate closed. */
+    void (*program)(Session *session);
+    /* Tells the NMI handler how to serve the first slot, reloading it with `reload`. */
+    void (*prepare_probe)(const Session *session, Probe *probe, uint64_t reload);
+    /* Whether the handler found the first slot's overflow flag set. */
+    bool (*flagged)(const Session *session, const Sample *sample);
+    uint64_t (*read)(const Pmu *pmu, unsigned counter);
+    /* Clears the overflow flags that the slots may have set. */
+    void (*finish)(Session *session);
+} Driver;
+
+extern const Driver intel_driver, netburst_driver;
+
+/* Chooses the driver and surveys the PMU. Returns why there is no usable one, or NULL. */
+const char *pmu_open(Pmu *pmu, const Identity *identity);
+
+uint64_t pmu_counter_mask(const Pmu *pmu, unsigned counter);
+/* A counter's value as a signed number: negative until it has wrapped. */
+int64_t pmu_signed(const Pmu *pmu, unsigned counter, uint64_t value);
+/* The value from which a counter interrupts at event number `period`. */
+uint64_t pmu_preload(const Pmu *pmu, unsigned counter, uint64_t period);
+bool pmu_is_free(const Pmu *pmu, unsigned counter);
+
+/* For drivers: writes a control register and reads it back. `show` puts it in the log. */
+void session_control(Session *session, uint32_t msr, uint64_t value, bool show);
+void session_add_gate(Session *session, uint32_t msr, uint64_t on, uint64_t off);
+/* For drivers: whether a value written to this MSR stays there. A hypervisor may drop it silently. */
+bool pmu_holds_value(uint32_t msr);

@@ -1,0 +1,171 @@
+#include "run/checks.h"
+
+#include "run/log.h"
+#include "run/trial.h"
+#include "x86/clock.h"
+
+#define PROGRESS_INTERVAL (2 * SECOND)
+
+typedef struct {
+    Group group;
+    unsigned number;
+    uint64_t trials, done, next_point;
+} Sweep;
+
+typedef struct {
+    Text id;
+    Sweep sweeps[CHECK_GROUP_ROOM];
+    unsigned sweep_count;
+    uint64_t trials, soak;
+} Check;
+
+static char deviations[10][120];
+static unsigned deviation_count;
+
+static Line *begin_echo(const char *type, unsigned number, const PlanLine *line)
+{
+    Line *record = log_begin(type);
+    if (number)
+        line_add(record, " g=%u", number);
+    Text fields = line->fields;
+    for (Text key, value; plan_next_field(&fields, &key, &value);) {
+        if (!text_is(key, "cpus")) {
+            line_add(record, " %.*s=", TEXT_ARGS(key));
+            line_add_printable(record, value);
+        }
+    }
+    return record;
+}
+
+static void end_echo(Line *record, const PlanLine *line, Text skip)
+{
+    if (skip.length)
+        line_add(record, " skip=%.*s", TEXT_ARGS(skip));
+    if (line->judge.length) {
+        line_add(record, " -- ");
+        line_add_printable(record, line->judge);
+    }
+    log_commit();
+}
+
+static void add_group(Check *check, const Plan *plan, const Core *core, const PlanLine *line)
+{
+    static unsigned numbered;
+    Sweep *sweep = &check->sweeps[check->sweep_count];
+    Text skip = plan_unmet_need(line, &core->traits);
+    *sweep = (Sweep){.number = ++numbered};
+    group_parse(&sweep->group, line->fields, plan->kernels);
+    for (uint64_t i = 0; !skip.length && i < sweep->group.points; i++) {
+        Point point = group_point(&sweep->group, i);
+        sweep->trials += scene_is_possible(core, &sweep->group, &point) ? sweep->group.passes : 0;
+    }
+    Line *record = begin_echo("group", sweep->number, line);
+    line_add(record, " trials=%lu", sweep->trials);
+    end_echo(record, line, skip);
+    check->trials += sweep->trials;
+    check->sweep_count += sweep->trials > 0;
+}
+
+/* Triggers and controls take turns, so that whatever comes and goes with time meets both alike. */
+static Sweep *furthest_behind(Check *check)
+{
+    Sweep *behind = check->sweeps;
+    for (Sweep *sweep = behind + 1; sweep < check->sweeps + check->sweep_count; sweep++)
+        if (sweep->done * behind->trials < behind->done * sweep->trials)
+            behind = sweep;
+    return behind;
+}
+
+static void remember_deviation(const Check *check, const Trial *trial, const Outcome *outcome)
+{
+    static Line line;
+    line_clear(&line);
+    line_add(&line, "  %.*s", TEXT_ARGS(check->id));
+    trial_print_point(trial, &line);
+    line_add(&line, ": expected %ld, observed %ld", outcome->expected, outcome->observed);
+    __builtin_memcpy(deviations[deviation_count++], line.text, MIN(line.length, sizeof deviations[0] - 1));
+}
+
+static void run_trials(Check *check, const Core *core, Score *score)
+{
+    static Trial trial;
+    uint64_t start = clock_wall_us(), shown = start;
+    unsigned examples = 0;
+    while (score->trials < check->trials) {
+        Sweep *sweep = furthest_behind(check);
+        trial = (Trial){.core = core, .group = &sweep->group, .group_number = sweep->number};
+        do
+            trial.point = group_point(&sweep->group, sweep->next_point++);
+        while (!scene_is_possible(core, &sweep->group, &trial.point));
+        sweep->done++;
+        score->trials++;
+
+        Verdict verdict =
+            trial_run(&trial, check->soak ? start + check->soak / check->trials * score->trials : 0);
+        score->invalid += !verdict.valid;
+        score->deviating += verdict.deviates;
+        if (verdict.deviates && examples++ < 2 && deviation_count < LENGTH(deviations))
+            remember_deviation(check, &trial, &verdict.example);
+        if (clock_wall_us() - shown > PROGRESS_INTERVAL) {
+            shown = clock_wall_us();
+            screen_say("%.*s: %lu of %lu", TEXT_ARGS(check->id), score->trials, check->trials);
+        }
+    }
+}
+
+/* `reader` stands after the check's line. */
+static bool run_check(const Plan *plan, const Core *core, const PlanLine *head, PlanReader reader,
+                      Score *total)
+{
+    static Check check;
+    Text skip = plan_is_for(head, &core->traits) ? plan_unmet_need(head, &core->traits) : text_of("cpu");
+    check.id = plan_field(head->fields, "id");
+    check.trials = check.sweep_count = 0;
+    text_number(plan_field(head->fields, "soak"), &check.soak);
+    check.soak *= SECOND;
+    end_echo(begin_echo("check", 0, head), head, skip);
+    uint64_t first_record = log_count();
+
+    for (PlanLine line; !skip.length && plan_next_line(&reader, &line) && !text_is(line.word, "check");) {
+        if (!text_is(line.word, "group") || !plan_is_for(&line, &core->traits))
+            continue;
+        if (check.sweep_count == CHECK_GROUP_ROOM) {
+            log_say("error", "line %u of the plan: a check may have at most %d groups for one processor",
+                    reader.number, CHECK_GROUP_ROOM);
+            return false;
+        }
+        add_group(&check, plan, core, &line);
+    }
+    Score score = {0};
+    run_trials(&check, core, &score);
+
+    Line *record = log_begin("done");
+    line_add(record, " id=");
+    line_add_printable(record, check.id);
+    line_add(record, " records=%lu", log_count() - first_record);
+    log_commit();
+    if (score.trials) {
+        log_flush();
+        screen_say("%.*s: %lu trials, %lu deviating, %lu invalid", TEXT_ARGS(check.id), score.trials,
+                   score.deviating, score.invalid);
+    }
+    total->trials += score.trials;
+    total->deviating += score.deviating;
+    total->invalid += score.invalid;
+    return true;
+}
+
+bool checks_run(const Plan *plan, const Core *core, Score *score)
+{
+    PlanReader reader = plan_reader(plan->text);
+    for (PlanLine line; plan_next_line(&reader, &line);)
+        if (text_is(line.word, "check") && !run_check(plan, core, &line, reader, score))
+            return false;
+    return true;
+}
+
+void checks_show_deviations(void)
+{
+    for (unsigned i = 0; i < deviation_count; i++)
+        platform_print(deviations[i]);
+}

@@ -1,0 +1,14 @@
+/* Runs the plan's checks on one core, and keeps the tally that the screen shows. */
+#pragma once
+
+#include "run/machine.h"
+
+typedef struct {
+    uint64_t trials, deviating, invalid;
+} Score;
+
+/* False if the plan asks for more than fits; that has been logged. */
+bool checks_run(const Plan *plan, const Core *core, Score *score);
+
+/* Shows the first few deviations again, as the checks' progress has scrolled by. */
+void checks_show_deviations(void);

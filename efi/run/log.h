@@ -1,0 +1,21 @@
+/* The log (docs/log.md): checksummed records on the UART and in a file. For the boot processor alone. */
+#pragma once
+
+#include "lib/line.h"
+
+/* `boot` tells this boot's records from others in the same capture. */
+void log_start(uint32_t boot, bool to_file);
+
+/* Starts a record, to which the caller adds fields. There is one at a time. */
+Line *log_begin(const char *type);
+void log_commit(void);
+
+/* A record with one `text` field, which is also shown on the screen. */
+void log_say(const char *type, const char *format, ...) PRINTF(2);
+void screen_say(const char *format, ...) PRINTF(1);
+
+/* Records committed so far. */
+uint64_t log_count(void);
+
+/* Brings the file up to date. */
+void log_flush(void);

@@ -1,0 +1,21 @@
+/* What pmuvet reads in the ACPI tables. Needs no hardware. */
+#pragma once
+
+#include "lib/base.h"
+
+typedef struct {
+    const uint8_t *bytes; /* NULL if there is no such table */
+    size_t length;
+} AcpiTable;
+
+/* Through the XSDT, or the RSDT where there is none. `root` is the RSDP, or NULL. */
+AcpiTable acpi_find(const void *root, const char *signature);
+
+/* The little-endian field at `offset`, or 0 if the table is too short to have it. */
+uint64_t acpi_field(AcpiTable table, size_t offset, size_t size);
+
+/* The APIC IDs of the enabled processors, each once. Returns how many were stored. */
+unsigned acpi_processors(const void *root, uint32_t *apic_ids, unsigned room);
+
+/* The I/O port of the power-management timer, or 0. */
+uint16_t acpi_timer_port(const void *root);

@@ -1,0 +1,151 @@
+#include "x86/cpu.h"
+
+#include "x86/instructions.h"
+#include "x86/paging.h"
+#include "x86/registers.h"
+#include "x86/traps.h"
+
+#define TASK_AVAILABLE (0x89ULL << 40)
+#define TASK_BUSY      BIT(41)
+
+IN_ASSEMBLY void cpu_load_segments(uint16_t code, uint16_t stack, uint16_t data);
+
+/* The boot processor's state in the firmware. */
+static struct {
+    _Alignas(16) uint8_t fpu[512];
+    TablePointer gdt, idt;
+    uint64_t flags, cr0, cr3, cr4, dr7;
+    uint16_t code, stack, data, task;
+} firmware;
+
+static void load_task(const TablePointer *gdt, uint16_t selector)
+{
+    __asm__ volatile("lgdt %0; ltr %1" : : "m"(*gdt), "r"(selector) : "memory");
+}
+
+void cpu_take(Cpu *cpu)
+{
+    uint64_t task = (uintptr_t)&cpu->task, cr4;
+    cpu->self = cpu;
+    cpu->task.interrupt_stacks[NMI_STACK - 1] = (uintptr_t)&cpu->probe;
+    cpu->task.interrupt_stacks[FAULT_STACK - 1] = (uintptr_t)&cpu->self;
+    cpu->task.io_map = sizeof cpu->task;
+    cpu->gdt[KERNEL_CODE / 8] = DESCRIPTOR_KERNEL_CODE;
+    cpu->gdt[KERNEL_DATA / 8] = DESCRIPTOR_KERNEL_DATA;
+    cpu->gdt[USER_CODE / 8] = DESCRIPTOR_USER_CODE;
+    cpu->gdt[USER_DATA / 8] = DESCRIPTOR_USER_DATA;
+    cpu->gdt[TASK_STATE / 8] = (sizeof cpu->task - 1) | (uint64_t)field(task, 23, 0) << 16 | TASK_AVAILABLE |
+                               (uint64_t)field(task, 31, 24) << 56;
+    cpu->gdt[TASK_STATE / 8 + 1] = task >> 32;
+
+    /* Ring 0 runs from pages that are open to ring 3, and no global page of the firmware's may linger. */
+    READ_REGISTER(cr4, cr4);
+    WRITE_REGISTER(cr4, (cr4 | CR4_FXSAVE | CR4_SSE_EXCEPTIONS) & ~(CR4_SMEP | CR4_SMAP | CR4_GLOBAL_PAGES));
+    WRITE_REGISTER(cr3, paging_root(cr4 & CR4_FIVE_LEVELS));
+    WRITE_REGISTER(cr0, CR0_RUNNING);
+    WRITE_REGISTER(dr7, 0); /* BJ98: even disabled breakpoints can add counts */
+    load_task(&(TablePointer){sizeof cpu->gdt - 1, (uintptr_t)cpu->gdt}, TASK_STATE);
+    cpu_load_segments(KERNEL_CODE, KERNEL_DATA, USER_DATA);
+    traps_load();
+}
+
+void cpu_enter(Cpu *cpu)
+{
+    __asm__ volatile("pushfq; pop %0; cli" : "=r"(firmware.flags));
+    __asm__ volatile("sgdt %0; sidt %1; str %2; fxsave64 %3"
+                     : "=m"(firmware.gdt), "=m"(firmware.idt), "=m"(firmware.task), "=m"(firmware.fpu));
+    READ_REGISTER(cr0, firmware.cr0);
+    READ_REGISTER(cr3, firmware.cr3);
+    READ_REGISTER(cr4, firmware.cr4);
+    READ_REGISTER(dr7, firmware.dr7);
+    READ_REGISTER(cs, firmware.code);
+    READ_REGISTER(ss, firmware.stack);
+    READ_REGISTER(ds, firmware.data);
+    cpu_take(cpu);
+}
+
+/* LTR wants a descriptor that is not busy, and the firmware's table may be read-only: load it from a copy. */
+static void restore_task(void)
+{
+    static uint64_t copy[64];
+    size_t index = firmware.task / 8;
+    if (!index || index + 2 > LENGTH(copy) || (index + 2) * 8 - 1 > firmware.gdt.limit)
+        return;
+    const uint64_t *original = (const uint64_t *)firmware.gdt.base;
+    copy[index] = original[index] & ~TASK_BUSY;
+    copy[index + 1] = original[index + 1];
+    load_task(&(TablePointer){sizeof copy - 1, (uintptr_t)copy}, firmware.task);
+}
+
+void cpu_leave(void)
+{
+    WRITE_REGISTER(cr3, firmware.cr3);
+    restore_task();
+    __asm__ volatile("lgdt %0; lidt %1" : : "m"(firmware.gdt), "m"(firmware.idt) : "memory");
+    cpu_load_segments(firmware.code, firmware.stack, firmware.data);
+    __asm__ volatile("fxrstor64 %0" : : "m"(firmware.fpu));
+    WRITE_REGISTER(cr0, firmware.cr0);
+    WRITE_REGISTER(cr4, firmware.cr4);
+    WRITE_REGISTER(dr7, firmware.dr7);
+    __asm__ volatile("push %0; popfq" : : "r"(firmware.flags) : "memory", "cc");
+}
+
+typedef struct {
+    uint32_t msr;
+    uint64_t value;
+} Access;
+
+static void read_access(void *argument)
+{
+    Access *access = argument;
+    access->value = rdmsr(access->msr);
+}
+
+static void write_access(void *argument)
+{
+    const Access *access = argument;
+    wrmsr(access->msr, access->value);
+}
+
+bool cpu_try_rdmsr(Cpu *cpu, uint32_t msr, uint64_t *value)
+{
+    Access access = {msr, 0};
+    bool worked = cpu_guard(cpu, read_access, &access);
+    *value = access.value;
+    return worked;
+}
+
+bool cpu_try_wrmsr(Cpu *cpu, uint32_t msr, uint64_t value)
+{
+    return cpu_guard(cpu, write_access, &(Access){msr, value});
+}
+
+static Leaf cpuid(uint32_t leaf, uint32_t subleaf)
+{
+    Leaf out;
+    __asm__ volatile("cpuid"
+                     : "=a"(out.eax), "=b"(out.ebx), "=c"(out.ecx), "=d"(out.edx)
+                     : "a"(leaf), "c"(subleaf));
+    return out;
+}
+
+void cpu_identify(Cpu *cpu)
+{
+    uint64_t misc;
+    identify(cpuid, &cpu->identity);
+    if (!cpu->identity.intel) {
+        cpu_try_rdmsr(cpu, MSR_MICROCODE, &cpu->microcode);
+        return;
+    }
+    /* A set-up option for old systems hides the leaves that describe the PMU and the topology. */
+    if (cpu_try_rdmsr(cpu, MSR_MISC_ENABLE, &misc) && misc & MISC_LIMIT_CPUID &&
+        cpu_try_wrmsr(cpu, MSR_MISC_ENABLE, misc & ~MISC_LIMIT_CPUID)) {
+        identify(cpuid, &cpu->identity);
+        cpu_try_wrmsr(cpu, MSR_MISC_ENABLE, misc);
+    }
+    /* Intel's revision appears in the register's high half once leaf 1 has been read. */
+    cpu_try_wrmsr(cpu, MSR_MICROCODE, 0);
+    cpuid(1, 0);
+    cpu_try_rdmsr(cpu, MSR_MICROCODE, &cpu->microcode);
+    cpu->microcode >>= 32;
+}

@@ -1,0 +1,80 @@
+/* One logical processor under pmuvet's control: its descriptor tables, its stacks, and recovery from faults.
+ */
+#pragma once
+
+#include "x86/identity.h"
+#include "x86/probe.h"
+
+/* A word that one processor writes and another polls. */
+typedef volatile uint32_t Flag;
+
+enum { KICK_NONE, KICK_SENT, KICK_TAKEN };
+
+/* The arguments of asm/window.asm. */
+typedef struct {
+    const void *setup, *open, *body, *close;
+    uint64_t turns, on, off;
+    uint32_t msr;
+    void *scratch, *shared;
+    void *user_stack; /* NULL for ring 0 */
+    void *resume;
+} Window;
+
+typedef struct {
+    bool happened, by_msr;
+    unsigned vector;
+    uint32_t msr;
+    uint64_t rip;
+} Fault;
+
+typedef struct __attribute__((packed)) {
+    uint32_t reserved;
+    uint64_t ring_stacks[3], reserved_too, interrupt_stacks[7], reserved_again;
+    uint16_t reserved_last, io_map;
+} TaskState;
+
+typedef struct Cpu {
+    /* The handlers find what follows each stack from RSP alone. */
+    _Alignas(16) uint8_t nmi_stack[2048];
+    Probe probe;
+    _Alignas(16) uint8_t fault_stack[2048];
+    struct Cpu *self;
+
+    Window window;
+    void *recover;
+    Fault fault; /* the last one */
+
+    Flag kick, wakes;
+    Flag foreign_nmis, stray_pmis; /* NMIs that came while the probe was not armed */
+    bool pmi_unmasked;
+
+    Flag started, done;
+    void (*volatile job)(struct Cpu *cpu, void *argument);
+    void *argument;
+
+    uint32_t apic_id;
+    Identity identity;
+    uint64_t microcode;
+
+    uint64_t gdt[7];
+    TaskState task;
+    _Alignas(16) uint8_t stack[16384];
+} Cpu;
+
+/* Makes pmuvet's tables the calling processor's, with interrupts off, for good. */
+void cpu_take(Cpu *cpu);
+
+/* The same for the boot processor, which has to go back to the firmware for files and the screen. */
+void cpu_enter(Cpu *cpu);
+void cpu_leave(void);
+
+/* Runs `work`. If that raises an exception, returns false with the cause in `cpu->fault`. */
+IN_ASSEMBLY bool cpu_guard(Cpu *cpu, void (*work)(void *), void *argument);
+
+bool cpu_try_rdmsr(Cpu *cpu, uint32_t msr, uint64_t *value);
+bool cpu_try_wrmsr(Cpu *cpu, uint32_t msr, uint64_t value);
+
+/* Fills in the calling processor's identity and microcode revision. */
+void cpu_identify(Cpu *cpu);
+
+IN_ASSEMBLY void window_run(Window *window);

@@ -1,0 +1,28 @@
+/* What CPUID says of one logical processor. Needs no hardware: the caller supplies the leaves. */
+#pragma once
+
+#include "lib/base.h"
+
+typedef struct {
+    uint32_t eax, ebx, ecx, edx;
+} Leaf;
+
+typedef Leaf (*LeafReader)(uint32_t leaf, uint32_t subleaf);
+
+typedef enum { PMU_NONE, PMU_INTEL, PMU_NETBURST, PMU_AMD } PmuKind;
+
+typedef struct {
+    char vendor[13], hypervisor[13], brand[49];
+    bool intel;
+    unsigned family, model, stepping;
+    uint32_t apic_id;
+    unsigned thread_bits; /* siblings' APIC IDs differ only in so many low bits */
+    unsigned core_type;   /* 0 unless the chip is hybrid */
+
+    PmuKind pmu;
+    unsigned pmu_version, counter_width, fixed_width;
+    uint32_t general_counters, fixed_counters; /* bitmaps */
+    bool any_thread, debug_store, capabilities_msr, hyper_threading;
+} Identity;
+
+void identify(LeafReader read, Identity *identity);

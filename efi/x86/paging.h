@@ -1,0 +1,15 @@
+/*
+ * The page tables that trials run under: an identity map that ring 3 may use. The firmware's own may forbid
+ * that, or running a kernel that came in the plan.
+ */
+#pragma once
+
+#include "lib/base.h"
+
+/* Maps the first 4 GiB. Each of these is false if memory ran out. */
+bool paging_start(void);
+bool paging_map(uintptr_t address, size_t size);
+bool paging_map_device(uintptr_t address);
+
+/* The value for CR3, below 4 GiB. */
+uint64_t paging_root(bool five_levels);

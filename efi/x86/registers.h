@@ -1,0 +1,51 @@
+/* Numbers and bits of the registers that are not the PMU's or the APIC's. */
+#pragma once
+
+#include "lib/base.h"
+
+#define MSR_SMI_COUNT      0x34U
+#define MSR_MICROCODE      0x8bU
+#define MSR_MISC_ENABLE    0x1a0U
+#define MSR_EFER           0xc0000080U
+#define MSR_KERNEL_GS_BASE 0xc0000102U
+
+#define MISC_PMU_AVAILABLE    BIT(7)
+#define MISC_PEBS_UNAVAILABLE BIT(12)
+#define MISC_LIMIT_CPUID      BIT(22)
+#define EFER_LONG_MODE        BIT(8)
+
+#define CR0_PROTECTED      BIT(0)
+#define CR0_MONITOR_FPU    BIT(1)
+#define CR0_EXTENSION_TYPE BIT(4)
+#define CR0_NUMERIC_ERROR  BIT(5)
+#define CR0_WRITE_PROTECT  BIT(16)
+#define CR0_PAGING         BIT(31)
+#define CR0_RUNNING                                                                                          \
+    (CR0_PROTECTED | CR0_MONITOR_FPU | CR0_EXTENSION_TYPE | CR0_NUMERIC_ERROR | CR0_WRITE_PROTECT |          \
+     CR0_PAGING)
+
+#define CR4_PAE            BIT(5)
+#define CR4_GLOBAL_PAGES   BIT(7)
+#define CR4_FXSAVE         BIT(9)
+#define CR4_SSE_EXCEPTIONS BIT(10)
+#define CR4_FIVE_LEVELS    BIT(12)
+#define CR4_SMEP           BIT(20)
+#define CR4_SMAP           BIT(21)
+
+#define RFLAGS_QUIET 2 /* interrupts off */
+
+#define VECTOR_NMI                2
+#define VECTOR_GENERAL_PROTECTION 13
+#define VECTOR_EMPTY_HANDLER      0x80 /* open to ring 3 */
+
+#define KERNEL_CODE 0x08
+#define KERNEL_DATA 0x10
+#define USER_CODE   0x1b
+#define USER_DATA   0x23
+#define TASK_STATE  0x28
+
+/* Marked accessed, so that loading a segment writes nothing. */
+#define DESCRIPTOR_KERNEL_CODE 0x00af9b000000ffffULL
+#define DESCRIPTOR_KERNEL_DATA 0x00cf93000000ffffULL
+#define DESCRIPTOR_USER_CODE   0x00affb000000ffffULL
+#define DESCRIPTOR_USER_DATA   0x00cff3000000ffffULL

@@ -1,0 +1,75 @@
+#include "x86/traps.h"
+
+#include "x86/apic.h"
+#include "x86/registers.h"
+
+#define INTERRUPT_GATE 0x8eULL
+#define OPEN_TO_RING_3 0x60ULL
+#define OPCODE_WRMSR   0x300f
+#define OPCODE_RDMSR   0x320f
+
+IN_ASSEMBLY extern const uint8_t trap_stubs[], trap_return[], nmi_entry[], window_general_protection[],
+    guard_recover[], park_halt[];
+
+static uint64_t idt[256][2];
+
+static void set_gate(unsigned vector, const uint8_t *handler, uint64_t stack, uint64_t type)
+{
+    uint64_t address = (uintptr_t)handler;
+    idt[vector][0] = field(address, 15, 0) | KERNEL_CODE << 16 | stack << 32 | type << 40 |
+                     (uint64_t)field(address, 31, 16) << 48;
+    idt[vector][1] = address >> 32;
+}
+
+void traps_start(void)
+{
+    for (size_t vector = 0; vector < LENGTH(idt); vector++)
+        set_gate(vector, trap_stubs + vector * TRAP_STUB_SIZE, FAULT_STACK, INTERRUPT_GATE);
+    set_gate(VECTOR_NMI, nmi_entry, NMI_STACK, INTERRUPT_GATE);
+    set_gate(VECTOR_GENERAL_PROTECTION, window_general_protection, FAULT_STACK, INTERRUPT_GATE);
+    set_gate(VECTOR_EMPTY_HANDLER, trap_return, FAULT_STACK, INTERRUPT_GATE | OPEN_TO_RING_3);
+}
+
+void traps_load(void)
+{
+    TablePointer pointer = {sizeof idt - 1, (uintptr_t)idt};
+    __asm__ volatile("lidt %0" : : "m"(pointer) : "memory");
+}
+
+static bool is_msr_access(const Frame *frame)
+{
+    /* The address of a wild jump may not be readable, and ring 3 faults on any MSR. */
+    if (frame->cs != KERNEL_CODE || frame->rip >> 47)
+        return false;
+    uint64_t opcode = load_bytes((const void *)frame->rip, 2);
+    return opcode == OPCODE_WRMSR || opcode == OPCODE_RDMSR;
+}
+
+void trap_exception(Cpu *cpu, Frame *frame, unsigned vector, uint32_t rcx)
+{
+    cpu->fault = (Fault){
+        .happened = true,
+        .by_msr = vector == VECTOR_GENERAL_PROTECTION && is_msr_access(frame),
+        .vector = vector,
+        .msr = rcx,
+        .rip = frame->rip,
+    };
+    /* With no guard to return to, the processor stops, and whoever waits for it gives up in time. */
+    while (!cpu->recover)
+        __asm__ volatile("hlt");
+    *frame =
+        (Frame){(uintptr_t)guard_recover, KERNEL_CODE, RFLAGS_QUIET, (uintptr_t)cpu->recover, KERNEL_DATA};
+}
+
+void trap_other_nmi(Probe *probe, Frame *frame)
+{
+    Cpu *cpu = (Cpu *)((char *)probe - offsetof(Cpu, probe));
+    if (cpu->kick == KICK_SENT) {
+        cpu->kick = KICK_TAKEN;
+        frame->rip += frame->rip == (uintptr_t)park_halt;
+    } else if (cpu->pmi_unmasked && apic_read(APIC_LVT_PERFORMANCE) & LVT_MASKED) {
+        cpu->stray_pmis++;
+    } else {
+        cpu->foreign_nmis++;
+    }
+}
