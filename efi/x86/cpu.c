@@ -52,8 +52,11 @@ void cpu_take(Cpu *cpu)
 void cpu_enter(Cpu *cpu)
 {
     __asm__ volatile("pushfq; pop %0; cli" : "=r"(firmware.flags));
-    __asm__ volatile("sgdt %0; sidt %1; str %2; fxsave64 %3"
-                     : "=m"(firmware.gdt), "=m"(firmware.idt), "=m"(firmware.task), "=m"(firmware.fpu));
+    /* Most firmware has no task register, and LTR cannot empty it again: later on it holds pmuvet's. */
+    if (!cpu->self)
+        __asm__ volatile("str %0" : "=m"(firmware.task));
+    __asm__ volatile("sgdt %0; sidt %1; fxsave64 %2"
+                     : "=m"(firmware.gdt), "=m"(firmware.idt), "=m"(firmware.fpu));
     READ_REGISTER(cr0, firmware.cr0);
     READ_REGISTER(cr3, firmware.cr3);
     READ_REGISTER(cr4, firmware.cr4);
