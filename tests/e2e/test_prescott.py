@@ -33,10 +33,11 @@ def test_interrupts_come_only_where_the_mode_counts(boot, sibling):
             assert (trial["observed"], trial["skid"]) == ((1, [0, 0]) if reading else (0, None))
 
 
-def test_a_stuck_mode_violates_the_rule(boot):
-    result = boot("prescott", "--inject", "stuck-mode=3")
+@pytest.mark.parametrize("value", range(4))
+def test_a_stuck_mode_violates_the_rule(boot, value):
+    result = boot("prescott", "--inject", f"stuck-mode={value}")
     assert (result.status, result.verdicts["netburst-active-thread"]) == (1, "violated")
-    assert result.findings == [("stuck-mode", 3)]
+    assert result.findings == [("stuck-mode", value)]
 
 
 def test_without_smt_the_kernel_counts_and_the_modes_do_not_apply(boot):

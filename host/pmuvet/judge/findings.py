@@ -40,11 +40,6 @@ def name_counters(trials: Sequence[JudgedTrial]) -> str:
     return ",".join(filter(None, [general, *sorted(name for name in counters if not name.isdigit())]))
 
 
-def _should_count(trial: JudgedTrial) -> bool:
-    """Whether the trial was to see events, if its mode lets it."""
-    return trial.group.judges("nonzero") or any(attempt.expected for attempt in trial.tries)
-
-
 def _dead_counters(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
     by_counter: dict[str, list[JudgedTrial]] = defaultdict(list)
     for trial in trials:
@@ -67,30 +62,38 @@ def _dead_counters(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
 
 
 def _stuck_mode(trials: Sequence[JudgedTrial]) -> list[Finding]:
-    evidence = []
-    wrong = []
-    for trial in trials:
-        point = trial.trial.point
-        due = netburst.mode_counts(point.mode, point.sibling)
-        if trial.counted is None or due is None or not trial.decides:
-            continue
-        if trial.counted != due and trial.recurs:
-            wrong.append(trial)
-            evidence.append((point.sibling, trial.counted))
-        elif trial.counted == due and due and _should_count(trial):
-            evidence.append((point.sibling, True))
-        elif trial.counted == due and trial.group.fields.get("counts") not in ("zero", "unknown") and not due:
-            evidence.append((point.sibling, False))
+    evidence = {
+        (trial.trial.point.sibling, trial.counted)
+        for trial in trials
+        if trial.decides and trial.counted is not None and _shows_its_mode(trial)
+    }
     fitting = [
-        value
-        for value, mode in enumerate(netburst.MODES)
+        mode
+        for mode in netburst.MODES
         if all(netburst.mode_counts(mode, sibling) in (counted, None) for sibling, counted in evidence)
     ]
-    if not wrong or len(fitting) != 1:
+    if len(fitting) != 1:
         return []
-    value = fitting[0]
-    text = f"Every active-thread mode acts as {value} ({netburst.MODES[value]})."
-    return [Finding("stuck-mode", value, text, wrong)]
+    (mode,) = fitting
+    wrong = [
+        trial
+        for trial in trials
+        if trial.recurs and _is_due(trial) != netburst.mode_counts(mode, trial.trial.point.sibling)
+    ]
+    value = netburst.MODES.index(mode)
+    text = f"Every active-thread mode acts as {value} ({mode})."
+    return [Finding("stuck-mode", value, text, wrong)] if wrong else []
+
+
+def _is_due(trial: JudgedTrial) -> bool | None:
+    return netburst.mode_counts(trial.trial.point.mode, trial.trial.point.sibling)
+
+
+def _shows_its_mode(trial: JudgedTrial) -> bool:
+    """A stray count says nothing about the mode, and nor does a zero where there was nothing to count."""
+    if trial.counted != _is_due(trial):
+        return trial.recurs
+    return bool(trial.counted) or trial.group.fields.get("counts", "unknown") not in ("zero", "unknown")
 
 
 def _overcount(excess: range, trials: list[JudgedTrial]) -> Finding:

@@ -11,11 +11,13 @@ from pmuvet.log.model import Core
 from pmuvet.report import machine
 
 FORMAT = 1
+_EVIDENCE = ("cpu", "base", "over", "learnt", "gaps", "armed", "counted", "hist")
 Json = dict[str, Any]
 
 
 def write_json(runs: Sequence[Run], path: Path) -> None:
-    path.write_text(json.dumps(document(runs), indent=1) + "\n", encoding="utf-8")
+    with path.open("w", encoding="utf-8") as file:
+        json.dump(document(runs), file, indent=1)
 
 
 def document(runs: Sequence[Run]) -> Json:
@@ -111,9 +113,6 @@ def _trial(judged: JudgedTrial, core: Core) -> Json:
         "evidence": {key: trial.fields[key] for key in _EVIDENCE if key in trial.fields},
         "line": trial.line,
     }
-
-
-_EVIDENCE = ("cpu", "base", "over", "learnt", "gaps", "armed", "counted", "hist")
 
 
 def _try(attempt: Try) -> Json:

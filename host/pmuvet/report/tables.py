@@ -76,8 +76,8 @@ def _modes(trials: Trials) -> Table:
 
 
 def _counts(trials: Trials) -> Table:
-    headings = ("event", "kernel", "ring", "counters", "tries", "expected", "observed", "intercept")
-    table = new_table(*headings, numeric=4)
+    headings = ("event", "kernel", "ring", "counters", "expected", "observed", "intercept")
+    table = new_table(*headings, numeric=3)
     for (group, recurs), row in _split(trials, lambda trial: (trial.group, trial.recurs)).items():
         tries = _tries(row)
         add_row(
@@ -86,7 +86,6 @@ def _counts(trials: Trials) -> Table:
             group.fields.get("kernel", ""),
             group.ring,
             name_counters(row),
-            _total(row),
             "not 0" if group.judges("nonzero") else span(attempt.expected for attempt in tries),
             span(attempt.observed for attempt in tries),
             span(attempt.intercept for attempt in tries),
