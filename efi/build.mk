@@ -74,8 +74,10 @@ $(BUILD)/tests/firmware/%: tests/firmware/%.c $(wildcard tests/firmware/*.h) $(B
 	@mkdir -p $(@D)
 	$(CC) $(EFI_NATIVE_FLAGS) $(WARNINGS) $(SANITIZE) -o $@ $< $(BUILD)/native/firmware.a
 
+# One file a run: clang-tidy 14 loses track of va_start in every file but the first.
 TIDY += tidy-efi
 .PHONY: tidy-efi
 tidy-efi: | $(PACKAGES)
-	clang-tidy --quiet $(wildcard efi/*/*.c) -- $(EFI_LANGUAGE) -ffreestanding -DBUILD_ID='""'
-	clang-tidy --quiet $(EFI_TESTS) -- $(EFI_NATIVE_FLAGS)
+	@for file in $(wildcard efi/*/*.c); do \
+		clang-tidy --quiet $$file -- $(EFI_LANGUAGE) -ffreestanding -DBUILD_ID='""' || exit; done
+	@for file in $(EFI_TESTS); do clang-tidy --quiet $$file -- $(EFI_NATIVE_FLAGS) || exit; done

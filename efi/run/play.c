@@ -263,7 +263,7 @@ bool play(Scene *scene, Stage *the_stage)
         if (cast[i].cpu && cast[i].cpu != boot)
             smp_post(cast[i].cpu, cast[i].job, scene);
     for (size_t i = 0; i < LENGTH(cast); i++)
-        if (cast[i].cpu == boot)
+        if (cast[i].cpu && cast[i].cpu == boot)
             cast[i].job(boot, scene);
     for (size_t i = 0; i < LENGTH(cast); i++) {
         if (cast[i].cpu && cast[i].cpu != boot)

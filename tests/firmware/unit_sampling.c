@@ -1,0 +1,52 @@
+#include "expect.h"
+#include "run/period.h"
+#include "run/spacing.h"
+
+static Spacing spaced(int64_t period, int64_t excess, const int64_t *positions, unsigned count, int64_t end)
+{
+    Spacing spacing = spacing_of_events(period, excess);
+    for (unsigned i = 0; i < count; i++)
+        spacing_add(&spacing, positions[i], false);
+    spacing_end(&spacing, end);
+    return spacing;
+}
+
+#define SPACED(period, excess, end, ...)                                                                     \
+    spaced(period, excess, (int64_t[]){__VA_ARGS__}, LENGTH(((int64_t[]){__VA_ARGS__})), end)
+
+static void records(void)
+{
+    Spacing exact = SPACED(100, 0, 399, 100, 200, 300), fused = SPACED(100, 1, 400, 102, 202, 304);
+    Spacing shadowed = SPACED(16, 20, 130, 36, 80, 110);
+    EXPECT(!exact.surplus && !exact.lost && !fused.surplus && !fused.lost);
+    EXPECT(!shadowed.surplus && !shadowed.lost);
+    Spacing doubled = SPACED(100, 1, 350, 101, 101, 202, 205, 303);
+    EXPECT(doubled.surplus == 2 && !doubled.lost && doubled.gaps.least == 0 && doubled.gaps.most == 101);
+    EXPECT(SPACED(100, 1, 450, 101, 404).lost == 2);
+    EXPECT(SPACED(100, 1, 1020, 101).lost >= 8);
+
+    Spacing shared = spacing_of_events(100, 1);
+    spacing_add(&shared, 101, false);
+    spacing_add(&shared, 102, true);
+    EXPECT(!shared.surplus);
+    EXPECT(median((int64_t[]){900, 1, 2, 1, 1}, 5) == 1);
+}
+
+/* Where Linux 6.1 took its samples on Broadwell, with no skid. */
+static void linux_periods(int64_t period, const int64_t *samples)
+{
+    Pacer pacer = pacer_start(period, 128, 64);
+    for (int64_t at = 0; *samples;) {
+        at += pacer.armed;
+        if (pacer_step(&pacer, pacer.armed))
+            EXPECT(at == *samples++);
+    }
+}
+
+int main(void)
+{
+    records();
+    linux_periods(192, (int64_t[]){192, 384, 576, 768, 0});
+    linux_periods(160, (int64_t[]){256, 384, 512, 640, 896, 1024, 1152, 1280, 1536, 0});
+    linux_periods(200, (int64_t[]){320, 448, 704, 832, 1088, 1216, 1472, 1600, 1920, 0});
+}

@@ -1,0 +1,51 @@
+"""Boots the shipped firmware with a plan written by hand, and gives its records."""
+
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from pmuvet.image import write_image
+from pmuvet.log.records import Record, scan
+from pmuvet.targets.qemu import QemuTarget
+from pmuvet.targets.simulator import simulator_arguments
+
+
+@dataclass
+class Booted:
+    image: Path
+    serial: bytes
+
+    @property
+    def records(self):
+        return [record for record in scan(self.serial) if isinstance(record, Record)]
+
+    def of(self, kind):
+        return [record.fields for record in self.records if record.type == kind]
+
+    def trials(self, name):
+        """Of the group whose judge's part is `name=NAME`."""
+        (number,) = [group["g"] for group in self.of("group") if group.get("name") == name]
+        return [trial for trial in self.of("trial") if trial["g"] == number]
+
+    def file(self, path):
+        return mtools(self.image, "mtype", f"::{path}")
+
+
+def mtools(image, program, *arguments):
+    return subprocess.run([program, "-i", f"{image}@@1M", *arguments], check=True, capture_output=True).stdout
+
+
+def command(image, cpu, smt="on", inject=()):
+    return QemuTarget(simulator_arguments(cpu, smt, [], inject)).command(image)
+
+
+def boot_image(image, cpu, **options):
+    done = subprocess.run(command(image, cpu, **options), capture_output=True, timeout=300, input=b"")
+    assert done.returncode == 0, done.stderr
+    return Booted(image, done.stdout)
+
+
+def boot_plan(folder, cpu, lines, **options):
+    image = folder / "stick.img"
+    write_image(image, "plan format=1 end=poweroff\n" + lines)
+    return boot_image(image, cpu, **options)
