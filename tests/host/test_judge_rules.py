@@ -141,14 +141,21 @@ def test_netburst_cycles_must_not_be_zero_except_on_counter_1(counter, found):
     assert verdicts(run) == {"r": "violated" if found else "holds"}
 
 
+def test_one_silent_netburst_counter_may_be_dead_or_stuck():
+    log = Log("netburst").check("r").group("counts=instructions").trial("0/0*3", "counter=12 exp=10000")
+    log.trial("0/0*3", "counter=12 sibling=spin exp=10000")
+    assert findings(log.judged()) == [("unexplained", None)]
+
+
 @pytest.mark.parametrize("stuck", [None, 0, 1, 2, 3])
 def test_a_stuck_mode_is_inferred(stuck):
     gates = {"halt": [0, 1, 0, 1], "spin": [0, 0, 1, 1]}
-    log = Log("netburst").check("modes").group("counter=12 counts=instructions")
+    log = Log("netburst").check("modes").group("counts=instructions")
     for sibling, gate in gates.items():
         for value, mode in enumerate(MODES):
             tries = "10003/20003*3" if gate[value if stuck is None else stuck] else "0/0*3"
-            log.trial(tries, f"sibling={sibling} mode={mode} exp={10000 * gate[value]}")
+            for counter in 12, 14:
+                log.trial(tries, f"counter={counter} sibling={sibling} mode={mode} exp={10000 * gate[value]}")
     run = log.judged()
     assert verdicts(run) == {"modes": "holds" if stuck is None else "violated"}
     assert findings(run) == ([] if stuck is None else [("stuck-mode", stuck)])

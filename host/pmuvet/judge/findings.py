@@ -72,7 +72,9 @@ def _stuck_mode(trials: Sequence[JudgedTrial]) -> list[Finding]:
         for mode in netburst.MODES
         if all(netburst.mode_counts(mode, sibling) in (counted, None) for sibling, counted in evidence)
     ]
-    if len(fitting) != 1:
+    # A lone counter that never counts may as well be dead.
+    ambiguous = fitting == ["none"] and len({trial.trial.point.counter for trial in trials}) == 1
+    if len(fitting) != 1 or ambiguous:
         return []
     (mode,) = fitting
     wrong = [
