@@ -1,5 +1,6 @@
 """Terminal building blocks. Text from a log goes through `plain`, so it is never markup or an escape."""
 
+import sys
 from collections.abc import Iterable
 
 from rich import box
@@ -9,6 +10,10 @@ from rich.text import Text
 
 def plain(value: object, style: str = "") -> Text:
     return Text("".join(char if char.isprintable() else "?" for char in str(value)), style=style)
+
+
+def complain(message: object) -> None:
+    print(f"pmuvet: {plain(message).plain}", file=sys.stderr)
 
 
 def new_table(*headings: str, numeric: int = 0) -> Table:

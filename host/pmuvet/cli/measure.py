@@ -1,8 +1,5 @@
-"""The `pmuvet` command (docs/commands.md)."""
+"""The commands that make a stick, boot it and judge its log."""
 
-import json
-import signal
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -10,7 +7,7 @@ from typing import Annotated, NoReturn
 import typer
 from rich.console import Console
 
-from pmuvet.errors import Status, UsageError, unknown
+from pmuvet.errors import unknown
 from pmuvet.image import write_image
 from pmuvet.judge.model import Run
 from pmuvet.judge.run import judge
@@ -19,11 +16,10 @@ from pmuvet.log.reader import read_log
 from pmuvet.plan.checks import select_checks, shipped_checks
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.processors import load_processors
-from pmuvet.report.catalogues import CATALOGUES, catalogue_table
 from pmuvet.report.files import CAPTURE, WRITERS, prepare_folder, write_reports
 from pmuvet.report.progress import progress_bar
 from pmuvet.report.terminal import print_run
-from pmuvet.report.widgets import plain
+from pmuvet.report.widgets import complain, plain
 from pmuvet.targets.collect import Patience, collect
 from pmuvet.targets.link import Target
 from pmuvet.targets.qemu import QemuTarget
@@ -31,19 +27,10 @@ from pmuvet.targets.simulator import simulator_arguments
 
 _ENDS = ("poweroff", "reboot", "wait")
 
-app = typer.Typer(
-    help="Tells whether a processor's performance counters tell the truth.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-
 Only = Annotated[list[str] | None, typer.Option(metavar="ID,...", help="Only these checks.")]
 Folder = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for the report.")]
 
 
-@app.command()
 def run(
     sim: Annotated[str, typer.Option(metavar="CPU", help="The simulated processor: see `list cpus`.")],
     output: Folder,
@@ -62,11 +49,10 @@ def run(
     with target.start(plan) as link, log.open("wb") as capture, progress_bar(Console(stderr=True)) as follow:
         stopped = collect(link, capture, follow, Patience())
     if stopped:
-        _complain(stopped)
+        complain(stopped)
     _finish(_judge_logs([log]), output)
 
 
-@app.command()
 def image(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The image to write.")],
     only: Only = None,
@@ -81,27 +67,11 @@ def image(
     Console().print(plain(f"Wrote {output}"), soft_wrap=True)
 
 
-@app.command()
 def report(logs: Annotated[list[Path], typer.Argument(metavar="LOG...")], output: Folder) -> None:
     """Judge captured logs."""
     runs = _judge_logs(logs)
     prepare_folder(output)
     _finish(runs, output)
-
-
-@app.command("list")
-def list_catalogue(
-    catalogue: Annotated[str, typer.Argument(metavar="|".join(CATALOGUES))],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-) -> None:
-    """Show a catalogue."""
-    if catalogue not in CATALOGUES:
-        raise unknown("catalogue", catalogue, CATALOGUES)
-    load, keys = CATALOGUES[catalogue]
-    if as_json:
-        print(json.dumps(load(), indent=1))
-    else:
-        Console().print(catalogue_table(load(), keys))
 
 
 def _items(options: Sequence[str] | None) -> list[str]:
@@ -126,20 +96,3 @@ def _finish(runs: Sequence[Run], folder: Path) -> NoReturn:
         print_run(console, judged)
     console.print(plain(f"Report: {', '.join(str(folder / name) for name in WRITERS)}"), soft_wrap=True)
     raise typer.Exit(max(judged.status for judged in runs))
-
-
-def _complain(message: object) -> None:
-    print(f"pmuvet: {plain(message).plain}", file=sys.stderr)
-
-
-def main() -> None:
-    # Being terminated must stop the target and report what came, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        app()
-    except UsageError as error:
-        _complain(error)
-        sys.exit(Status.USAGE)
-    except OSError as error:
-        _complain(f"{error.filename}: {error.strerror}" if error.filename else error)
-        sys.exit(Status.USAGE)

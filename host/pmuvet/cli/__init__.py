@@ -1,0 +1,35 @@
+"""The `pmuvet` command (docs/commands.md)."""
+
+import signal
+import sys
+
+import typer
+
+from pmuvet.cli import catalogue, measure
+from pmuvet.errors import Status, UsageError
+from pmuvet.report.widgets import complain
+
+app = typer.Typer(
+    help="Tells whether a processor's performance counters tell the truth.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(measure.run)
+app.command()(measure.image)
+app.command()(measure.report)
+app.command("list")(catalogue.list_catalogue)
+
+
+def main() -> None:
+    # Being terminated must stop the target and report what came, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app()
+    except UsageError as error:
+        complain(error)
+        sys.exit(Status.USAGE)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else error)
+        sys.exit(Status.USAGE)

@@ -1,0 +1,24 @@
+"""`pmuvet list`."""
+
+import json
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from pmuvet.errors import unknown
+from pmuvet.report.catalogues import CATALOGUES, catalogue_table
+
+
+def list_catalogue(
+    catalogue: Annotated[str, typer.Argument(metavar="|".join(CATALOGUES))],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show a catalogue."""
+    if catalogue not in CATALOGUES:
+        raise unknown("catalogue", catalogue, CATALOGUES)
+    load, keys = CATALOGUES[catalogue]
+    if as_json:
+        print(json.dumps(load(), indent=1))
+    else:
+        Console().print(catalogue_table(load(), keys))
