@@ -27,7 +27,7 @@ function window_run
 .ring3:
     push USER_DATA
     push qword [r8 + WINDOW_USER_STACK]
-    push RFLAGS_QUIET
+    pushfq
     push USER_CODE
     push qword [r8 + WINDOW_BODY]
     wrmsr

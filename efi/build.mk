@@ -61,7 +61,11 @@ EFI_NATIVE_OBJECTS := $(EFI_NATIVE:%.c=$(BUILD)/native/%.o)
 EFI_NATIVE_FLAGS   := $(EFI_LANGUAGE) -DMSRS_ARE_EXTERNAL
 EFI_TESTS          := $(wildcard tests/firmware/*.c)
 
-TEST_PROGRAMS += $(EFI_TESTS:%.c=$(BUILD)/%)
+TEST_PROGRAMS += $(EFI_TESTS:%.c=$(BUILD)/%) $(BUILD)/tests/kernels/step
+
+$(BUILD)/tests/kernels/step: tests/kernels/step.c | $(PACKAGES)
+	@mkdir -p $(@D)
+	$(CC) $(WARNINGS) -O1 -o $@ $<
 
 $(BUILD)/native/%.o: %.c $(EFI_HEADERS) | $(PACKAGES)
 	@mkdir -p $(@D)
@@ -80,4 +84,4 @@ TIDY += tidy-efi
 tidy-efi: | $(PACKAGES)
 	@for file in $(wildcard efi/*/*.c); do \
 		clang-tidy --quiet $$file -- $(EFI_LANGUAGE) -ffreestanding -DBUILD_ID='""' || exit; done
-	@for file in $(EFI_TESTS); do clang-tidy --quiet $$file -- $(EFI_NATIVE_FLAGS) || exit; done
+	@for file in $(EFI_TESTS) tests/kernels/step.c; do clang-tidy --quiet $$file -- $(EFI_NATIVE_FLAGS) || exit; done

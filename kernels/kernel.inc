@@ -17,6 +17,8 @@ section .text
 %assign KERNEL_STEPS 0
 %assign KEEPS_RCX 1
 %assign PRIVILEGED 2
+%assign MICROCODED 4
+%assign USER_ONLY 8
 
 %macro for_each_quantity 2-*
     %define %%action %1
@@ -79,6 +81,16 @@ kernel_setup:
 ; The body runs in ring 0 only.
 %macro privileged 0
     %assign KERNEL_FLAGS KERNEL_FLAGS | PRIVILEGED
+%endmacro
+
+; The body runs in ring 3 only.
+%macro user_only 0
+    %assign KERNEL_FLAGS KERNEL_FLAGS | USER_ONLY
+%endmacro
+
+; The body's loads and stores are up to microcode, so none are declared and none expected.
+%macro microcoded 0
+    %assign KERNEL_FLAGS KERNEL_FLAGS | MICROCODED
 %endmacro
 
 ; step INSTRUCTION: notes its address. If a whole turn is steps, samples are placed to the instruction.

@@ -35,8 +35,8 @@ def mtools(image, program, *arguments):
     return subprocess.run([program, "-i", f"{image}@@1M", *arguments], check=True, capture_output=True).stdout
 
 
-def command(image, cpu, smt="on", inject=()):
-    return QemuTarget(simulator_arguments(cpu, smt, [], inject)).command(image)
+def command(image, cpu, smt="on", without=(), inject=()):
+    return QemuTarget(simulator_arguments(cpu, smt, without, inject)).command(image)
 
 
 def boot_image(image, cpu, **options):

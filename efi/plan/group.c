@@ -142,20 +142,25 @@ static Mistake check_siblings(const Group *group)
     return NO_MISTAKE;
 }
 
-static Mistake complete(Group *group, Text fields)
+static Mistake complete(Group *group, Text fields, Library library)
 {
     if (!group->kernel || !plan_field(fields, "event").start)
         return (Mistake){"missing key:", text_of(group->kernel ? "event" : "kernel")};
     if (group->measure != MEASURE_COUNT && !group->lists[AXIS_PERIOD].length)
         return (Mistake){"missing key:", text_of("period")};
-    if (group->measure == MEASURE_OVERFLOW && group->counts == COUNTS_UNKNOWN)
-        return (Mistake){"measure=overflow needs", text_of("counts")};
     if (!group->sibling_kernel)
         group->sibling_kernel = group->kernel;
+    uint32_t flags = group->kernel->flags | group->sibling_kernel->flags;
+    if (flags & KERNEL_MICROCODED && (group->counts == COUNTS_LOADS || group->counts == COUNTS_STORES))
+        group->counts = COUNTS_UNKNOWN;
+    if (group->measure == MEASURE_OVERFLOW && group->counts == COUNTS_UNKNOWN)
+        return (Mistake){"measure=overflow needs", text_of("counts")};
     if (!group->sibling_turns)
         group->sibling_turns = group->sibling_kernel->turns;
-    if (group->ring && (group->kernel->flags | group->sibling_kernel->flags) & KERNEL_PRIVILEGED)
-        return (Mistake){"a privileged kernel needs", text_of("ring=0")};
+    if (flags & (group->ring ? KERNEL_PRIVILEGED : KERNEL_USER_ONLY))
+        return (Mistake){"its kernel needs", text_of(group->ring ? "ring=0" : "ring=3")};
+    group->own_kernel = library_came_with_plan(library, group->kernel) ||
+                        library_came_with_plan(library, group->sibling_kernel);
 
     group->points = 1;
     for (size_t i = 0; i < AXES; i++) {
@@ -187,7 +192,7 @@ Mistake group_parse(Group *group, Text fields, Library library)
         if (mistake.text)
             return mistake;
     }
-    return complete(group, fields);
+    return complete(group, fields, library);
 }
 
 Point group_point(const Group *group, uint64_t index)

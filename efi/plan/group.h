@@ -50,6 +50,7 @@ typedef struct {
     uint64_t points; /* in one pass, counting those that a machine cannot run */
 
     const Kernel *kernel, *sibling_kernel;
+    bool own_kernel; /* one of the two came with the plan */
     uint64_t measure, ring, event, counts, repeats, passes, sibling_turns;
     uint64_t local_gate, plain_write, reload, pmi, learn, series, histogram, witness;
     uint64_t limit_minimum, limit_alignment;

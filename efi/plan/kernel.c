@@ -1,5 +1,8 @@
 #include "plan/kernel.h"
 
+/* Keeps the count of the longest window within 63 bits. */
+#define MOST_PER_TURN (1 << 28)
+
 const Name quantity_names[] = {
     {"instructions", COUNTS_INSTRUCTIONS},
     {"branches", 1},
@@ -9,8 +12,8 @@ const Name quantity_names[] = {
     {"calls", 5},
     {"returns", 6},
     {"far", 7},
-    {"loads", 8},
-    {"stores", 9},
+    {"loads", COUNTS_LOADS},
+    {"stores", COUNTS_STORES},
     {"locked", 10},
     {"x87", 11},
     {"zero", COUNTS_ZERO},
@@ -18,15 +21,59 @@ const Name quantity_names[] = {
     {0},
 };
 
+static size_t padded_size(const Kernel *kernel)
+{
+    return ((size_t)kernel->size + KERNEL_ALIGNMENT - 1) / KERNEL_ALIGNMENT * KERNEL_ALIGNMENT;
+}
+
+/* NULL unless a whole kernel is there. */
+static const Kernel *kernel_from(Library library, size_t at)
+{
+    if (at + sizeof(Kernel) > library.size)
+        return NULL;
+    const Kernel *k = (const Kernel *)(library.bytes + at);
+    bool sound = text_is((Text){k->magic, sizeof k->magic}, "PVK1") && k->size >= sizeof *k &&
+                 k->size <= library.size - at && !k->name[sizeof k->name - 1] && k->turns &&
+                 k->setup < k->size && k->open < k->size && k->body < k->size && k->close < k->size &&
+                 k->map + 2ULL * k->steps <= k->size;
+    for (unsigned i = 0; i < KERNEL_QUANTITIES; i++)
+        sound &= k->per_turn[i] >= 0 && k->per_turn[i] <= MOST_PER_TURN;
+    return sound ? k : NULL;
+}
+
 const Kernel *kernel_find(Library library, Text name)
 {
-    for (size_t at = 0; at + sizeof(Kernel) <= library.size;) {
-        const Kernel *kernel = (const Kernel *)(library.bytes + at);
+    const Kernel *kernel;
+    for (size_t at = 0; (kernel = kernel_from(library, at)); at += padded_size(kernel))
         if (text_is(name, kernel->name))
             return kernel;
-        at += (kernel->size + KERNEL_ALIGNMENT - 1) & -KERNEL_ALIGNMENT;
-    }
     return NULL;
+}
+
+bool library_append(Library *library, Text hex)
+{
+    if (!hex.length || hex.length % 2 || hex.length / 2 > library->room - library->size)
+        return false;
+    for (size_t i = 0; i < hex.length; i += 2) {
+        int high = text_hex_digit(hex.start[i]), low = text_hex_digit(hex.start[i + 1]);
+        if (high < 0 || low < 0)
+            return false;
+        library->bytes[library->size++] = high * 16 + low;
+    }
+    return true;
+}
+
+bool library_is_sound(Library library)
+{
+    size_t at = 0;
+    for (const Kernel *kernel; (kernel = kernel_from(library, at));)
+        at += padded_size(kernel);
+    return at >= library.size;
+}
+
+bool library_came_with_plan(Library library, const Kernel *kernel)
+{
+    return (const uint8_t *)kernel >= library.bytes + library.built_in;
 }
 
 const void *kernel_at(const Kernel *kernel, uint32_t offset)

@@ -5,10 +5,18 @@
 
 #define KERNEL_ALIGNMENT  64
 #define KERNEL_PRIVILEGED 2
+#define KERNEL_MICROCODED 4
+#define KERNEL_USER_ONLY  8
 #define KERNEL_QUANTITIES 12
 
 /* The kernels' quantities, and two more things that an event can be said to count. */
-enum { COUNTS_INSTRUCTIONS, COUNTS_ZERO = KERNEL_QUANTITIES, COUNTS_UNKNOWN };
+enum {
+    COUNTS_INSTRUCTIONS,
+    COUNTS_LOADS = 8,
+    COUNTS_STORES,
+    COUNTS_ZERO = KERNEL_QUANTITIES,
+    COUNTS_UNKNOWN
+};
 extern const Name quantity_names[];
 
 typedef struct {
@@ -25,11 +33,18 @@ typedef struct {
 
 /* Kernels that follow one another in memory, each aligned. */
 typedef struct {
-    const uint8_t *bytes;
-    size_t size;
+    uint8_t *bytes;
+    size_t size, room;
+    size_t built_in; /* so many bytes came with the firmware, and the rest with the plan */
 } Library;
 
 const Kernel *kernel_find(Library library, Text name);
+
+/* Appends the bytes of a plan's `kernel` line. False if they are not hex or do not fit. */
+bool library_append(Library *library, Text hex);
+/* Whether the library is made of whole kernels whose offsets stay inside them. */
+bool library_is_sound(Library library);
+bool library_came_with_plan(Library library, const Kernel *kernel);
 
 const void *kernel_at(const Kernel *kernel, uint32_t offset);
 /* Whether RIP is in the kernel's loop or its subroutines. */

@@ -24,6 +24,7 @@ static const struct {
     {"cpu", "family", &cpuid_values, .list = true},
     {"cpu", "models", &cpuid_values, .list = true},
     {"cpu", "core", &cpuid_values, .list = true},
+    {"kernel", "hex", .required = true},
     {"check", "id", .required = true},
     {"check", "cpus", .domain = NULL},
     {"check", "needs", &needs, .list = true},
@@ -58,12 +59,18 @@ static Mistake check_keys(const PlanLine *line)
     return mistake;
 }
 
-static Mistake check_line(const Plan *plan, const PlanLine *line, bool first, bool in_check)
+static Mistake check_line(Plan *plan, const PlanLine *line, bool first, bool in_check)
 {
     if (line->length > PLAN_LINE_LIMIT)
         return (Mistake){"a line may have at most", text_of("2,000 characters")};
     if (first != text_is(line->word, "plan"))
         return (Mistake){"the first line, and no other, must be", text_of("plan format=1")};
+    if (text_is(line->word, "kernel") && in_check)
+        return (Mistake){"kernels must come before the first", text_of("check")};
+    if (text_is(line->word, "kernel") && !library_append(&plan->kernels, plan_field(line->fields, "hex")))
+        return (Mistake){"bad value, or more than 1 MiB of kernels, for", text_of("hex")};
+    if (text_is(line->word, "check") && !in_check && !library_is_sound(plan->kernels))
+        return (Mistake){"a kernel is damaged before this", text_of("check")};
     if (!text_is(line->word, "group"))
         return check_keys(line);
     if (!in_check)

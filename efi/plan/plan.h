@@ -5,6 +5,7 @@
 #include "plan/group.h"
 
 #define CHECK_GROUP_ROOM 64
+#define PLAN_KERNEL_ROOM BIT(20)
 
 typedef struct {
     Text text, id;

@@ -29,10 +29,21 @@ static const char *run_cores(const Plan *plan)
     return status;
 }
 
+/* A copy of the built-in kernels, with room for the plan's. Only pmuvet's own page tables run it. */
+static Library load_kernels(void)
+{
+    size_t size = (uintptr_t)builtin_kernels_end - (uintptr_t)builtin_kernels;
+    uint8_t *bytes = platform_allocate(size + PLAN_KERNEL_ROOM);
+    if (!bytes)
+        return (Library){0};
+    __builtin_memcpy(bytes, builtin_kernels, size);
+    return (Library){bytes, size, size + PLAN_KERNEL_ROOM, size};
+}
+
 /* Returns the status for the `end` record. */
 static const char *run(const Platform *platform, Plan *plan, const char *uart)
 {
-    Library kernels = {builtin_kernels, (uintptr_t)builtin_kernels_end - (uintptr_t)builtin_kernels};
+    Library kernels = load_kernels();
     Text text = {builtin_plan, (uintptr_t)builtin_plan_end - (uintptr_t)builtin_plan};
     bool from_file = platform_read_plan(&text);
     unsigned number;
@@ -44,7 +55,9 @@ static const char *run(const Platform *platform, Plan *plan, const char *uart)
     log_commit();
     if (!from_file)
         log_say("note", "there is no plan file: running the built-in plan");
-    const char *failure = !text.start ? "the plan file cannot be read" : NULL;
+    const char *failure = !text.start      ? "the plan file cannot be read"
+                          : !kernels.bytes ? "out of memory"
+                                           : NULL;
     if (!failure && mistake.text) {
         screen_say("Line %u of the plan: %s %.*s", number, mistake.text, TEXT_ARGS(mistake.where));
         static Line why;

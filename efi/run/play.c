@@ -250,7 +250,6 @@ bool play(Scene *scene, Stage *the_stage)
     bool answered = true;
 
     stage = the_stage;
-    stage->workspaces[0].shared = stage->workspaces[1].shared = stage->shared;
     scene->samples = stage->samples;
     scene->order = scene->state = scene->beats = scene->sample_count = scene->stray_pmis = 0;
     for (size_t i = 0; i < LENGTH(cast); i++) {

@@ -72,6 +72,7 @@ static void prepare_part(Scene *scene, Part *part, Cpu *cpu, Workspace *workspac
     part->scene = scene;
     part->cpu = cpu;
     part->workspace = workspace;
+    workspace->shared = stage->shared;
     part->smi = part->gates_open = part->in_step = false;
     part->fault = (Fault){0};
     Session *session = &part->session;

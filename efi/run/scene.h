@@ -71,6 +71,12 @@ bool scene_is_possible(const Core *core, const Group *group, const Point *point)
 Scene *scene_prepare(const Core *core, const Group *group, const Point *point, unsigned scale,
                      bool companions);
 
+/*
+ * Runs the scene's kernels on the boot processor with no counter on and under an alarm, because a window has
+ * interrupts off and could not be stopped. The fault is VECTOR_ALARM if one does not end.
+ */
+Fault scene_rehearse(Scene *scene);
+
 /* Called by the boot processor, whether or not it takes part. */
 Spoilt scene_play(Scene *scene);
 

@@ -1,6 +1,7 @@
 #include "run/trial.h"
 
 #include "x86/clock.h"
+#include "x86/registers.h"
 
 #define ATTEMPTS 4
 #define WARM_UPS 2
@@ -110,12 +111,26 @@ typedef struct {
     bool finished;
 } Progress;
 
+/* A kernel that never ends takes seconds to show it, so that is found out once for its group. */
+static Fault rehearse(const Trial *trial)
+{
+    static unsigned endless_group;
+    if (endless_group == trial->group_number)
+        return (Fault){.happened = true, .vector = VECTOR_ALARM};
+    Fault fault = scene_rehearse(scene_prepare(trial->core, trial->group, &trial->point, 2, false));
+    if (fault.happened && fault.vector == VECTOR_ALARM)
+        endless_group = trial->group_number;
+    return fault;
+}
+
 /* Tries until the trial is over or its record is full. */
 static void fill_record(void *argument)
 {
     Progress *progress = argument;
     Trial *trial = progress->trial;
     Outcome unused;
+    if (!progress->tries && trial->group->own_kernel)
+        trial->fault = rehearse(trial);
     for (int i = 0; !progress->tries && !trial->core->smi_counter && !trial->fault.happened && i < WARM_UPS;
          i++)
         measure(trial, &unused);

@@ -1,6 +1,7 @@
 /* A trial's record (docs/log.md). */
 #include "run/log.h"
 #include "run/trial.h"
+#include "x86/registers.h"
 
 void trial_print_point(const Trial *trial, Line *line)
 {
@@ -92,6 +93,8 @@ static void print_fault(const Trial *trial, Line *line)
     uint64_t offset = fault->rip - (uintptr_t)kernel;
     if (fault->by_msr)
         line_add(line, " fault=msr:0x%x", fault->msr);
+    else if (fault->vector == VECTOR_ALARM)
+        line_add(line, " fault=timeout");
     else if (offset < kernel->size)
         line_add(line, " fault=%u:kernel+0x%lx", fault->vector, offset);
     else

@@ -10,6 +10,7 @@
 #define APIC_LVT_PERFORMANCE 0x340
 #define APIC_LVT_LINT0       0x350
 #define APIC_TIMER_INITIAL   0x380
+#define APIC_TIMER_CURRENT   0x390
 #define APIC_TIMER_DIVIDE    0x3e0
 
 #define X2APIC_MSR(offset) (0x800 + (offset) / 16)

@@ -36,6 +36,7 @@
 
 #define VECTOR_NMI                2
 #define VECTOR_GENERAL_PROTECTION 13
+#define VECTOR_ALARM              0xf1
 #define VECTOR_EMPTY_HANDLER      0x80 /* open to ring 3 */
 
 #define KERNEL_CODE 0x08

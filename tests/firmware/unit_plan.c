@@ -10,11 +10,16 @@ static struct {
     Kernel header;
     uint16_t map[3];
     uint8_t code[64];
-} blob = {
-    {.size = sizeof blob, .name = "k", .turns = 7, .map = sizeof(Kernel), .steps = 3, .per_turn = {3, 1}},
-    {300, 303, 306},
-    {0}};
-static const Library library = {(const uint8_t *)&blob, sizeof blob};
+} blob = {{.magic = "PVK1",
+           .size = sizeof blob,
+           .name = "k",
+           .turns = 7,
+           .map = sizeof(Kernel),
+           .steps = 3,
+           .per_turn = {3, 1}},
+          {300, 303, 306},
+          {0}};
+static const Library library = {(uint8_t *)&blob, sizeof blob, sizeof blob, sizeof blob};
 
 static bool refused(const char *text, unsigned line, const char *culprit)
 {
@@ -30,6 +35,8 @@ static void mistakes(void)
     EXPECT(refused("plan format=2", 1, "format"));
     EXPECT(refused("check id=a", 1, "plan format=1"));
     EXPECT(refused("plan format=1\r\n\r\ngroup", 3, "check"));
+    EXPECT(refused("plan format=1\nkernel hex=00", 2, "hex"));
+    EXPECT(refused(HEAD "kernel hex=00", 3, "check"));
     EXPECT(refused(HEAD "grope", 3, "grope"));
     EXPECT(refused(HEAD "group kernel=nope", 3, "nope"));
     EXPECT(refused(HEAD "group kernel=k", 3, "event"));
@@ -91,10 +98,24 @@ static void positions(void)
     EXPECT(kernel_position(&blob.header, COUNTS_INSTRUCTIONS, 10, base + 308, 0) == 30);
 }
 
+static void libraries(void)
+{
+    _Alignas(Kernel) uint8_t bytes[2 * sizeof blob];
+    memcpy(bytes, &blob, sizeof blob);
+    Library whole = {bytes, sizeof blob - 2, sizeof bytes, 0};
+    EXPECT(!library_is_sound(whole) && !kernel_find(whole, text_of("k")));
+    EXPECT(!library_append(&whole, text_of("0")) && !library_append(&whole, text_of("0g")));
+    EXPECT(library_append(&whole, text_of("c3Ff")) && bytes[sizeof blob - 1] == 0xff);
+    EXPECT(library_is_sound(whole) && library_came_with_plan(whole, kernel_find(whole, text_of("k"))));
+    ((Kernel *)bytes)->steps = 1000;
+    EXPECT(!library_is_sound(whole));
+}
+
 int main(void)
 {
     mistakes();
     sweeps();
     processors();
     positions();
+    libraries();
 }

@@ -1,0 +1,65 @@
+#include "x86/alarm.h"
+
+#include "x86/apic.h"
+#include "x86/clock.h"
+#include "x86/instructions.h"
+#include "x86/registers.h"
+
+#define MSR_TSC_DEADLINE   0x6e0
+#define TIMER_TSC_DEADLINE BIT(18)
+#define DIVIDE_BY_128      0xa
+#define ALL_BUT_TOP_CLASS  0xe0
+#define CALIBRATION_MS     2
+
+typedef struct {
+    void (*work)(void *);
+    void *argument;
+} Task;
+
+static void run_interruptible(void *argument)
+{
+    const Task *task = argument;
+    __asm__ volatile("sti" : : : "memory");
+    task->work(task->argument);
+    __asm__ volatile("cli" : : : "memory");
+}
+
+static uint32_t timer_ticks(uint64_t microseconds)
+{
+    static uint64_t per_millisecond;
+    if (!per_millisecond) {
+        apic_write(APIC_TIMER_INITIAL, UINT32_MAX);
+        for (uint64_t start = clock_wall_us(); clock_wall_us() - start < CALIBRATION_MS * MILLISECOND;)
+            ;
+        per_millisecond = (UINT32_MAX - apic_read(APIC_TIMER_CURRENT)) / CALIBRATION_MS + 1;
+    }
+    return MIN(microseconds / MILLISECOND * per_millisecond, UINT32_MAX);
+}
+
+bool alarm_guard(Cpu *cpu, uint64_t microseconds, void (*work)(void *), void *argument)
+{
+    /* The legacy interrupt controller comes in through LINT0, which the task priority does not hold back. */
+    static const unsigned borrowed[] = {APIC_TASK_PRIORITY, APIC_LVT_LINT0, APIC_LVT_TIMER, APIC_TIMER_DIVIDE,
+                                        APIC_TIMER_INITIAL};
+    uint32_t found[LENGTH(borrowed)];
+    for (size_t i = 0; i < LENGTH(borrowed); i++)
+        found[i] = apic_read(borrowed[i]);
+    uint64_t deadline = apic_read(APIC_LVT_TIMER) & TIMER_TSC_DEADLINE ? rdmsr(MSR_TSC_DEADLINE) : 0;
+
+    apic_write(APIC_TASK_PRIORITY, ALL_BUT_TOP_CLASS);
+    apic_write(APIC_LVT_LINT0, apic_read(APIC_LVT_LINT0) | LVT_MASKED);
+    apic_write(APIC_LVT_TIMER, VECTOR_ALARM | LVT_MASKED);
+    apic_write(APIC_TIMER_DIVIDE, DIVIDE_BY_128);
+    apic_write(APIC_TIMER_INITIAL, timer_ticks(microseconds));
+    apic_write(APIC_LVT_TIMER, VECTOR_ALARM);
+    bool ended = cpu_guard(cpu, run_interruptible, &(Task){work, argument});
+    if (!ended && cpu->fault.vector > ALL_BUT_TOP_CLASS)
+        apic_write(APIC_EOI, 0);
+
+    apic_write(APIC_TIMER_INITIAL, 0);
+    for (size_t i = 0; i < LENGTH(borrowed); i++)
+        apic_write(borrowed[i], found[i]);
+    if (deadline)
+        wrmsr(MSR_TSC_DEADLINE, deadline);
+    return ended;
+}
