@@ -5,6 +5,9 @@
 #include "run/period.h"
 #include "run/trial.h"
 
+/* More than a window and the last turn of a loop add or take away. */
+#define BOUNDARY 8
+
 typedef struct {
     const Pmu *pmu;
     unsigned counter;
@@ -65,6 +68,17 @@ static void note_interrupt(Trial *trial, const Scene *scene, const Sample *sampl
     }
 }
 
+/* A period just beyond the kernel's events may still be reached by the window's own: the counter tells. */
+static bool is_due(const Trial *trial, const Scene *scene, const Sampler *sampler)
+{
+    int64_t events = trial_events(trial, scene, SELF), period = sampler->pacer.armed;
+    if (trial->group->counts == COUNTS_UNKNOWN || (events && period <= events - BOUNDARY))
+        return true;
+    if (!events || period > events + BOUNDARY)
+        return false;
+    return scene->sample_count || overshoot(sampler, scene->own.finals[0]) >= 0;
+}
+
 static Outcome assess(Trial *trial, const Scene *scene)
 {
     const Group *group = trial->group;
@@ -72,7 +86,7 @@ static Outcome assess(Trial *trial, const Scene *scene)
     Totals *totals = &trial->totals;
     Sampler sampler = sampler_for(trial);
     bool repeated = group->measure == MEASURE_SAMPLE, storm = scene->sample_count == SAMPLE_ROOM;
-    bool due = group->counts == COUNTS_UNKNOWN || trial_events(trial, scene, SELF) >= sampler.pacer.armed;
+    bool due = is_due(trial, scene, &sampler);
     unsigned series = totals->series_length ? 0 : group->series;
     int64_t proper = 0, unflagged = 0;
 

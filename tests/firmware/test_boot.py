@@ -21,6 +21,7 @@ group {KERNEL} event=0x100c0 measure=sample ring=3 period=160 turns=64 {LINUX} -
 group {KERNEL} event=0x2100c0 ring=3 sibling=paired sibling_kernel=loop sibling_turns=7 -- name=any-thread
 group {KERNEL} event=0x201c0 measure=pebs counter=1 period=128 turns=100000 repeats=1 -- name=full
 group {KERNEL} event=0x101c0 measure=pebs counter=1 ring=3 period=1024 reload=handler -- name=handler
+group {KERNEL} event=0x200c0 measure=overflow period=10000..10006 -- name=edge
 group kernel=loop event=0x2003c sibling=part share=0,50,100 also=sibling:f1:0x20000 repeats=1 -- name=part
 """
 
@@ -48,6 +49,11 @@ def test_counts_carry_across_32_bits_and_the_counters_width(intel):
 def test_a_plain_write_extends_the_sign(intel):
     (trial,) = intel.trials("extended")
     assert trial["tries"] == f"{10003 - 2**32}/{20003 - 2**32}*3"
+
+
+def test_a_period_at_the_kernels_end_is_no_deviation(intel):
+    assert values(intel.trials("edge"), "obs") == list("1111000")
+    assert values(intel.trials("edge"), "tries") == ["0*3"] * 7
 
 
 def test_a_storm_is_cut_off_and_recorded(intel):
@@ -87,7 +93,7 @@ def test_the_stick_holds_the_same_records_as_the_wire(intel):
 
 
 def test_the_screen_sums_up(intel):
-    assert b"Finished (complete): 18 trials, 0 deviating, 4 invalid." in intel.serial
+    assert b"Finished (complete): 25 trials, 0 deviating, 4 invalid." in intel.serial
 
 
 def test_a_bad_plan_names_its_line_and_earlier_logs_stay(tmp_path):
