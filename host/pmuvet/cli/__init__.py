@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from pmuvet.cli import catalogue, measure
+from pmuvet.cli import catalogue, events, measure
 from pmuvet.errors import Status, UsageError
 from pmuvet.report.widgets import complain
 
@@ -19,6 +19,8 @@ app = typer.Typer(
 app.command()(measure.run)
 app.command()(measure.image)
 app.command()(measure.report)
+app.command()(events.encode)
+app.command()(events.decode)
 app.command("list")(catalogue.list_catalogue)
 
 

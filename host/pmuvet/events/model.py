@@ -1,0 +1,53 @@
+"""What encoding and decoding give, and how they fail."""
+
+from dataclasses import dataclass, field
+
+from pmuvet.errors import UsageError
+
+
+class EventError(UsageError):
+    """An event string, a register value or a processor's name that cannot be used."""
+
+
+class UnknownEvent(EventError):
+    """This processor's table has no such event or unit mask."""
+
+
+class NoLibrary(EventError):
+    """libpfm4 is missing, so only raw forms work."""
+
+
+@dataclass(frozen=True)
+class Encoding:
+    typed: str
+    qualified: str
+    value: int
+    """The register as libpfm4 gives it. NetBurst: ESCR << 32 | CCCR."""
+    fields: dict[str, int]
+    plan_value: int
+    """The plan's `event`: without the bits that the driver sets, and on NetBurst for the measuring thread."""
+    general: tuple[int, ...] | None
+    """The general counters that can count it; None for any."""
+    fixed: int | None
+    alone: bool
+    """The other general counters must be idle."""
+    precise: bool
+    """It can do PEBS."""
+    counts: str | None
+    """The kernel's quantity that it should equal."""
+    extra: dict[int, int] = field(default_factory=dict)
+    """Values, by MSR, that the event needs beside its own register. `plan_value` does not hold them."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Decoding:
+    shortest: str
+    qualified: str
+    fields: dict[str, int]
+    unnamed: int
+    """The bits of the value that no name covers."""
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.shortest} (unnamed bits {self.unnamed:#x})" if self.unnamed else self.shortest
