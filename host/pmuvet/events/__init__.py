@@ -8,7 +8,7 @@ from pmuvet.events.model import Decoding, Encoding, EventError, NoLibrary, Unkno
 from pmuvet.events.named import encode_named
 from pmuvet.events.raw import encode_raw
 from pmuvet.events.registers import NETBURST, REGISTER_BITS, SIBLING_LEVELS
-from pmuvet.events.reverse import name_value, raw_name
+from pmuvet.events.reverse import name_value, raw_name, sole_name
 from pmuvet.events.tables import Found
 
 __all__ = ["Decoding", "Encoding", "EventError", "UnknownEvent", "decode", "encode"]
@@ -27,8 +27,7 @@ def encode(cpu: str, text: str, plm: str = "u", strict: bool = False) -> Encodin
         found = encode_named(chip, text.strip(), plm, strict)
         limits = constraints_of(chip, found.value, found.qualified, typed_name=True)
     else:
-        name = _decode(chip, value)
-        known = None if name.unnamed or name.qualified == raw_name(chip, value).qualified else name.qualified
+        known = sole_name(chip, _decode(chip, value))
         found = Found(value, known or raw_name(chip, value).qualified, None)
         limits = constraints_of(chip, value, known, typed_name=False)
     plan_value = found.value & ~layout.driver_bits
@@ -37,6 +36,8 @@ def encode(cpu: str, text: str, plm: str = "u", strict: bool = False) -> Encodin
     notes = chip.notes + found.notes
     if not found.value & layout.level_bits:
         notes += ("neither u nor k is set, so the event counts nothing",)
+    if layout is NETBURST and found.qualified.startswith("replay_event"):
+        notes += ("replay_event counts what MSRs 0x3f1 and 0x3f2 tag, and this value does not set them",)
     msr = second_register(found.value) if found.second is not None else None
     return Encoding(
         typed=text,
@@ -66,8 +67,7 @@ def _decode(cpu: Cpu, value: int) -> Decoding:
     try:
         return name_value(cpu, value)
     except NoLibrary as error:
-        name = raw_name(cpu, value)
-        return Decoding(name.shortest, name.qualified, name.fields, name.unnamed, (*name.notes, str(error)))
+        return raw_name(cpu, value, (str(error),))
 
 
 def _names_threads(value: int) -> bool:

@@ -9,7 +9,7 @@ from pmuvet.events.cpus import Cpu
 from pmuvet.events.libpfm import Entry
 from pmuvet.events.model import EventError, UnknownEvent
 from pmuvet.events.modifiers import LEVELS, ranges_with_second_register, read_modifiers, spread_levels
-from pmuvet.events.tables import Found, events_of, look_up, names_in, try_look_up
+from pmuvet.events.tables import UNSET_THRESHOLDS, Found, events_of, look_up, names_in, try_look_up
 
 _SEPARATOR = re.compile(r"[:.]")
 _NUMERIC_MASK = re.compile(r"0x[0-9a-f]{1,16}|[0-9]{1,16}", re.IGNORECASE)
@@ -29,6 +29,8 @@ def encode_named(cpu: Cpu, text: str, plm: str, strict: bool) -> Found:
     known = ranges_with_second_register(cpu.layout)
     masks, settings = [], []
     for word in words:
+        if word in UNSET_THRESHOLDS:
+            continue
         if word.upper() in real.masks:
             masks.append(real.masks[word.upper()].name)
         elif _NUMERIC_MASK.fullmatch(word):
@@ -41,6 +43,9 @@ def encode_named(cpu: Cpu, text: str, plm: str, strict: bool) -> Found:
             raise UnknownEvent(f"{entry.name} has no unit mask {word!r} on {cpu.name}; {hint}")
     allowed = {key: span for key, span in known.items() if key in real.modifiers or key in LEVELS}
     modifiers = read_modifiers(spread_levels(settings), allowed, f"{entry.name} on {cpu.name}")
+    if "u" not in real.modifiers and modifiers.keys() & LEVELS:
+        # A table's row may list no modifiers, and still takes libpfm4's default level.
+        plm = "".join(level for level in LEVELS if modifiers.pop(level, 0))
     stem = ":".join([entry.name, *dict.fromkeys(masks)])
     if not masks and real.masks and not try_look_up(cpu, stem):
         choices = ", ".join(mask.name for mask in real.masks.values())

@@ -13,6 +13,7 @@ from pmuvet.events.registers import NETBURST, SIBLING_LEVELS, Layout
 from pmuvet.events.tables import Found, events_of, try_look_up
 
 _MOST_EMPTY_MASKS = 2
+_RAW_ZERO = "r0000"
 _MODES = ("none", "single", "both", "any")
 
 
@@ -52,18 +53,30 @@ def name_value(cpu: Cpu, value: int) -> Decoding:
             unnamed = wanted & ~found.value
             if stems is _numeric_stems:
                 unnamed |= wanted & layout.bits(*layout.unit_mask)
-            notes = found.notes
-            if found.second is not None:
-                notes += ("the event also depends on a second register, which this value does not hold",)
-            return _decoding(cpu, value, text, found.qualified, unnamed, notes)
-    return raw_name(cpu, value)
+            return _decoding(cpu, value, text, found.qualified, unnamed, found.notes + _doubts(cpu, names))
+    return raw_name(cpu, value, _doubts(cpu, names))
 
 
-def raw_name(cpu: Cpu, value: int) -> Decoding:
+def _doubts(cpu: Cpu, names: list[_Name]) -> tuple[str, ...]:
+    events = dict.fromkeys(name.entry.name for name in names)
+    if cpu.layout is NETBURST and len(events) > 1:
+        return (f"the counter decides whether this code is {' or '.join(events)}",)
+    if names and all(name.found.second is not None for name in names):
+        return (f"{next(iter(events))} also depends on a second register, which this value does not hold",)
+    return ()
+
+
+def sole_name(cpu: Cpu, name: Decoding) -> str | None:
+    """The qualified name, if it says all that the value does and no more."""
+    found = None if name.unnamed or name.shortest.startswith(_RAW_ZERO) else try_look_up(cpu, name.qualified)
+    return name.qualified if found and found.second is None else None
+
+
+def raw_name(cpu: Cpu, value: int, notes: tuple[str, ...] = ()) -> Decoding:
     layout = cpu.layout
     code = value & ~layout.driver_bits & ~layout.level_bits
     qualified = f"r{code:04x}:k={layout.counts_at(value, 'k')}:u={layout.counts_at(value, 'u')}"
-    return _decoding(cpu, value, ":".join([f"r{code:04x}", *_levels(layout, value)]), qualified, code, ())
+    return _decoding(cpu, value, ":".join([f"r{code:04x}", *_levels(layout, value)]), qualified, code, notes)
 
 
 def _decoding(
@@ -88,7 +101,8 @@ def _levels(layout: Layout, value: int) -> list[str]:
 def _complete(cpu: Cpu, stem: str, value: int) -> tuple[str, Found] | None:
     """Adds the modifiers that the value needs and the event takes. None if the stem sets other bits."""
     layout, found = cpu.layout, try_look_up(cpu, stem)
-    if not found or found.value & ~value & ~layout.driver_bits & ~layout.level_bits:
+    foreign = ~(value | layout.driver_bits | layout.level_bits)
+    if not found or found.value & foreign:
         return None
     if (found.value ^ value) & layout.bits(*layout.selector):
         return None
@@ -97,9 +111,9 @@ def _complete(cpu: Cpu, stem: str, value: int) -> tuple[str, Found] | None:
         has, wants = layout.get(found.value, field), layout.get(value, field)
         if has and has != wants:
             return None
-        if wants and not has and (more := try_look_up(cpu, ":".join([*words, f"{modifier}={wants}"]))):
-            if not more.value & ~value & ~layout.driver_bits & ~layout.level_bits:
-                words.append(f"{modifier}={wants}")
+        more = try_look_up(cpu, ":".join([*words, f"{modifier}={wants}"])) if wants != has else None
+        if more and not more.value & foreign:
+            words.append(f"{modifier}={wants}")
     levels = _levels(layout, value)
     if not levels and "h=1" in words:
         levels = ["u=1"]  # libpfm4 takes AMD's h for a privilege level, which displaces the default.

@@ -21,16 +21,23 @@ _ARCHITECTURAL_EVENTS = (
     "MISPREDICTED_BRANCH_RETIRED",
 )
 
-# libpfm4 4.13 gives these event code 0, which would name a fixed counter that counts something else.
-_LOST_CODES = {
-    "TOPDOWN:BACKEND_BOUND_SLOTS": 0xA4,
-    "TOPDOWN:BAD_SPEC_SLOTS": 0xA4,
-    "TOPDOWN:BR_MISPREDICT_SLOTS": 0xA4,
-    "TOPDOWN:MEMORY_BOUND_SLOTS": 0xA4,
-    "TOPDOWN:SLOTS_P": 0xA4,
-    "CPU_CLK_UNHALTED:CORE_P": 0x3C,
-    "CPU_CLK_UNHALTED:REF": 0x3C,
+# The unit mask and event code that libpfm4 4.13 gives, and Intel's. Event code 0 would name a fixed counter.
+_WRONG_CODES = {
+    "TOPDOWN:BACKEND_BOUND_SLOTS": (0x0200, 0x02A4),
+    "TOPDOWN:BAD_SPEC_SLOTS": (0x0400, 0x04A4),
+    "TOPDOWN:BR_MISPREDICT_SLOTS": (0x0800, 0x08A4),
+    "TOPDOWN:MEMORY_BOUND_SLOTS": (0x1000, 0x10A4),
+    "TOPDOWN:SLOTS_P": (0x0100, 0x01A4),
+    "CPU_CLK_UNHALTED:CORE_P": (0x0000, 0x003C),
+    "CPU_CLK_UNHALTED:REF": (0x0100, 0x013C),
+    "L3_LAT_CACHE:MISS": (0x012E, 0x412E),
+    "L3_LAT_CACHE:REFERENCE": (0x022E, 0x4F2E),
 }
+_CODE_BITS = INTEL.bits("event_sel", "umask")
+
+UNSET_THRESHOLDS = ("ldlat=0", "fe_thres=0")
+"""libpfm4 writes these in a qualified string, and refuses to read them."""
+_DEFAULT_RESPONSE = "ANY_RESPONSE"
 
 
 @dataclass(frozen=True)
@@ -65,14 +72,34 @@ def look_up(cpu: Cpu, text: str, plm: str = "u") -> Found:
     (value, *more), qualified = libpfm.encode(pmu, text, plm)
     if cpu.layout is NETBURST:
         return Found(value << ESCR_SHIFT | more[0], qualified, None)
-    names = names_in(qualified)
-    real = ":".join(names)
-    if names[0].upper() not in events_of(cpu):
+    words = [word for word in qualified.split(":") if word not in UNSET_THRESHOLDS]
+    qualified, real = ":".join(words), ":".join(names_in(qualified))
+    entry = events_of(cpu).get(words[0].upper())
+    if entry is None:
         qualified = text.partition(":")[0] + qualified.removeprefix(real)
-    if cpu.layout is INTEL and real in _LOST_CODES and not INTEL.get(value, "event_sel"):
-        note = f"libpfm4 gives {real} event code 0; Intel's code, {_LOST_CODES[real]:#x}, is used"
-        return Found(INTEL.put(value, "event_sel", _LOST_CODES[real]), qualified, None, (note,))
+    elif entry.equivalent and entry.name.upper() != text.partition(":")[0].upper():
+        return try_look_up(cpu, qualified) or Found(value, qualified, more[0] if more else None)
+    if _DEFAULT_RESPONSE in words and not _second_value(pmu, qualified):
+        # libpfm4 adds this default beside a snoop mask, but refuses the two when both are written.
+        qualified = ":".join(word for word in words if word != _DEFAULT_RESPONSE)
+    if more:
+        # libpfm4's off-core defaults can set other bits than the masks that it names for them.
+        more = _second_value(pmu, qualified) or more
+    if not any(word.startswith("u=") for word in words):
+        qualified += f":k={cpu.layout.counts_at(value, 'k')}:u={cpu.layout.counts_at(value, 'u')}"
+    wrong, right = _WRONG_CODES.get(real, (None, 0))
+    if cpu.layout is INTEL and value & _CODE_BITS == wrong:
+        note = f"libpfm4 encodes {real} as r{wrong:04x}; Intel's code, r{right:04x}, is used"
+        return Found(value & ~_CODE_BITS | right, qualified, None, (note,))
     return Found(value, qualified, more[0] if more else None)
+
+
+def _second_value(pmu: str, text: str) -> list[int]:
+    """Empty if libpfm4 refuses the string."""
+    try:
+        return list(libpfm.encode(pmu, text, "u")[0][1:])
+    except libpfm.Refused:
+        return []
 
 
 def try_look_up(cpu: Cpu, text: str) -> Found | None:
