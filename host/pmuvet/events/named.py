@@ -43,9 +43,6 @@ def encode_named(cpu: Cpu, text: str, plm: str, strict: bool) -> Found:
             raise UnknownEvent(f"{entry.name} has no unit mask {word!r} on {cpu.name}; {hint}")
     allowed = {key: span for key, span in known.items() if key in real.modifiers or key in LEVELS}
     modifiers = read_modifiers(spread_levels(settings), allowed, f"{entry.name} on {cpu.name}")
-    if "u" not in real.modifiers and modifiers.keys() & LEVELS:
-        # A table's row may list no modifiers, and still takes libpfm4's default level.
-        plm = "".join(level for level in LEVELS if modifiers.pop(level, 0))
     stem = ":".join([entry.name, *dict.fromkeys(masks)])
     if not masks and real.masks and not try_look_up(cpu, stem):
         choices = ", ".join(mask.name for mask in real.masks.values())

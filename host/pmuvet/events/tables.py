@@ -38,6 +38,8 @@ _CODE_BITS = INTEL.bits("event_sel", "umask")
 UNSET_THRESHOLDS = ("ldlat=0", "fe_thres=0")
 """libpfm4 writes these in a qualified string, and refuses to read them."""
 _DEFAULT_RESPONSE = "ANY_RESPONSE"
+_SAFE_LENGTH = 200
+"""libpfm4 cuts a qualified string short when its buffer is full, unit masks included."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,12 @@ def names_in(qualified: str) -> list[str]:
 def look_up(cpu: Cpu, text: str, plm: str = "u") -> Found:
     """Raises `libpfm.Refused`."""
     pmu = _ARCHITECTURAL_SOURCE if cpu.pmu == ARCHITECTURAL else str(cpu.pmu)
+    text, plm = _levels_as_default(cpu, text, plm)
     (value, *more), qualified = libpfm.encode(pmu, text, plm)
     if cpu.layout is NETBURST:
         return Found(value << ESCR_SHIFT | more[0], qualified, None)
+    if len(qualified) > _SAFE_LENGTH:
+        qualified = _qualify(cpu, text, value)
     words = [word for word in qualified.split(":") if word not in UNSET_THRESHOLDS]
     qualified, real = ":".join(words), ":".join(names_in(qualified))
     entry = events_of(cpu).get(words[0].upper())
@@ -92,6 +97,25 @@ def look_up(cpu: Cpu, text: str, plm: str = "u") -> Found:
         note = f"libpfm4 encodes {real} as r{wrong:04x}; Intel's code, r{right:04x}, is used"
         return Found(value & ~_CODE_BITS | right, qualified, None, (note,))
     return Found(value, qualified, more[0] if more else None)
+
+
+def _qualify(cpu: Cpu, text: str, value: int) -> str:
+    layout, names = cpu.layout, names_in(text)
+    known = events_of(cpu)[names[0].upper()].modifiers
+    settings = {level: layout.counts_at(value, level) for level in "ku"}
+    settings |= {name: layout.get(value, field) for name, field in layout.modifiers.items() if name in known}
+    return ":".join([*names, *(f"{name}={setting}" for name, setting in settings.items())])
+
+
+def _levels_as_default(cpu: Cpu, text: str, plm: str) -> tuple[str, str]:
+    """An event that lists no modifiers refuses u and k, but takes the default level."""
+    words = text.split(":")
+    entry = events_of(cpu).get(words[0].upper())
+    levels = [word for word in words if word.startswith(("u=", "k="))]
+    if not levels or not entry or entry.modifiers or entry.equivalent:
+        return text, plm
+    rest = ":".join(word for word in words if word not in levels)
+    return rest, "".join(level for level in "uk" if f"{level}=1" in levels)
 
 
 def _second_value(pmu: str, text: str) -> list[int]:
