@@ -3,18 +3,18 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from pmuvet.errors import UsageError
 from pmuvet.fields import format_fields, format_numbers, parse_fields, parse_range
 from pmuvet.plan.checks import load_check, select_checks, shipped_checks
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.processors import load_processors
 
-KERNELS = ["loop", "ten-thousand", "branches", "loads", "stores"]
 HEAD = 'id = "mine"\nkind = "rule"\ntitle = "Mine"\n[defaults]\nevents = "instructions"\nkernels = "loop"\n'
 
 
 def groups(checks, cpu):
-    plan = compile_plan(checks, load_processors(), KERNELS)
+    plan = compile_plan(checks, load_processors())
     lines = [parse_fields(line) for line in plan.splitlines() if line.startswith("group ")]
     return [line for line in lines if cpu in line["cpus"].split(",")]
 
@@ -55,7 +55,7 @@ def test_any_text_survives_a_field(text):
         ("broadwell", 'levels = ["user", "kernel"]\ncounters = "all"', "0x300c0", "0..31,f0"),
         ("broadwell", 'ring = 3\nevents = "prec-dist"', "0x101c0", "1"),
         ("icelake", 'events = "prec-dist"', "0x200c0", "f0"),
-        ("broadwell", 'events = "0x110c4"\ncounters = [3, "f1"]', "0x110c4", "3,f1"),
+        ("broadwell", 'events = "0x110c4"\ncounters = [3, "f1"]\nforce = true', "0x110c4", "3,f1"),
         ("prescott", 'levels = ["user", "kernel"]', "0x400060c00008000", "12"),
         ("prescott", 'levels = ["user", "kernel"]\nevents = "branches"', "0xc001e0c0000a000", "12"),
         ("prescott", 'events = "cycles"\ncounters = "all"', "0x260002080000c000", "0,2,3"),
@@ -68,20 +68,22 @@ def test_events_are_encoded_and_placed(own, cpu, text, event, counter):
 
 def test_every_key_of_a_group_can_be_set(own):
     text = """measure = "sample"\nperiods = [5, "128..256:64"]\nshares = [0, 25]\npreloads = 0xffffffff
-        also = [{ owner = "sibling", counter = "same", event = "branches", period = 9 }]
+        also = [{ owner = "sibling", counter = "same", event = "branches" }, { event = "loads", period = 9 }]
         steps = ["set:0x10f:1"]\nlimit = { minimum = 128, align = 64 }\nreload = "linux"\nwitness = false
-        sibling_kernel = "loads"\nsibling_turns = 7\nseries = 8\nhistogram = true\npmi = "sibling"
+        sibling_kernel = "loads"\nsibling_turns = 7\nseries = 8\nhistogram = true
         gate = "local"\nwrite = "plain"\nlearn = 512\nexpect = "zero"\n"""
     expected = parse_fields(
-        "measure=sample period=5,128..256:64 share=0,25 preload=4294967295 also=sibling:same:0x200c4:9 "
+        "measure=sample period=5,128..256:64 share=0,25 preload=4294967295 "
+        "also=sibling:same:0x200c4,self:1:0x281d0:9 "
         "steps=set:0x10f:1 limit=128:64 reload=linux witness=0 sibling_kernel=loads sibling_turns=7 series=8 "
-        "histogram=1 pmi=sibling gate=local write=plain learn=512 counts=zero"
+        "histogram=1 gate=local write=plain learn=512 counts=zero"
     )
     assert expected.items() <= own(text)[0].items()
+    assert own('pmi = "sibling"\nsiblings = "spin"', "prescott")[0]["pmi"] == "sibling"
 
 
 def test_processors_with_equal_groups_share_a_line(own):
-    assert {"core2", "skylake", "architectural"} <= set(own("")[0]["cpus"].split(","))
+    assert {"ivybridge", "broadwell", "skylake"} <= set(own("")[0]["cpus"].split(","))
 
 
 def test_known_workarounds_are_applied(own):
@@ -98,16 +100,16 @@ def test_what_a_processor_lacks_is_left_out(own):
     ("text", "cause"),
     [
         ("period = 5", "trials 1: unknown key 'period'"),
-        ('events = "instrs"', "unknown event 'instrs'; choose from: branches"),
+        ('events = "brnches"', "unknown event 'brnches'; did you mean 'branches'?"),
         ('kernels = "nap"', "kernels: unknown value 'nap'"),
         ('cpus = "z80"', "cpus: unknown value 'z80'"),
         ('measure = "pebs"', "periods: is needed"),
         ('periods = "9..2"', "rising range"),
         ("periods = 0", "0 is not in 1..2147483647"),
-        ('periods = "1..2000000000"', "more than 100,000"),
+        ('periods = "1..2000000000"', "the limit is 1,000,000"),
         ("repeats = true", "not a whole number"),
         ('steps = "poke:1"', "write:MSR:VALUE"),
-        ('role = "trigger"', "role: unknown value"),
+        ('role = "trigger"', "role: is for an erratum"),
         ("ring = ", "line 8"),
     ],
 )

@@ -11,11 +11,12 @@ from pmuvet.errors import unknown
 from pmuvet.image import write_image
 from pmuvet.judge.model import Run
 from pmuvet.judge.run import judge
-from pmuvet.kernels import shipped_kernels
 from pmuvet.log.reader import read_log
-from pmuvet.plan.checks import select_checks, shipped_checks
+from pmuvet.plan.checks import choose_checks, load_experiments
 from pmuvet.plan.compiler import compile_plan
+from pmuvet.plan.fitting import fit_check
 from pmuvet.plan.processors import load_processors
+from pmuvet.plan.target import vet_target
 from pmuvet.report.files import CAPTURE, WRITERS, prepare_folder, write_reports
 from pmuvet.report.progress import progress_bar
 from pmuvet.report.terminal import print_run
@@ -28,6 +29,9 @@ from pmuvet.targets.simulator import simulator_arguments
 _ENDS = ("poweroff", "reboot", "wait")
 
 Only = Annotated[list[str] | None, typer.Option(metavar="ID,...", help="Only these checks.")]
+Experiments = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="Run your own TOML file instead. May repeat.")
+]
 Folder = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for the report.")]
 
 
@@ -40,10 +44,17 @@ def run(
         list[str] | None, typer.Option(metavar="NAME=N", help="Add a fault: see `list faults`. May repeat.")
     ] = None,
     only: Only = None,
+    experiment: Experiments = None,
 ) -> None:
     """Boot the stick, collect its log, and judge it."""
     target: Target = QemuTarget(simulator_arguments(sim, smt, _items(without), _items(inject)))
-    plan = _plan(only, "poweroff")
+    own, processors = load_experiments(experiment or []), load_processors()
+    checks = choose_checks(own, _items(only))
+    if any(processor.name == sim.lower() for processor in processors):
+        for check in filter(own.__contains__, checks):
+            for warning in vet_target(check, processors, sim.lower(), smt == "on"):
+                complain(warning)
+    plan = compile_plan(checks, processors)
     prepare_folder(output)
     log = output / CAPTURE
     with target.start(plan) as link, log.open("wb") as capture, progress_bar(Console(stderr=True)) as follow:
@@ -56,14 +67,21 @@ def run(
 def image(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The image to write.")],
     only: Only = None,
+    experiment: Experiments = None,
     end: Annotated[str, typer.Option(metavar="|".join(_ENDS), help="What follows the run.")] = "poweroff",
 ) -> None:
     """Write the USB image."""
     if end not in _ENDS:
         raise unknown("ending", end, _ENDS)
-    plan = _plan(only, end)
+    own, processors = load_experiments(experiment or []), load_processors()
+    checks = choose_checks(own, _items(only))
+    plan = compile_plan(checks, processors, end)
     output.parent.mkdir(parents=True, exist_ok=True)
     write_image(output, plan)
+    for check in filter(own.__contains__, checks):
+        fits = fit_check(check, processors)
+        cpus = (cpu + " (in part)" * bool(fit.refusals) for cpu, fit in fits.items() if fit.groups)
+        Console().print(plain(f"{check.id} runs on: {', '.join(cpus)}"))
     Console().print(plain(f"Wrote {output}"), soft_wrap=True)
 
 
@@ -76,11 +94,6 @@ def report(logs: Annotated[list[Path], typer.Argument(metavar="LOG...")], output
 
 def _items(options: Sequence[str] | None) -> list[str]:
     return [item.strip() for option in options or () for item in option.split(",")]
-
-
-def _plan(only: Sequence[str] | None, end: str) -> str:
-    checks = select_checks(shipped_checks(), _items(only))
-    return compile_plan(checks, load_processors(), shipped_kernels(), end)
 
 
 def _judge_logs(logs: Sequence[Path]) -> list[Run]:

@@ -58,6 +58,8 @@ def _rule(check: Check, trials: Sequence[JudgedTrial], faults: Faults) -> Decisi
         for trial in valid
         for attempt in trial.tries
     ):
+        if all(trial.group.judges("nothing") for trial in valid):
+            return Decision(Verdict.NOT_APPLICABLE, "It only measures; set `expect` to get a verdict.")
         return Decision(Verdict.INCONCLUSIVE, "No trial says what it expects.")
     if deviating:
         return Decision(Verdict.HOLDS, f"No deviation recurs in {total} tries ({deviating} sporadic).")

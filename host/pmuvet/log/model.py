@@ -20,6 +20,14 @@ class Point(NamedTuple):
     preload: int | None
 
 
+class Companion(NamedTuple):
+    """A counter of a group's `also`."""
+
+    owner: str
+    counter: str
+    event: str
+
+
 class Outcome(NamedTuple):
     """The numbers of one try: SHORT and LONG for a count, else SURPLUS, LOST, UNFLAGGED and STORM."""
 
@@ -65,6 +73,17 @@ class Group:
     @property
     def event(self) -> str:
         return self.fields.get("what") or self.fields.get("event", "")
+
+    @property
+    def decoded(self) -> str | None:
+        """The event string that the host found for the register's value."""
+        return self.fields.get("decoded")
+
+    @property
+    def companions(self) -> list[Companion]:
+        items = [item.split(":") for item in self.fields.get("also", "").split(",") if item.count(":") >= 2]
+        names = dict(enumerate(self.fields.get("also_decoded", "").split(";")))
+        return [Companion(item[0], item[1], names.get(index) or item[2]) for index, item in enumerate(items)]
 
     @property
     def name(self) -> str:

@@ -14,6 +14,8 @@ def add_trial(group: Group, record: Record) -> None:
     fields = record.fields
     point = _point(group.fields | fields)
     expected, base, witness = (_optional(fields, key) for key in ("exp", "base", "witness"))
+    if (per_turn := _optional(group.fields, "per_turn")) is not None and point.turns:
+        expected = per_turn * point.turns
     outcomes: Counter[Outcome] = Counter()
     for text, times in parse_tally(fields.get("tries", "")).items():
         outcomes[Outcome(_numbers(text, group.measure), expected, base)] += times

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pmuvet.errors import unknown
+from pmuvet.kernels import Kernel, shipped_kernels
+from pmuvet.plan.mistakes import Collector
+from pmuvet.plan.own_kernels import own_kernels
 from pmuvet.plan.table import Table
+from pmuvet.plan.trials import NEEDS, TRIAL_KEYS, Trials, read_trials
 
 SHIPPED = Path(__file__).parent.parent / "checks"
-NEEDS = ("smt", "no-smt", "pebs", "anythread")
 
 _KEYS = (
     "id",
@@ -24,12 +27,13 @@ _KEYS = (
     "soak",
     "defaults",
     "trials",
+    "kernel",
 )
 _ID = re.compile(r"[A-Za-z0-9][\w.-]{0,30}", re.ASCII)
 _SOAK_SECONDS = range(1 << 31)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Check:
     id: str
     kind: str
@@ -41,32 +45,58 @@ class Check:
     needs: list[str]
     soak: int
     file: Table
-    trials: list[Table]
+    trials: list[Trials] = field(default_factory=list)
     """Each `[[trials]]` table, over the file's defaults."""
+    own_kernels: list[Kernel] = field(default_factory=list)
 
 
 def load_check(path: Path) -> Check:
     file = Table.read(path)
-    file.allow(_KEYS)
-    kind = file.choice("kind", ("rule", "erratum"))
-    for key, names in ("id", [file.get("id", str)]), ("aliases", file.strings("aliases")):
+    mistakes = Collector()
+    with mistakes.catching():
+        file.allow((*_KEYS, *TRIAL_KEYS))
+    with mistakes.catching():
+        file.table("defaults").allow(TRIAL_KEYS)
+    tables: list[Table] = []
+    with mistakes.catching():
+        defaults = file.table("defaults").only(TRIAL_KEYS).over(file.only(set(TRIAL_KEYS) - set(_KEYS)))
+        tables = [table.over(defaults) for table in file.tables("trials") or [file.only(())]]
+    with mistakes.catching():
+        check = _heading(file)
+    with mistakes.catching():
+        own = own_kernels(file, tables)
+        kernels = shipped_kernels() | own
+        # A table that names no kernel runs those that the file defines.
+        defined = [own[name] for name in file.table("kernel").values]
+        trials = []
+        for table in tables:
+            with mistakes.catching():
+                trials.append(read_trials(table, file.values.get("kind", "rule"), kernels, defined))
+    mistakes.raise_any()
+    return replace(check, trials=trials, own_kernels=list(own.values()))
+
+
+def _heading(file: Table) -> Check:
+    kind = file.choice("kind", ("rule", "erratum"), "rule")
+    name = file.get(
+        "id", str, re.sub(r"[^A-Za-z0-9_.]+", "-", file.path.stem).strip("-_.")[:31] or "experiment"
+    )
+    for key, names in ("id", [name]), ("aliases", file.strings("aliases")):
         if not all(map(_ID.fullmatch, names)):
             raise file.error(key, "use up to 31 letters, digits, dots and dashes")
-    trials = [trial.over(file.table("defaults").values) for trial in file.tables("trials")]
-    if not trials:
-        raise file.error("trials", "is missing")
+    if kind == "rule" and "predicts" in file:
+        raise file.error("predicts", 'is for an erratum; add kind = "erratum"')
     return Check(
-        id=file.get("id", str),
+        id=name,
         kind=kind,
         aliases=file.strings("aliases"),
-        title=file.get("title", str),
+        title=file.get("title", str, name),
         source=file.get("source", str, ""),
         prediction=file.get("prediction", str, ""),
         predicts=file.choice("predicts", ("more", "fewer", "any"), "any") if kind == "erratum" else None,
         needs=file.choices("needs", NEEDS),
         soak=file.number("soak", _SOAK_SECONDS, 0),
         file=file,
-        trials=trials,
     )
 
 
@@ -84,3 +114,27 @@ def select_checks(checks: Sequence[Check], names: Sequence[str]) -> list[Check]:
             raise unknown("check", name, (check.id for check in checks))
     wanted = {ids[name.casefold()] for name in names}
     return [check for check in checks if not wanted or check.id in wanted]
+
+
+def load_experiments(paths: Sequence[Path]) -> list[Check]:
+    mistakes = Collector()
+    checks: dict[str, Check] = {}
+    for path in {path.resolve(): path for path in paths}.values():
+        with mistakes.catching():
+            check = load_check(path)
+            if (first := checks.setdefault(check.id.casefold(), check)) is not check:
+                raise check.file.error(
+                    "id", f"{first.file.path} is also called {check.id}; give one another id"
+                )
+    mistakes.raise_any()
+    return list(checks.values())
+
+
+def choose_checks(experiments: Sequence[Check], names: Sequence[str]) -> list[Check]:
+    """What `--experiment` and `--only` select. An experiment replaces the shipped check that has its id."""
+    if experiments and not names:
+        return list(experiments)
+    replaced = {check.id.casefold() for check in experiments}
+    shipped = [check for check in shipped_checks() if check.id.casefold() not in replaced]
+    chosen = select_checks([*shipped, *experiments], names)
+    return chosen if any(check in experiments for check in chosen) else [*chosen, *experiments]

@@ -1,9 +1,7 @@
 """Events: which counters take them, and the register value that selects them."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from pmuvet.plan.table import Table
 
@@ -18,29 +16,57 @@ _ESCR_SELECT_SHIFT = 25
 _CCCR_ESCR_SELECT_SHIFT = 13
 _PLAN_ESCR_SHIFT = 32
 
-_RAW = re.compile(r"0x[0-9a-fA-F]{1,16}")
-_KEYS = ("select", "mask", "escr", "counters", "fixed", "counts", "needs", "workarounds")
+_KEYS = ("select", "mask", "escr", "counters", "fixed", "counts", "precise", "alone", "needs", "workarounds")
 
 
 @dataclass(frozen=True)
 class Event:
     name: str
     code: int
-    """The plan's `event` value, without privilege levels."""
+    """The plan's `event` value. In the table of processors it has no privilege levels."""
     general: list[int] = field(default_factory=lambda: list(GENERAL_COUNTERS))
     fixed: int | None = None
     counts: str = "unknown"
     needs: list[str] = field(default_factory=list)
-    workarounds: Mapping[str, Any] = field(default_factory=dict)
+    workarounds: Mapping[str, object] = field(default_factory=dict)
+    """Fields of the plan's group."""
+    precise: bool = False
+    alone: bool = False
+    """The core's other general counters must be idle."""
+    decoded: str = ""
+    steps: list[str] = field(default_factory=list)
+    """Writes to the second register that some events have."""
 
     def encode(self, driver: str, levels: Collection[str]) -> int:
         """`levels` is the default: it applies unless a raw code names a level itself."""
-        bits = _EVTSEL_LEVEL
-        if driver == "netburst":
-            bits = {level: bit << _PLAN_ESCR_SHIFT for level, bit in _ESCR_T0_LEVEL.items()}
-        if self.code & sum(bits.values()):
+        if levels_in(self.code, driver):
             return self.code
-        return self.code | sum(bits[level] for level in levels)
+        return self.code | sum(_level_bits(driver)[level] for level in levels)
+
+
+def levels_in(code: int, driver: str) -> list[str]:
+    return [level for level, bit in _level_bits(driver).items() if code & bit]
+
+
+def _level_bits(driver: str) -> dict[str, int]:
+    if driver == "netburst":
+        return {level: bit << _PLAN_ESCR_SHIFT for level, bit in _ESCR_T0_LEVEL.items()}
+    return _EVTSEL_LEVEL
+
+
+def escr_of(code: int, counter: int) -> tuple[int, int, int]:
+    """Which ESCR feeds a NetBurst counter: its block, the CCCR's select, and its side."""
+    side = (counter >> 1 if counter < 16 else counter) & 1
+    return min(counter // 4, 3), code >> _CCCR_ESCR_SELECT_SHIFT & 7, side
+
+
+def escr_value(code: int) -> int:
+    return code >> _PLAN_ESCR_SHIFT
+
+
+def is_netburst_code(code: int) -> bool:
+    """An ESCR's event select lies above every bit of an architectural event select."""
+    return bool(escr_value(code) >> _ESCR_SELECT_SHIFT)
 
 
 def read_event(name: str, row: Table) -> Event:
@@ -59,11 +85,6 @@ def read_event(name: str, row: Table) -> Event:
         counts=row.get("counts", str, "unknown"),
         needs=row.strings("needs"),
         workarounds=row.table("workarounds").values,
+        precise=row.get("precise", bool, False),
+        alone=row.get("alone", bool, False),
     )
-
-
-def resolve_event(name: str, generic: Mapping[str, Event]) -> Event | None:
-    """The event that a check's word means on one processor, or None if that processor lacks it."""
-    if _RAW.fullmatch(name):
-        return Event(name, int(name, 16))
-    return generic.get(name)

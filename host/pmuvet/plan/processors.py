@@ -1,13 +1,13 @@
 """The table of processors, and the generic events that each one has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pmuvet.plan.events import Event, read_event
 from pmuvet.plan.table import Table
 
 _TABLE = Path(__file__).with_name("processors.toml")
-_KEYS = ("label", "vendor", "family", "models", "core", "driver", "like", "events")
+_KEYS = ("label", "vendor", "family", "models", "core", "driver", "like", "counters", "events", "names")
 _BYTE = range(256)
 DRIVERS = ("intel", "netburst")
 
@@ -22,6 +22,10 @@ class Processor:
     core: int | None
     driver: str
     events: dict[str, Event]
+    general: int
+    """General counters of one thread, with SMT on."""
+    general_without_smt: int
+    fixed: int
 
     def is_among(self, cpus: list[str]) -> bool:
         """`cpus` names processors or drivers; empty means all."""
@@ -37,7 +41,9 @@ def _processor(rows: Table, name: str) -> Processor:
     row = rows.table(name)
     row.allow(_KEYS)
     inherited = _processor(rows, row.choice("like", rows.values)).events if "like" in row else {}
-    events = row.table("events")
+    own, names, counters = row.table("events"), row.table("names"), row.table("counters")
+    events = inherited | {key: read_event(key, own.table(key)) for key in own.values}
+    general = counters.get("general", int)
     return Processor(
         name=name,
         label=row.get("label", str),
@@ -46,5 +52,8 @@ def _processor(rows: Table, name: str) -> Processor:
         models=row.numbers("models", _BYTE),
         core=row.number("core", _BYTE) if "core" in row else None,
         driver=row.choice("driver", DRIVERS, "intel"),
-        events=inherited | {key: read_event(key, events.table(key)) for key in events.values},
+        events={key: replace(event, decoded=names.get(key, str, key)) for key, event in events.items()},
+        general=general,
+        general_without_smt=counters.get("without_smt", int, general),
+        fixed=counters.get("fixed", int, 0),
     )

@@ -30,14 +30,16 @@ def _checks(*kinds: str) -> Rows:
     ]
 
 
+def _kernels() -> Rows:
+    keys = ("name", "about", "turns", "per_turn", "once", "in_all", "rings", "microcoded")
+    return [{key: getattr(kernel, key) for key in keys} for kernel in shipped_kernels().values()]
+
+
 # Each catalogue's rows, and the keys that its table shows.
 CATALOGUES: dict[str, tuple[Callable[[], Rows], tuple[str, ...]]] = {
     "checks": (lambda: _checks("rule", "erratum"), ("id", "kind", "cpus", "title")),
     "errata": (lambda: _checks("erratum"), ("id", "aliases", "cpus", "title")),
-    "kernels": (
-        lambda: list(map(asdict, shipped_kernels().values())),
-        ("name", "turns", "per_turn", "about"),
-    ),
+    "kernels": (_kernels, ("name", "rings", "turns", "per_turn", "in_all", "about")),
     "cpus": (lambda: list(map(asdict, load_catalogue().cpus)), ("name", "errata", "description")),
     "faults": (lambda: list(map(asdict, load_catalogue().faults)), ("name", "min", "max", "description")),
 }
@@ -53,6 +55,8 @@ def catalogue_table(rows: Rows, keys: tuple[str, ...]) -> Table:
 def _cell(value: object) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{count} {name}" for name, count in value.items())
+    if isinstance(value, tuple):
+        return f"{value[0]} only" if len(value) == 1 else ", ".join(map(str, value))
     if isinstance(value, list):
         return ", ".join(item["id"] if isinstance(item, dict) else item for item in value)
     return str(value)

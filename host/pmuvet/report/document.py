@@ -9,6 +9,8 @@ from pmuvet.judge.model import Finding, JudgedCheck, JudgedTrial, Run, Try
 from pmuvet.judge.statistics import SIGNIFICANCE
 from pmuvet.log.model import Core
 from pmuvet.report import machine
+from pmuvet.report.events import companion_counts
+from pmuvet.report.faults import describe_fault
 
 FORMAT = 1
 _EVIDENCE = ("cpu", "base", "over", "learnt", "gaps", "armed", "counted", "hist")
@@ -90,6 +92,11 @@ def _trial(judged: JudgedTrial, core: Core) -> Json:
         "measure": group.measure,
         "kernel": group.fields.get("kernel"),
         "event": group.event,
+        "decoded": group.decoded,
+        "also": [
+            companion._asdict() | {"spread": _span(companion_counts([judged], index))}
+            for index, companion in enumerate(group.companions)
+        ],
         "ring": group.ring,
         **point._asdict(),
         "counter": int(point.counter) if point.counter.isdigit() else point.counter,
@@ -110,6 +117,7 @@ def _trial(judged: JudgedTrial, core: Core) -> Json:
         "redone": trial.redone,
         "invalid": trial.invalid,
         "fault": trial.fault,
+        "fault_text": trial.fault and describe_fault(trial.fault),
         "evidence": {key: trial.fields[key] for key in _EVIDENCE if key in trial.fields},
         "line": trial.line,
     }

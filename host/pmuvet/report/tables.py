@@ -8,6 +8,7 @@ from rich.table import Table
 
 from pmuvet.judge.findings import name_counters
 from pmuvet.judge.model import JudgedCheck, JudgedTrial, Try
+from pmuvet.report.faults import describe_fault
 from pmuvet.report.widgets import add_row, new_table, plain, span
 
 Key = TypeVar("Key", bound=Hashable)
@@ -144,6 +145,7 @@ def _describe(trial: JudgedTrial) -> str:
     point = trial.trial.point
     parts = [
         trial.group.name,
+        f"kernel {trial.group.fields.get('kernel')}",
         f"counter {point.counter}",
         f"thread {point.thread}",
         f"sibling {point.sibling}",
@@ -157,7 +159,7 @@ def _describe(trial: JudgedTrial) -> str:
 
 def _result(trial: JudgedTrial) -> str:
     if trial.trial.fault:
-        return f"fault {trial.trial.fault}"
+        return describe_fault(trial.trial.fault)
     if not trial.valid:
         return f"spoilt by {', '.join(trial.trial.invalid) or 'an unknown cause'}"
     wrong = [attempt for attempt in trial.tries if attempt.effects]

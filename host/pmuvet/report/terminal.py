@@ -9,6 +9,8 @@ from rich.text import Text
 from pmuvet.errors import Status
 from pmuvet.judge.model import JudgedCheck, JudgedTrial, Run, Verdict
 from pmuvet.report import machine
+from pmuvet.report.events import event_lines
+from pmuvet.report.faults import SIMULATED_REFUSAL, is_refused_msr
 from pmuvet.report.tables import check_tables, trial_table
 from pmuvet.report.widgets import plain
 
@@ -44,6 +46,8 @@ def print_run(console: Console, run: Run) -> None:
     trials = run.trials
     _print_trials(console, "Sporadic deviations, which decide nothing", [t for t in trials if t.sporadic])
     _print_trials(console, "Invalid trials", [t for t in trials if not t.valid or t.trial.fault])
+    if machine.source(run.boot) == "simulated" and any(is_refused_msr(t.trial.fault) for t in trials):
+        _indented(console, plain(SIMULATED_REFUSAL))
     _print_problems(console, run)
     console.print()
     console.print(_conclusion(run))
@@ -84,6 +88,8 @@ def _print_check(console: Console, judged: JudgedCheck) -> None:
     _indented(console, plain(decision.reason))
     for table in check_tables(judged):
         _indented(console, table)
+    for line in event_lines(judged):
+        _indented(console, line)
 
 
 def _print_trials(console: Console, heading: str, trials: Sequence[JudgedTrial]) -> None:

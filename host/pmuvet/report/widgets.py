@@ -7,13 +7,16 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from pmuvet.errors import UsageError
+
 
 def plain(value: object, style: str = "") -> Text:
     return Text("".join(char if char.isprintable() else "?" for char in str(value)), style=style)
 
 
 def complain(message: object) -> None:
-    print(f"pmuvet: {plain(message).plain}", file=sys.stderr)
+    for line in message.args if isinstance(message, UsageError) else [message]:
+        print(f"pmuvet: {plain(line).plain}", file=sys.stderr)
 
 
 def new_table(*headings: str, numeric: int = 0) -> Table:

@@ -1,0 +1,94 @@
+"""Works out which groups of a check each processor gets, and which refusals are the user's mistakes."""
+
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pmuvet.plan.checks import Check
+from pmuvet.plan.groups import Group, build_groups
+from pmuvet.plan.mistakes import Collector, Lacking, Unfit
+from pmuvet.plan.processors import DRIVERS, Processor
+
+_MOST_GROUPS = 64
+
+
+@dataclass
+class Fit:
+    """A check on one of the processors that it is for."""
+
+    groups: list[tuple[int, Group]] = field(default_factory=list)
+    """Each with the number of its `[[trials]]` table."""
+    refusals: list[Unfit] = field(default_factory=list)
+
+
+def fit_check(check: Check, processors: Sequence[Processor], target: str | None = None) -> dict[str, Fit]:
+    """A processor leaves out what it cannot run, unless the file names it or no other can run that either."""
+    known = [*(processor.name for processor in processors), *DRIVERS]
+    cpus = check.file.choices("cpus", known)
+    fits: dict[str, Fit] = defaultdict(Fit)
+    mistakes = Collector()
+    for index, trials in enumerate(check.trials):
+        own_cpus = trials.table.choices("cpus", known)
+        chosen = [each for each in processors if each.is_among(cpus) and each.is_among(own_cpus)]
+        if not chosen:
+            mistakes.add(trials.table.error("cpus", "none of them is among the file's own cpus"))
+        for name in trials.events:
+            refusals: dict[str, Unfit] = {}
+            for processor in chosen:
+                fit = fits[processor.name]
+                try:
+                    fit.groups += [(index, g) for g in build_groups(trials, name, processor, check.needs)]
+                except Unfit as refusal:
+                    fit.refusals.append(refusal)
+                    refusals[processor.name] = refusal
+            if named := [refusal for cpu, refusal in refusals.items() if cpu in (*cpus, *own_cpus)]:
+                mistakes.add(named[0])
+            elif chosen and len(refusals) == len(chosen):
+                mistakes.add(_most_telling(name, refusals, target))
+    mistakes.raise_any()
+    for cpu, fit in fits.items():
+        if len(fit.groups) > _MOST_GROUPS:
+            cause = f"they make {len(fit.groups)} groups on {cpu}; the limit is {_MOST_GROUPS}"
+            raise check.file.error("trials", cause)
+        if check.kind == "erratum":
+            _balance(check, cpu, fit)
+    if not any(fit.groups for fit in fits.values()):
+        raise check.file.error("trials", "an erratum needs a trigger")
+    return {processor.name: fits[processor.name] for processor in processors if processor.name in fits}
+
+
+def _most_telling(event: str, refusals: dict[str, Unfit], target: str | None) -> Unfit:
+    """Prefers a processor that has the event, then the target, then the one that offers the nearest name."""
+
+    def rank(cpu: str) -> tuple[bool, bool, float]:
+        typed = set(re.findall(r"\w+", event.upper()))
+        offered = set(re.findall(r"\w+", str(refusals[cpu].__cause__).upper())) - typed
+        # A misspelt unit mask is best told by a processor that has the event.
+        last = re.split(r"[:.]", event.upper())[-1]
+        likeness = {part: _likeness(part, offered) for part in typed}
+        score = likeness.get(last, 0) + max(likeness.values(), default=0)
+        return not isinstance(refusals[cpu], Lacking), cpu == target, score
+
+    return refusals[max(refusals, key=rank)]
+
+
+def _likeness(word: str, others: set[str]) -> float:
+    return max((difflib.SequenceMatcher(None, word, other).ratio() for other in others), default=0)
+
+
+def _balance(check: Check, cpu: str, fit: Fit) -> None:
+    """Gives each control and workaround at least the triggers' tries, unless it sets its own passes."""
+    groups = [group for _, group in fit.groups]
+    roles = {group.trials.role for group in groups}
+    if "trigger" not in roles:
+        fit.groups.clear()
+    elif "control" not in roles:
+        if not any(trials.role == "control" for trials in check.trials) or not fit.refusals:
+            raise check.file.error("trials", f"an erratum needs a control, and {cpu} gets none")
+        fit.groups.clear()
+    wanted = sum(group.tries * group.passes for group in groups if group.trials.role == "trigger")
+    for group in groups:
+        if group.trials.role != "trigger" and group.tries < wanted:
+            group.fields.setdefault("passes", -(-wanted // group.tries))

@@ -1,0 +1,37 @@
+"""Tells, before it boots, whether a known machine can run an experiment."""
+
+from collections.abc import Sequence
+
+from pmuvet.plan.checks import Check
+from pmuvet.plan.fitting import fit_check
+from pmuvet.plan.groups import Group
+from pmuvet.plan.mistakes import Lacking, Mistakes
+from pmuvet.plan.processors import Processor
+
+
+def vet_target(check: Check, processors: Sequence[Processor], cpu: str, smt: bool) -> list[str]:
+    """Says what will be left out. Raises if the file is meant for this machine and cannot run on it."""
+    fit = fit_check(check, processors, cpu).get(cpu)
+    unmet, setting = ("no-smt", "off") if smt else ("smt", "on")
+    advice = f"it needs SMT {setting}; use --smt {setting}"
+    if fit is None:
+        return [f"{check.file.path}: it will be skipped: its cpus leave out {cpu}"]
+    if unmet in check.needs:
+        return [f"{check.file.path}: it will be skipped: {advice}"]
+    reasons = list(dict.fromkeys(map(str, fit.refusals)))
+    if not fit.groups or not all(isinstance(refusal, Lacking) for refusal in fit.refusals):
+        raise Mistakes(*reasons or [f"{check.file.path}: it has no trigger for {cpu}"])
+    idle = [group for _, group in fit.groups if unmet in group.needs or (not smt and _only_with_smt(group))]
+    reasons += dict.fromkeys(
+        f"{group.trials.table.place('events')}: {group.notes['what']} "
+        f"on counter {group.fields['counter']}: {advice}"
+        for group in idle
+    )
+    if len(idle) == len(fit.groups):
+        raise Mistakes(*reasons)
+    return [f"left out: {reason}" for reason in reasons]
+
+
+def _only_with_smt(group: Group) -> bool:
+    modes = group.trials.table.strings("modes") or ["any"]
+    return "halt" not in group.trials.siblings or group.fields["thread"] == "1" or "any" not in modes

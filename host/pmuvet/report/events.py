@@ -1,0 +1,31 @@
+"""The events of a check: their decoded names, and what the counters in `also` read."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+
+from pmuvet.judge.model import JudgedCheck, JudgedTrial
+from pmuvet.report.widgets import add_row, new_table, plain, span
+
+
+def companion_counts(trials: Sequence[JudgedTrial], index: int) -> list[int]:
+    """LONG - SHORT of one counter in `also`, for each outcome that has it."""
+    counts = (trial for trial in trials if trial.group.measure == "count")
+    pairs = (attempt.numbers[2 * index + 2 :][:2] for trial in counts for attempt in trial.tries)
+    return [pair[1] - pair[0] for pair in pairs if pair]
+
+
+def event_lines(check: JudgedCheck) -> Iterator[RenderableType]:
+    groups = [group for group in check.check.groups.values() if group.trials]
+    table = new_table("beside", "kernel", "also", "thread", "counter", "observed", numeric=1)
+    for group in groups:
+        trials = [trial for trial in check.trials if trial.group is group]
+        for index, (owner, counter, event) in enumerate(group.companions):
+            if counts := companion_counts(trials, index):
+                add_row(
+                    table, group.name, group.fields.get("kernel", ""), event, owner, counter, span(counts)
+                )
+    if table.row_count:
+        yield table
+    for event, decoded in dict.fromkeys((group.event, group.decoded) for group in groups if group.decoded):
+        yield plain(f"{event} = {decoded}", "dim")
