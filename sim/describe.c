@@ -14,9 +14,12 @@ static void print_erratum(const struct erratum *erratum)
 
 static void print_profile(const struct profile *profile)
 {
+    const char *two_threads = "2,cores=1,threads=2", *two_cores = "2,cores=2,threads=1";
+
     printf("\n  {\"name\": \"%s\",\n   \"description\": \"%s\",\n   \"qemu_cpu\": \"%s\",\n", profile->name,
            profile->description, profile->qemu_cpu);
-    printf("   \"smp\": {\"on\": \"2,cores=1,threads=2\", \"off\": \"2,cores=2,threads=1\"},\n");
+    printf("   \"smp\": {\"on\": \"%s\", \"off\": \"%s\"},\n",
+           profile->core->has_smt ? two_threads : two_cores, two_cores);
     printf("   \"errata\": [");
     for (unsigned id = 0; id < ERRATA; id++)
         if (profile->errata & BIT(id)) {

@@ -96,5 +96,6 @@ bool config_parse(struct config *config, int argc, char *const *argv)
     for (int i = 0; i < argc; i++)
         if (!apply(config, argv[i]))
             return false;
+    config->smt &= config->profile->core->has_smt;
     return true;
 }

@@ -3,24 +3,14 @@
 
 #include "bits.h"
 
-enum erratum_id { ERRATUM_BDM11, ERRATUM_BDM55, ERRATA };
-enum { MAX_ALIASES = 7 };
-
-/* A PEBS record that is about to be written. */
-struct pebs_occasion {
-    bool precise_distribution; /* the event is C0/01 */
-    uint64_t period;           /* that has just run out */
-    uint64_t reset_value;
-};
+enum erratum_id { ERRATUM_BDM11, ERRATUM_BDM55, ERRATUM_BJ97, ERRATUM_BJ122, ERRATA };
+enum { MAX_ERRATA = 64, MAX_ALIASES = 7 };
 
 struct erratum {
     const char *id;
     const char *aliases[MAX_ALIASES + 1];
     const char *assumption;
     unsigned one_in; /* the share of its occasions on which it strikes */
-
-    bool (*pebs_trigger)(const struct pebs_occasion *occasion);
-    unsigned pebs_copies; /* records written in place of one */
 };
 
 extern const struct erratum errata[ERRATA];
@@ -34,5 +24,10 @@ struct errata_state {
 /* Whether `name` is the erratum's identifier or an alias, in either case. */
 bool errata_is_named(const struct erratum *erratum, const char *name);
 
-/* How many records this occasion writes: 1 on a sound chip. */
-unsigned errata_pebs_copies(struct errata_state *state, const struct pebs_occasion *occasion);
+bool errata_has(const struct errata_state *state, enum erratum_id id);
+
+/* Call once for each occasion that meets the erratum's conditions. False if the processor is free of it. */
+bool errata_strikes(struct errata_state *state, enum erratum_id id);
+
+/* The same for many occasions at once. Returns how many it strikes. */
+uint64_t errata_strikes_among(struct errata_state *state, enum erratum_id id, uint64_t occasions);

@@ -6,4 +6,12 @@ const struct fault_kind fault_kinds[FAULTS] = {
     [FAULT_DEAD_COUNTER] = {"dead-counter", 0, 17, "never increments general counter N"},
     [FAULT_SKID] = {"skid", 0, 1000000, "delivers each interrupt N instructions late"},
     [FAULT_STUCK_MODE] = {"stuck-mode", 0, 3, "treats every NetBurst active-thread value as N"},
+    [FAULT_NO_ANY_THREAD] = {"no-any-thread", 1, 1, "accepts AnyThread and ignores it"},
+    [FAULT_ALWAYS_ALONE] = {"always-alone", 1, 1, "counts event 3C/02 whatever the sibling does"},
+    [FAULT_PDIR_SHADOW] = {"pdir-shadow", 1, 100, "gives PREC_DIST a PEBS shadow of N ticks"},
+    [FAULT_MIN_PERIOD] = {"min-period", 2, 1000000, "raises no interrupt for a period below N"},
+    [FAULT_THREAD_FILTER] = {"thread-filter", 1, 2,
+                             "makes NetBurst's thread-specific events ignore the thread named (1), or its "
+                             "thread-independent events obey it (2)"},
+    [FAULT_SWAP_PMI] = {"swap-pmi", 1, 1, "exchanges NetBurst's OVF_PMI_T0 and OVF_PMI_T1"},
 };

@@ -3,7 +3,22 @@
 
 #include "bits.h"
 
-enum fault { FAULT_OVERCOUNT, FAULT_DEAD_COUNTER, FAULT_SKID, FAULT_STUCK_MODE, FAULTS };
+enum fault {
+    FAULT_OVERCOUNT,
+    FAULT_DEAD_COUNTER,
+    FAULT_SKID,
+    FAULT_STUCK_MODE,
+    FAULT_NO_ANY_THREAD,
+    FAULT_ALWAYS_ALONE,
+    FAULT_PDIR_SHADOW,
+    FAULT_MIN_PERIOD,
+    FAULT_THREAD_FILTER,
+    FAULT_SWAP_PMI,
+    FAULTS,
+};
+
+/* The values of FAULT_THREAD_FILTER. */
+enum { FILTER_IGNORES_THREAD = 1, FILTER_ALWAYS_SPECIFIC = 2 };
 
 struct fault_kind {
     const char *name;

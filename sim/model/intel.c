@@ -4,15 +4,29 @@
 #include "msr.h"
 #include "pebs.h"
 
+enum { FIRST_MEMORY_EVENT = 0xd0, LAST_MEMORY_EVENT = 0xd3 };
+
 static bool is_general(const struct intel_counter *counter)
 {
     return counter->bit < INTEL_FIRST_FIXED_BIT;
 }
 
-/* A record describes an instruction of this thread, so a clock cannot cause one. */
-static bool is_precise(const struct cpu *cpu, const struct intel_counter *counter)
+static bool is_running(const struct cpu *cpu, const struct intel_counter *counter)
 {
-    return cpu->pebs_enable & BIT(counter->bit) && counter->tap.source.clock == CLOCK_NONE;
+    return tap_is_open(&counter->tap) && !(cpu->machine->config.dead_counters & BIT(counter->bit));
+}
+
+/* BJ122: the threads share the path by which retired memory uops reach their counters. */
+static bool leaks(const struct cpu *cpu, const struct intel_counter *counter)
+{
+    return errata_has(&cpu->errata, ERRATUM_BJ122) && cpu->sibling && is_running(cpu, counter) &&
+           counter->event->code >= FIRST_MEMORY_EVENT && counter->event->code <= LAST_MEMORY_EVENT;
+}
+
+/* The sibling's counter of the same number. */
+static struct intel_counter *twin_of(const struct cpu *cpu, const struct intel_counter *counter)
+{
+    return &cpu->sibling->intel.counters[counter - cpu->intel.counters];
 }
 
 static uint64_t until_overflow(const struct cpu *cpu, const struct intel_counter *counter)
@@ -20,26 +34,52 @@ static uint64_t until_overflow(const struct cpu *cpu, const struct intel_counter
     return BIT(cpu->type->width) - counter->value;
 }
 
-/* Returns whether a PMI is due. */
-static bool advance(struct cpu *cpu, struct intel_counter *counter, uint64_t increments, uint64_t ip)
+/* Adds increments that write no record. Returns whether a PMI is due. */
+static bool add(struct cpu *cpu, struct intel_counter *counter, uint64_t increments)
 {
-    bool pmi = false;
+    bool overflows = increments >= until_overflow(cpu, counter);
 
+    counter->value = (counter->value + increments) & LOW_BITS(cpu->type->width);
+    if (!overflows)
+        return false;
+    cpu->intel.status |= BIT(counter->bit);
+    counter->armed = pebs_is_on(cpu, counter);
+    counter->shadow_left = pebs_shadow(cpu, counter);
+    return counter->interrupts && counter->period >= cpu->machine->config.fault[FAULT_MIN_PERIOD];
+}
+
+/* Takes `ticks` off the shadow, and returns how many of them it covered. */
+static uint64_t pass_shadow(struct intel_counter *counter, uint64_t ticks)
+{
+    uint64_t covered = smaller(ticks, counter->shadow_left);
+    counter->shadow_left -= covered;
+    return covered;
+}
+
+/* Adds the increments of a span that the counter's own thread ran. Returns whether a PMI is due. */
+static bool advance(struct cpu *cpu, struct intel_counter *counter, uint64_t increments,
+                    const struct span *span)
+{
+    bool pmi = false, every_tick = tap_counts_every_tick(&counter->tap);
+    uint64_t ticks = span->activity.of[SIGNAL_TICKS];
+
+    /* An instruction's events fall in its last tick, so the shadow hides all of them or none. */
+    if (counter->armed && !every_tick && pass_shadow(counter, ticks) == ticks)
+        return add(cpu, counter, increments);
     while (increments) {
+        uint64_t step = 1;
         /* An overflow only arms PEBS. The next event writes the record, so records are P + 1 apart. */
-        if (counter->armed && is_precise(cpu, counter)) {
-            pmi |= pebs_assist(cpu, counter, ip);
-            increments--;
-            continue;
+        if (!counter->armed || !pebs_is_on(cpu, counter)) {
+            step = smaller(increments, until_overflow(cpu, counter));
+            counter->armed = false;
+            pmi |= add(cpu, counter, step);
+        } else if (counter->shadow_left) {
+            step = pass_shadow(counter, increments);
+            pmi |= add(cpu, counter, step);
+        } else {
+            pmi |= pebs_assist(cpu, counter, span->last_ip);
         }
-        uint64_t step = smaller(increments, until_overflow(cpu, counter));
         increments -= step;
-        counter->value = (counter->value + step) & LOW_BITS(cpu->type->width);
-        counter->armed = !counter->value && is_precise(cpu, counter);
-        if (!counter->value) {
-            cpu->intel.status |= BIT(counter->bit);
-            pmi |= counter->interrupts;
-        }
     }
     return pmi;
 }
@@ -53,7 +93,7 @@ static void connect_all(struct cpu *cpu)
         if (tap_is_open(&c->tap) || !c->counted)
             continue;
         c->counted = false;
-        if (is_general(c) && tap_counts_instructions(&c->tap) && advance(cpu, c, overcount, 0))
+        if (is_general(c) && tap_counts_instructions(&c->tap) && add(cpu, c, overcount))
             machine_raise_pmi(cpu);
     }
 }
@@ -64,43 +104,76 @@ static void write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
     connect_all(cpu);
 }
 
+static void interrupt(struct cpu *cpu)
+{
+    machine_raise_pmi(cpu);
+    if (!(cpu->debugctl & DEBUGCTL_FREEZE_ON_PMI))
+        return;
+    /* Versions 2 and 3 freeze by clearing the global enables; later ones leave them alone (SDM 17.4.7). */
+    if (cpu->type->version >= INTEL_STATUS_SET_VERSION)
+        cpu->intel.status |= INTEL_STATUS_FROZEN;
+    else
+        cpu->intel.global_ctrl = 0;
+    connect_all(cpu);
+}
+
+/* Returns how many of the increments go astray. */
+static uint64_t leak(struct cpu *cpu, const struct intel_counter *counter, uint64_t increments)
+{
+    uint64_t lost = errata_strikes_among(&cpu->errata, ERRATUM_BJ122, increments);
+    struct intel_counter *twin = twin_of(cpu, counter);
+
+    if (is_running(cpu->sibling, twin) && add(cpu->sibling, twin, lost))
+        interrupt(cpu->sibling);
+    return lost;
+}
+
 static void count(struct cpu *cpu, const struct span *span)
 {
     bool pmi = false;
 
     for (struct intel_counter *c = cpu->intel.counters; c < cpu->intel.counters + cpu->intel.total; c++) {
-        if (!tap_is_open(&c->tap) || cpu->machine->config.dead_counters & BIT(c->bit))
+        if (!is_running(cpu, c))
             continue;
         uint64_t increments = tap_count(&c->tap, cpu, span);
+        if (leaks(cpu, c))
+            increments -= leak(cpu, c, increments);
         c->counted |= increments != 0;
-        pmi |= advance(cpu, c, increments, span->last_ip);
+        /* A record waits for an instruction of its own thread. */
+        pmi |= span->runner == cpu ? advance(cpu, c, increments, span) : add(cpu, c, increments);
     }
-    if (!pmi)
-        return;
-    machine_raise_pmi(cpu);
-    /* Versions 2 and 3 freeze by clearing the global enables (SDM 17.4.7). */
-    if (cpu->debugctl & DEBUGCTL_FREEZE_ON_PMI) {
-        cpu->intel.global_ctrl = 0;
-        connect_all(cpu);
-    }
+    if (pmi)
+        interrupt(cpu);
 }
 
-static uint64_t quiet_increments(const struct cpu *cpu, const struct intel_counter *counter)
+static uint64_t quiet_increments(const struct cpu *cpu, const struct intel_counter *counter,
+                                 const struct cpu *runner)
 {
-    if (is_precise(cpu, counter) && counter->armed)
+    bool records = runner == cpu && pebs_is_on(cpu, counter);
+
+    if (records && counter->armed)
         return 0;
-    if (counter->interrupts)
+    /* A shadow starts at the very instruction that overflows. */
+    if (counter->interrupts || (records && pebs_shadow(cpu, counter)))
         return until_overflow(cpu, counter) - 1;
-    return is_precise(cpu, counter) ? until_overflow(cpu, counter) : UINT64_MAX;
+    return records ? until_overflow(cpu, counter) : UINT64_MAX;
 }
 
 static void limit(const struct cpu *cpu, const struct cpu *runner, struct activity *room)
 {
     const struct intel_pmu *pmu = &cpu->intel;
 
-    for (const struct intel_counter *c = pmu->counters; c < pmu->counters + pmu->total; c++)
-        if (tap_is_open(&c->tap) && !(cpu->machine->config.dead_counters & BIT(c->bit)))
-            tap_limit(&c->tap, cpu, runner, quiet_increments(cpu, c), room);
+    for (const struct intel_counter *c = pmu->counters; c < pmu->counters + pmu->total; c++) {
+        if (!is_running(cpu, c))
+            continue;
+        uint64_t quiet = quiet_increments(cpu, c, runner);
+        /* A counter that a leak also feeds gives half its room to each source. */
+        if (quiet != UINT64_MAX && cpu->sibling && leaks(cpu->sibling, twin_of(cpu, c))) {
+            quiet /= 2;
+            tap_limit(&twin_of(cpu, c)->tap, cpu->sibling, runner, quiet, room);
+        }
+        tap_limit(&c->tap, cpu, runner, quiet, room);
+    }
 }
 
 static bool is_counting(const struct cpu *cpu)

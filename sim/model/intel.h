@@ -5,16 +5,22 @@
 
 enum { INTEL_MAX_GENERAL = 8, INTEL_MAX_FIXED = 4, INTEL_FIRST_FIXED_BIT = 32 };
 
+/* The versions that brought AnyThread, and the freeze by a status bit with its two MSRs. */
+enum { INTEL_ANY_THREAD_VERSION = 3, INTEL_STATUS_SET_VERSION = 4 };
+
+#define INTEL_STATUS_FROZEN      BIT(59)
 #define INTEL_STATUS_PEBS_BUFFER BIT(62)
 
 struct intel_counter {
     uint64_t value, select;
-    uint64_t period; /* from the value last loaded to the overflow */
-    unsigned bit;    /* in the global registers */
-    struct tap tap;  /* closed unless the counter is enabled, locally and globally */
-    bool interrupts, precise_distribution;
-    bool armed;   /* PEBS: the next event writes a record */
-    bool counted; /* in this window */
+    uint64_t period;                 /* from the value last loaded to the overflow */
+    unsigned bit;                    /* in the global registers */
+    struct tap tap;                  /* closed unless the counter is enabled, locally and globally */
+    const struct intel_event *event; /* while the tap is open */
+    bool interrupts;
+    uint64_t shadow_left; /* PEBS: ticks of this thread until an event can write the record */
+    bool armed;           /* PEBS: the next event writes a record */
+    bool counted;         /* in this window */
 };
 
 struct intel_pmu {

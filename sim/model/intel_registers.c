@@ -9,6 +9,7 @@ enum {
     GLOBAL_STATUS = 0x38e,
     GLOBAL_CTRL = 0x38f,
     GLOBAL_OVF_CTRL = 0x390,
+    GLOBAL_STATUS_SET = 0x391,
     GLOBAL_INUSE = 0x392,
     A_PMC0 = 0x4c1,
 };
@@ -33,14 +34,16 @@ enum { FIXED_OS = 1, FIXED_USR = 2, FIXED_ANY_THREAD = 4, FIXED_PMI = 8, FIXED_C
 #define CAPABILITY_SMM_FREEZE     BIT(12)
 #define CAPABILITY_FULL_WIDTH     BIT(13)
 
+#define STATUS_LBR_FROZEN   BIT(58)
 #define STATUS_UNCORE       BIT(61)
 #define STATUS_COND_CHANGED BIT(63)
+#define INUSE_PMI           BIT(63)
 #define RDPMC_FIXED         (1U << 30)
 
-enum { PRECISE_DISTRIBUTION = 0x01c0, NO_COUNTER = -1 };
+enum { NO_COUNTER = -1 };
 
-static const struct source fixed_sources[INTEL_MAX_FIXED] = {
-    {.signals = BIT(SIGNAL_INSTRUCTIONS)}, {.clock = CLOCK_CORE}, {.clock = CLOCK_CORE}};
+static const struct intel_event fixed_events[INTEL_MAX_FIXED] = {
+    {.source.signals = BIT(SIGNAL_INSTRUCTIONS)}, {.source.clock = CLOCK_CORE}, {.source.clock = CLOCK_CORE}};
 
 void intel_reset(struct cpu *cpu)
 {
@@ -64,7 +67,7 @@ static int counter_at(const struct cpu *cpu, uint32_t msr)
 {
     if (msr - PMC0 < cpu->intel.general)
         return (int)(msr - PMC0);
-    if (msr - A_PMC0 < cpu->intel.general)
+    if (msr - A_PMC0 < cpu->intel.general && cpu->type->has_full_width_writes)
         return (int)(msr - A_PMC0);
     if (msr - FIXED_CTR0 < cpu->type->fixed)
         return (int)(cpu->intel.general + msr - FIXED_CTR0);
@@ -74,9 +77,52 @@ static int counter_at(const struct cpu *cpu, uint32_t msr)
 static const struct intel_event *event_of(const struct cpu *cpu, unsigned counter, uint64_t select)
 {
     for (const struct intel_event *e = cpu->type->events; e->counters; e++)
-        if (e->code == field(select, SELECT_EVENT) && e->umask == field(select, SELECT_UMASK))
-            return e->counters & BIT(counter) ? e : NULL;
+        if (e->code == field(select, SELECT_EVENT) && e->umask == field(select, SELECT_UMASK) &&
+            e->counters & BIT(counter))
+            return e;
     return NULL;
+}
+
+/* A fixed counter's four control bits, in the form of a select. */
+static uint64_t fixed_select(const struct cpu *cpu, unsigned fixed)
+{
+    uint64_t control = cpu->intel.fixed_ctrl >> FIXED_CTRL_BITS * fixed;
+    return SELECT_ENABLE | (control & FIXED_OS ? SELECT_OS : 0) | (control & FIXED_USR ? SELECT_USR : 0) |
+           (control & FIXED_ANY_THREAD ? SELECT_ANY_THREAD : 0) | (control & FIXED_PMI ? SELECT_INT : 0);
+}
+
+static uint64_t select_of(const struct cpu *cpu, const struct intel_counter *counter)
+{
+    return counter->bit < INTEL_FIRST_FIXED_BIT ? counter->select
+                                                : fixed_select(cpu, counter->bit - INTEL_FIRST_FIXED_BIT);
+}
+
+/* A general counter is in use once it has an event, and a fixed one once it has a ring. */
+static uint64_t in_use(const struct cpu *cpu)
+{
+    uint64_t used = cpu->pebs_enable ? INUSE_PMI : 0;
+
+    for (const struct intel_counter *c = cpu->intel.counters; c < cpu->intel.counters + cpu->intel.total;
+         c++) {
+        uint64_t select = select_of(cpu, c);
+        if (select & (c->bit < INTEL_FIRST_FIXED_BIT ? SELECT_EVENT : SELECT_OS | SELECT_USR))
+            used |= BIT(c->bit);
+        if (select & SELECT_INT)
+            used |= INUSE_PMI;
+    }
+    return used;
+}
+
+static uint64_t capabilities(const struct core_type *type)
+{
+    return CAPABILITY_PEBS_TRAP | CAPABILITY_PEBS_REGISTERS | type->pebs_format << CAPABILITY_FORMAT_SHIFT |
+           (type->has_smm_freeze ? CAPABILITY_SMM_FREEZE : 0) |
+           (type->has_full_width_writes ? CAPABILITY_FULL_WIDTH : 0);
+}
+
+static bool has_status_set(const struct cpu *cpu)
+{
+    return cpu->type->version >= INTEL_STATUS_SET_VERSION;
 }
 
 bool intel_read(const struct cpu *cpu, uint32_t msr, uint64_t *value)
@@ -94,11 +140,12 @@ bool intel_read(const struct cpu *cpu, uint32_t msr, uint64_t *value)
         *value = pmu->status;
     else if (msr == GLOBAL_CTRL)
         *value = pmu->global_ctrl;
-    else if (msr == GLOBAL_OVF_CTRL)
+    else if (msr == GLOBAL_OVF_CTRL || (msr == GLOBAL_STATUS_SET && has_status_set(cpu)))
         *value = 0;
+    else if (msr == GLOBAL_INUSE && has_status_set(cpu))
+        *value = in_use(cpu);
     else if (msr == PERF_CAPABILITIES)
-        *value = CAPABILITY_PEBS_TRAP | CAPABILITY_PEBS_REGISTERS | CAPABILITY_SMM_FREEZE |
-                 CAPABILITY_FULL_WIDTH | cpu->type->pebs_format << CAPABILITY_FORMAT_SHIFT;
+        *value = capabilities(cpu->type);
     else
         return false;
     return true;
@@ -111,23 +158,37 @@ bool intel_rdpmc(const struct cpu *cpu, uint32_t index, uint64_t *value)
     return index - RDPMC_FIXED < cpu->type->fixed && intel_read(cpu, FIXED_CTR0 + index - RDPMC_FIXED, value);
 }
 
+static uint64_t fixed_ctrl_bits(const struct core_type *type)
+{
+    uint64_t each = FIXED_OS | FIXED_USR | FIXED_PMI, bits = 0;
+
+    if (type->version >= INTEL_ANY_THREAD_VERSION)
+        each |= FIXED_ANY_THREAD;
+    for (unsigned i = 0; i < type->fixed; i++)
+        bits |= each << FIXED_CTRL_BITS * i;
+    return bits;
+}
+
 bool intel_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
 {
     unsigned general = cpu->intel.general, fixed = cpu->type->fixed;
     uint64_t present = LOW_BITS(general) | LOW_BITS(fixed) << INTEL_FIRST_FIXED_BIT;
+    bool has_any_thread = cpu->type->version >= INTEL_ANY_THREAD_VERSION;
+    uint64_t flags = present | INTEL_STATUS_PEBS_BUFFER | (has_any_thread ? STATUS_UNCORE : 0) |
+                     (has_status_set(cpu) ? STATUS_LBR_FROZEN | INTEL_STATUS_FROZEN : 0);
 
     if (counter_at(cpu, msr) != NO_COUNTER)
         return msr - PMC0 < general || !(value >> cpu->type->width);
     if (msr - PERFEVTSEL0 < general)
-        return !(value & SELECT_RESERVED) &&
+        return !(value & SELECT_RESERVED) && (has_any_thread || !(value & SELECT_ANY_THREAD)) &&
                (!(value & SELECT_ENABLE) || event_of(cpu, msr - PERFEVTSEL0, value));
     if (msr == FIXED_CTR_CTRL)
-        return !(value >> FIXED_CTRL_BITS * fixed);
+        return !(value & ~fixed_ctrl_bits(cpu->type));
     if (msr == GLOBAL_CTRL)
         return !(value & ~present);
     if (msr == GLOBAL_OVF_CTRL)
-        return !(value & ~(present | STATUS_UNCORE | INTEL_STATUS_PEBS_BUFFER | STATUS_COND_CHANGED));
-    return false;
+        return !(value & ~(flags | STATUS_COND_CHANGED));
+    return msr == GLOBAL_STATUS_SET && has_status_set(cpu) && !(value & ~flags);
 }
 
 void intel_load_counter(const struct cpu *cpu, struct intel_counter *counter, uint64_t value)
@@ -155,36 +216,32 @@ void intel_store(struct cpu *cpu, uint32_t msr, uint64_t value)
         pmu->global_ctrl = value;
     else if (msr == GLOBAL_OVF_CTRL)
         pmu->status &= ~value;
-}
-
-/* A fixed counter's four control bits, in the form of a select. */
-static uint64_t fixed_select(const struct cpu *cpu, unsigned fixed)
-{
-    uint64_t control = cpu->intel.fixed_ctrl >> FIXED_CTRL_BITS * fixed;
-    return SELECT_ENABLE | (control & FIXED_OS ? SELECT_OS : 0) | (control & FIXED_USR ? SELECT_USR : 0) |
-           (control & FIXED_ANY_THREAD ? SELECT_ANY_THREAD : 0) | (control & FIXED_PMI ? SELECT_INT : 0);
+    else if (msr == GLOBAL_STATUS_SET)
+        pmu->status |= value;
 }
 
 void intel_connect(const struct cpu *cpu, struct intel_counter *counter)
 {
     bool is_fixed = counter->bit >= INTEL_FIRST_FIXED_BIT;
     unsigned number = counter->bit % INTEL_FIRST_FIXED_BIT;
-    uint64_t select = is_fixed ? fixed_select(cpu, number) : counter->select;
+    uint64_t select = select_of(cpu, counter);
     struct tap *tap = &counter->tap;
 
-    if (!(select & SELECT_ENABLE) || !(cpu->intel.global_ctrl & BIT(counter->bit))) {
+    if (!(select & SELECT_ENABLE) || !(cpu->intel.global_ctrl & BIT(counter->bit)) ||
+        cpu->intel.status & INTEL_STATUS_FROZEN) {
         tap->rings[0] = tap->rings[1] = 0;
         tap->level = false;
         return;
     }
     unsigned cmask = field(select, SELECT_CMASK);
     uint8_t rings = (select & SELECT_OS ? RING_OS : 0) | (select & SELECT_USR ? RING_USER : 0);
-    tap->source = is_fixed ? fixed_sources[number] : event_of(cpu, number, select)->source;
+    bool any_thread = select & SELECT_ANY_THREAD && !cpu->machine->config.injected[FAULT_NO_ANY_THREAD];
+    counter->event = is_fixed ? &fixed_events[number] : event_of(cpu, number, select);
+    tap->source = counter->event->source;
     tap->rings[cpu->thread] = rings;
-    tap->rings[!cpu->thread] = select & SELECT_ANY_THREAD ? rings : 0;
+    tap->rings[!cpu->thread] = any_thread ? rings : 0;
     tap->edge = select & SELECT_EDGE;
     tap->threshold = cmask ? cmask : tap->edge;
     tap->invert = cmask && select & SELECT_INVERT;
     counter->interrupts = select & SELECT_INT;
-    counter->precise_distribution = (select & (SELECT_EVENT | SELECT_UMASK)) == PRECISE_DISTRIBUTION;
 }

@@ -19,7 +19,6 @@ enum {
 
 #define DEBUGCTL_FREEZE_LBR    BIT(11)
 #define DEBUGCTL_FREEZE_IN_SMM BIT(14)
-#define DEBUGCTL_FREEZES       (DEBUGCTL_FREEZE_LBR | DEBUGCTL_FREEZE_ON_PMI | DEBUGCTL_FREEZE_IN_SMM)
 
 #define ADDRESS_SIGN BITS(63, 47)
 
@@ -70,6 +69,12 @@ bool msr_read(const struct cpu *cpu, uint32_t msr, uint64_t *value)
     }
 }
 
+static uint64_t debugctl_bits(const struct core_type *type)
+{
+    return (type->version ? DEBUGCTL_FREEZE_LBR | DEBUGCTL_FREEZE_ON_PMI : 0) |
+           (type->has_smm_freeze ? DEBUGCTL_FREEZE_IN_SMM : 0);
+}
+
 bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
 {
     switch (msr) {
@@ -79,7 +84,7 @@ bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
     case MISC_ENABLE:
         return true;
     case DEBUGCTL:
-        return !(value & ~(cpu->type->version ? DEBUGCTL_FREEZES : 0));
+        return !(value & ~debugctl_bits(cpu->type));
     case PEBS_ENABLE:
         return !(value & ~(uint64_t)cpu->type->pebs_counters);
     case DS_AREA:

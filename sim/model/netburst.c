@@ -118,8 +118,18 @@ static bool accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
     return netburst_escr_exists(msr) && accepts_escr(cpu, msr, value);
 }
 
-static void connect_tap(struct netburst_pmu *pmu, unsigned counter)
+/* A thread-independent event has no thread of its own, so the T0 and T1 bits are ORed (SDM table 18-67). */
+static void merge_threads(struct tap *tap, uint32_t filter_fault)
 {
+    if (filter_fault == FILTER_ALWAYS_SPECIFIC)
+        tap->source.thread_independent = false;
+    if (tap->source.thread_independent || filter_fault == FILTER_IGNORES_THREAD)
+        tap->rings[0] = tap->rings[1] = tap->rings[0] | tap->rings[1];
+}
+
+static void connect_tap(struct cpu *core, unsigned counter)
+{
+    struct netburst_pmu *pmu = &core->netburst;
     struct tap *tap = &pmu->counters[counter].tap;
     uint64_t cccr = pmu->counters[counter].cccr;
     uint32_t msr = feeder(counter, cccr);
@@ -132,10 +142,21 @@ static void connect_tap(struct netburst_pmu *pmu, unsigned counter)
         return;
     }
     netburst_event(msr, field(escr, ESCR_EVENT), field(escr, ESCR_MASK), &tap->source);
+    merge_threads(tap, core->machine->config.fault[FAULT_THREAD_FILTER]);
     /* The comparator tests for more than the threshold. */
     tap->threshold = cccr & CCCR_COMPARE ? field(cccr, CCCR_THRESHOLD) + 1 : 0;
     tap->invert = cccr & CCCR_COMPLEMENT;
     tap->edge = cccr & CCCR_EDGE;
+}
+
+static void interrupt(struct cpu *core, uint64_t cccr)
+{
+    bool swapped = core->machine->config.injected[FAULT_SWAP_PMI];
+
+    if (cccr & (swapped ? CCCR_PMI_T1 : CCCR_PMI_T0))
+        machine_raise_pmi(core);
+    if (cccr & (swapped ? CCCR_PMI_T0 : CCCR_PMI_T1) && core->sibling)
+        machine_raise_pmi(core->sibling);
 }
 
 /* The interrupt comes with the event after the overflow (SDM 18.15.5.8). */
@@ -146,16 +167,20 @@ static void advance(struct cpu *core, struct netburst_counter *counter, uint64_t
 
     if (!increments)
         return;
-    if (counter->armed || forced || sum > BIT(WIDTH)) {
-        if (counter->cccr & CCCR_PMI_T0)
-            machine_raise_pmi(core);
-        if (counter->cccr & CCCR_PMI_T1)
-            machine_raise_pmi(core->sibling);
-    }
+    if (forced || (!counter->muted && (counter->armed || sum > BIT(WIDTH))))
+        interrupt(core, counter->cccr);
     if (forced || sum >= BIT(WIDTH))
         counter->cccr |= CCCR_OVF;
     counter->armed = sum == BIT(WIDTH);
     counter->value = sum & LOW_BITS(WIDTH);
+}
+
+static void load_counter(const struct cpu *core, struct netburst_counter *counter, uint64_t value)
+{
+    uint64_t until_interrupt = BIT(WIDTH) - value + 1;
+
+    counter->value = value;
+    counter->muted = until_interrupt < core->machine->config.fault[FAULT_MIN_PERIOD];
 }
 
 static void write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
@@ -164,7 +189,7 @@ static void write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
     struct netburst_pmu *pmu = &core->netburst;
 
     if (msr - COUNTER0 < NETBURST_COUNTERS)
-        pmu->counters[msr - COUNTER0].value = value;
+        load_counter(core, &pmu->counters[msr - COUNTER0], value);
     else if (msr - CCCR0 < NETBURST_COUNTERS)
         pmu->counters[msr - CCCR0].cccr = value;
     else
@@ -173,7 +198,7 @@ static void write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
     for (unsigned i = 0; i < NETBURST_COUNTERS; i++) {
         struct netburst_counter *counter = &pmu->counters[i];
         counter->armed = counter->armed && counter->cccr & CCCR_OVF;
-        connect_tap(pmu, i);
+        connect_tap(core, i);
         if (tap_is_open(&counter->tap) || !counter->counted)
             continue;
         counter->counted = false;

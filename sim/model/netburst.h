@@ -8,6 +8,7 @@ struct netburst_counter {
     uint64_t value, cccr;
     struct tap tap; /* closed unless the CCCR is enabled */
     bool armed;     /* it has overflowed, and the next event interrupts */
+    bool muted;     /* by the fault min-period */
     bool counted;   /* in this window */
 };
 

@@ -36,21 +36,36 @@ static const uint32_t bindings[GROUPS][ESCR_SELECTS] = {
     {0, ALF, RAT, SSU, CRU0, CRU2, CRU4},
 };
 
-enum { MAX_MASK_BITS = 4 };
+enum { MAX_MASK_BITS = 8 };
 
-/* Nothing is mispredicted, bogus or tagged, so the mask bits for those add no signal. */
+enum kind { THREAD_SPECIFIC, THREAD_INDEPENDENT };
+
+/* Nothing is mispredicted, bogus or tagged, and no trace is built, so the mask bits for those add no signal.
+ */
 static const struct event {
     uint32_t escr;
     unsigned select, mask_bits;
+    enum kind kind;
     struct source by_mask_bit[MAX_MASK_BITS];
 } events[] = {
-    {CRU0, 0x02, 4, {{.signals = BIT(SIGNAL_INSTRUCTIONS)}}}, /* instr_retired */
-    {CRU0, 0x07, 2, {{.signals = BIT(SIGNAL_INSTRUCTIONS)}}}, /* instr_completed */
-    {CRU2,
-     0x06,
-     4,
-     {{.signals = BIT(SIGNAL_NOT_TAKEN)}, {0}, {.signals = TAKEN_BRANCHES}}}, /* branch_retired */
-    {FSB, 0x13, 1, {{.clock = CLOCK_CORE}}},                                  /* global_power_events */
+    /* instr_retired */
+    {CRU0, 0x02, 4, THREAD_SPECIFIC, {{.signals = BIT(SIGNAL_INSTRUCTIONS)}}},
+    /* instr_completed */
+    {CRU0, 0x07, 2, THREAD_SPECIFIC, {{.signals = BIT(SIGNAL_INSTRUCTIONS)}}},
+    /* branch_retired */
+    {CRU2, 0x06, 4, THREAD_SPECIFIC, {{.signals = BIT(SIGNAL_NOT_TAKEN)}, {0}, {.signals = TAKEN_BRANCHES}}},
+    /* global_power_events */
+    {FSB, 0x13, 1, THREAD_SPECIFIC, {{.clock = CLOCK_CORE}}},
+    /* fsb_data_activity: DRDY_OWN */
+    {FSB, 0x17, 6, THREAD_INDEPENDENT, {[1] = {.signals = BIT(SIGNAL_LOADS)}}},
+    /* tc_deliver_mode: DD, DI and ID */
+    {TC,
+     0x01,
+     8,
+     THREAD_INDEPENDENT,
+     {[0] = {.clock = CLOCK_CORE, .states = BIT(BOTH_THREADS)},
+      [2] = {.clock = CLOCK_CORE, .states = BIT(ONLY_T0)},
+      [6] = {.clock = CLOCK_CORE, .states = BIT(ONLY_T1)}}},
 };
 
 uint32_t netburst_escr_of(unsigned counter, unsigned escr_select)
@@ -80,10 +95,12 @@ bool netburst_event(uint32_t escr_msr, unsigned event_select, unsigned event_mas
     for (const struct event *e = events; e < events + LENGTH(events); e++) {
         if (e->escr != (escr_msr & ~1U) || e->select != event_select)
             continue;
+        source->thread_independent = e->kind == THREAD_INDEPENDENT;
         for (unsigned bit = 0; bit < e->mask_bits; bit++)
             if (event_mask & BIT(bit)) {
                 source->clock |= e->by_mask_bit[bit].clock;
                 source->signals |= e->by_mask_bit[bit].signals;
+                source->states |= e->by_mask_bit[bit].states;
             }
         return !(event_mask >> e->mask_bits);
     }

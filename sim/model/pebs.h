@@ -1,7 +1,13 @@
-/* The PEBS assist: record formats 1 to 3 (SDM 18.8.1.1, 18.11.2, 18.13.1). */
+/* The PEBS assist: record formats 0 to 3 (SDM 18.4.4, 18.8.1.1, 18.11.2, 18.13.1). */
 #pragma once
 
 #include "intel.h"
+
+/* Whether the counter's overflow arms PEBS. */
+bool pebs_is_on(const struct cpu *cpu, const struct intel_counter *counter);
+
+/* The ticks after its overflow in which no event can write the record. */
+unsigned pebs_shadow(const struct cpu *cpu, const struct intel_counter *counter);
 
 /* Writes the record of an armed counter and reloads it. Returns whether the buffer's threshold PMI is due. */
 bool pebs_assist(struct cpu *cpu, struct intel_counter *counter, uint64_t eventing_ip);

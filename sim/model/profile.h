@@ -5,11 +5,19 @@
 
 struct pmu_ops;
 
-/* An event of the architectural PMU. */
+/* Which event writes the record once an overflow has armed PEBS. */
+enum pebs_timing {
+    PEBS_NEXT_EVENT,
+    PEBS_SHADOWED,             /* the first after the few ticks that arming takes */
+    PEBS_PRECISE_DISTRIBUTION, /* the next, as the hardware sees the overflow coming (SDM 18.9.4.4) */
+};
+
+/* An event of the architectural PMU. The first row that fits the counter applies. */
 struct intel_event {
     uint8_t code, umask;
     uint8_t counters; /* a bit for each general counter that can count it; 0 ends a table */
     struct source source;
+    enum pebs_timing timing;
 };
 
 /* One kind of core. Fields that its back end does not use are zero. */
@@ -18,10 +26,10 @@ struct core_type {
     unsigned version;             /* of the architectural PMU; 0 if there is none */
     unsigned general, general_st; /* counters with SMT on, and off */
     unsigned fixed, width;
-    unsigned pebs_format;   /* 1 to 3 */
+    unsigned pebs_format;   /* 0 to 3 */
     unsigned pebs_counters; /* a bit for each */
     unsigned bus_ratio;     /* core ticks in one tick of the bus clock */
-    bool has_smi_count;
+    bool has_smt, has_smi_count, has_smm_freeze, has_full_width_writes;
     const struct intel_event *events;
 };
 

@@ -12,6 +12,18 @@ bool tap_counts_instructions(const struct tap *tap)
     return tap->source.signals == BIT(SIGNAL_INSTRUCTIONS) && !tap->threshold;
 }
 
+/* The comparator's output is then constant, and needs no look at each instruction. */
+static bool is_out_of_reach(const struct tap *tap)
+{
+    bool counts_accesses = tap->source.signals & (BIT(SIGNAL_LOADS) | BIT(SIGNAL_STORES));
+    return tap->threshold > (counts_accesses ? MAX_ACCESSES : 1);
+}
+
+bool tap_counts_every_tick(const struct tap *tap)
+{
+    return is_out_of_reach(tap) && tap->invert && !tap->edge;
+}
+
 static bool hears(const struct tap *tap, const struct cpu *cpu)
 {
     return cpu && cpu->active && tap->rings[cpu->thread] & (cpu->user ? RING_USER : RING_OS);
@@ -22,11 +34,26 @@ static bool hears_core(const struct tap *tap, const struct cpu *owner)
     return hears(tap, owner) || hears(tap, owner->sibling);
 }
 
+static unsigned active_set(const struct cpu *cpu)
+{
+    return cpu->active << cpu->thread | (cpu->sibling && cpu->sibling->active) << !cpu->thread;
+}
+
+static bool seems_alone(const struct cpu *cpu)
+{
+    return machine_active_threads(cpu) == 1 || cpu->machine->config.injected[FAULT_ALWAYS_ALONE];
+}
+
 static bool is_live(const struct tap *tap, const struct cpu *owner, const struct cpu *runner)
 {
-    if (tap->source.clock == CLOCK_NONE)
-        return runner->core == owner->core && hears(tap, runner);
-    if (tap->source.clock == CLOCK_BUS_ALONE && machine_active_threads(owner) != 1)
+    const struct source *source = &tap->source;
+
+    if (source->states && !(source->states & BIT(active_set(owner))))
+        return false;
+    if (source->clock == CLOCK_NONE)
+        return runner->core == owner->core &&
+               (source->thread_independent ? hears_core(tap, owner) : hears(tap, runner));
+    if (source->clock == CLOCK_BUS_ALONE && !seems_alone(owner))
         return false;
     return hears_core(tap, owner);
 }
@@ -75,6 +102,8 @@ uint64_t tap_count(struct tap *tap, const struct cpu *owner, const struct span *
         tap->level = false;
         return 0;
     }
+    if (is_out_of_reach(tap))
+        return detect(tap, false, span->activity.of[SIGNAL_TICKS]);
     /* tap_limit() makes this span one instruction, whose events fall in its last cycle. */
     uint64_t reached = events >= tap->threshold;
     if (tap->source.clock != CLOCK_NONE)
@@ -86,6 +115,12 @@ uint64_t tap_count(struct tap *tap, const struct cpu *owner, const struct span *
 void tap_limit(const struct tap *tap, const struct cpu *owner, const struct cpu *runner, uint64_t increments,
                struct activity *room)
 {
+    if (is_out_of_reach(tap)) {
+        bool edge_is_quiet = tap->edge && (tap->level || increments);
+        if (tap->invert && !edge_is_quiet && hears_core(tap, owner))
+            activity_limit(room, SIGNAL_TICKS, increments);
+        return;
+    }
     if (tap->threshold && hears_core(tap, owner))
         activity_limit(room, SIGNAL_TICKS, 0);
     if (increments == UINT64_MAX || !is_live(tap, owner, runner))

@@ -12,10 +12,15 @@ enum clock {
     CLOCK_BUS_ALONE, /* and only while the sibling is halted */
 };
 
+/* Which threads of a core are active. */
+enum { ONLY_T0 = 1, ONLY_T1 = 2, BOTH_THREADS = 3 };
+
 /* A clock, or a sum of retirement signals. */
 struct source {
     enum clock clock;
     uint16_t signals;
+    uint8_t states;          /* if not 0, a bit for each set of active threads under which it counts */
+    bool thread_independent; /* the whole core's events, while any thread is heard */
 };
 
 enum { RING_OS = 1, RING_USER = 2, MAX_THREADS = 2 };
@@ -40,6 +45,9 @@ struct span {
 bool tap_is_open(const struct tap *tap);
 
 bool tap_counts_instructions(const struct tap *tap);
+
+/* Whether its comparator passes every cycle, so that it counts ticks. */
+bool tap_counts_every_tick(const struct tap *tap);
 
 /* The increments that `span` gives a counter on the core of `owner`. */
 uint64_t tap_count(struct tap *tap, const struct cpu *owner, const struct span *span);

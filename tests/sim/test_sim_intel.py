@@ -40,7 +40,7 @@ def test_general_protection(boot):
         (FIXED0, 1 << 48),
         (SELECT0, 1 << 32),
         (SELECT0, ON | 0x412E),
-        (SELECT0, ON | 0x01C0),
+        (SELECT0, ON | 0x02C0),
         (FIXED_CTRL, 1 << 12),
         (GLOBAL_CTRL, 1 << 4),
         (OVF_CTRL, 1 << 35),
