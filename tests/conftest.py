@@ -38,6 +38,15 @@ class Result:
         return {check["id"]: check["verdict"] for check in self.run["checks"]}
 
     @property
+    def decided(self):
+        """The verdicts of the checks that apply."""
+        return {name: verdict for name, verdict in self.verdicts.items() if verdict != "not_applicable"}
+
+    def check(self, name):
+        (check,) = [check for check in self.run["checks"] if check["id"] == name]
+        return check
+
+    @property
     def findings(self):
         return [(finding["kind"], finding["value"]) for finding in self.run["findings"]]
 

@@ -20,6 +20,7 @@ const Axis axes[AXES] = {
     [AXIS_MODE] = {"mode", "any",
                    WORDS({"none", MODE_NONE}, {"single", MODE_SINGLE}, {"both", MODE_BOTH},
                          {"any", MODE_ANY})},
+    [AXIS_FILTER] = {"filter", "event", {NAMES({"event", OWN_FILTER}), 0, OWN_FILTER - 1}},
     [AXIS_COUNTER] = {"counter", "0", {counter_names, 0, FIRST_FIXED - 1}},
     [AXIS_SHARE] = {"share", "50", NUMBERS(0, 100)},
     [AXIS_PRELOAD] = {"preload", "0", NUMBERS(0, UINT64_MAX)},

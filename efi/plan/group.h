@@ -8,6 +8,7 @@
 #define GROUP_STEP_ROOM  24
 #define GROUP_SERIES_MAX 128
 #define GROUP_POINT_MAX  10000000
+#define OWN_FILTER       16 /* the thread bits that the event has */
 #define SAME_COUNTER     NO_COUNTER
 
 typedef enum { MEASURE_COUNT, MEASURE_OVERFLOW, MEASURE_SAMPLE, MEASURE_PEBS } Measure;
@@ -17,6 +18,7 @@ typedef enum { RELOAD_AUTO, RELOAD_LINUX, RELOAD_HANDLER } Reload;
 /* The swept keys. The first changes fastest. */
 enum {
     AXIS_MODE,
+    AXIS_FILTER,
     AXIS_COUNTER,
     AXIS_SHARE,
     AXIS_PRELOAD,

@@ -72,6 +72,11 @@ static uint64_t with_mode(uint64_t event, Mode mode)
     return (event & ~((uint64_t)MODE_ANY << CCCR_MODE_SHIFT)) | (uint64_t)mode << CCCR_MODE_SHIFT;
 }
 
+static uint64_t with_filter(uint64_t event, unsigned bits)
+{
+    return (event & ~((uint64_t)ESCR_THREADS << 32)) | (uint64_t)bits << 32;
+}
+
 static Slot witness(const Pmu *pmu, const Slot *taken, unsigned count)
 {
     static const unsigned candidates[] = {0, 2, 3}; /* Linux shuns counter 1 as faulty */
@@ -158,6 +163,7 @@ const Driver netburst_driver = {
     .can_count = can_count,
     .sees = sees,
     .with_mode = with_mode,
+    .with_filter = with_filter,
     .witness = witness,
     .program = program,
     .prepare_probe = prepare_probe,

@@ -68,6 +68,8 @@ typedef struct Driver {
     bool (*sees)(const Slot *slot, Who whose, unsigned ring, bool sibling_active);
     /* The event with this active-thread mode; NULL if there are no modes. */
     uint64_t (*with_mode)(uint64_t event, Mode mode);
+    /* The same for the bits that choose threads and rings. */
+    uint64_t (*with_filter)(uint64_t event, unsigned bits);
     /* A slot that counts the sibling's unhalted cycles and clashes with none of `taken`, or NO_COUNTER's. */
     Slot (*witness)(const Pmu *pmu, const Slot *taken, unsigned count);
 

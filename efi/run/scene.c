@@ -19,9 +19,12 @@ DebugStore *scene_debug_store(void)
 static Slot subject_slot(const Core *core, const Group *group, const Point *point)
 {
     const Driver *driver = core->pmu.driver;
+    uint64_t event = driver->with_mode ? driver->with_mode(group->event, point->at[AXIS_MODE]) : group->event;
+    if (point->at[AXIS_FILTER] != OWN_FILTER)
+        event = driver->with_filter(event, point->at[AXIS_FILTER]);
     return (Slot){
         .counter = point->at[AXIS_COUNTER],
-        .event = driver->with_mode ? driver->with_mode(group->event, point->at[AXIS_MODE]) : group->event,
+        .event = event,
         .pebs = group->measure == MEASURE_PEBS,
     };
 }
@@ -45,7 +48,8 @@ bool scene_is_possible(const Core *core, const Group *group, const Point *point)
     bool smt = core->threads[1];
     if (!smt && (point->at[AXIS_THREAD] || point->at[AXIS_SIBLING] != SIBLING_HALT))
         return false;
-    if (point->at[AXIS_MODE] != MODE_ANY && !(smt && driver->with_mode))
+    if ((point->at[AXIS_MODE] != MODE_ANY || point->at[AXIS_FILTER] != OWN_FILTER) &&
+        !(smt && driver->with_mode))
         return false;
     if (group->measure != MEASURE_COUNT && point->at[AXIS_PERIOD] <= driver->overflow_lag)
         return false;

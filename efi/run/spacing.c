@@ -28,7 +28,7 @@ static void count_lost(Spacing *spacing, int64_t gap)
 void spacing_add(Spacing *spacing, int64_t position, bool doubtful)
 {
     int64_t gap = position - spacing->last;
-    if (gap < spacing->too_close && doubtful)
+    if (gap < spacing->too_close && (doubtful || spacing->last_is_doubtful))
         return;
     if (spacing->started)
         range_add(&spacing->gaps, gap);
@@ -39,6 +39,7 @@ void spacing_add(Spacing *spacing, int64_t position, bool doubtful)
     count_lost(spacing, gap);
     spacing->last = position;
     spacing->started = true;
+    spacing->last_is_doubtful = doubtful;
 }
 
 void spacing_end(Spacing *spacing, int64_t position)

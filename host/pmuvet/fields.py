@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote
 _FIELD = re.compile(r'(\w+)=(?:"([^"]*)"|(\S*))')
 _LITERAL = "".join(chr(code) for code in range(ord(" "), ord("~") + 1) if chr(code) not in '"%#*')
 _SHORTEST_RANGE = 3
+_LONGEST_SERIES = 10_000
 
 
 def format_fields(fields: Mapping[str, object]) -> str:
@@ -39,6 +40,14 @@ def parse_tally(text: str) -> dict[str, int]:
         value, _, times = item.partition("*")
         tally[value] = tally.get(value, 0) + int(times or 1)
     return tally
+
+
+def parse_series(text: str) -> list[int]:
+    """As `parse_tally`, but keeps the order."""
+    items = [item.partition("*") for item in text.split(",") if item]
+    if sum(int(times or 1) for _, _, times in items) > _LONGEST_SERIES:
+        raise ValueError(f"a series has over {_LONGEST_SERIES} values")
+    return [int(value) for value, _, times in items for _ in range(int(times or 1))]
 
 
 def format_numbers(numbers: Iterable[int]) -> str:

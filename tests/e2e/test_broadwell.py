@@ -1,10 +1,14 @@
+import json
 import re
 
 import pytest
 
 VERDICTS = {
     "exact-count": "holds",
-    "netburst-active-thread": "not_applicable",
+    "core-clks": "holds",
+    "prec-dist": "holds",
+    "period-average": "holds",
+    "bdw-limit-period": "holds",
     "overflow-period": "holds",
     "BDM11": "reproduced",
     "BDM55": "reproduced",
@@ -13,7 +17,7 @@ VERDICTS = {
 
 def test_both_errata_are_reproduced_and_their_workarounds_hold(boot):
     result = boot("broadwell")
-    assert (result.status, result.verdicts, result.findings) == (0, VERDICTS, [])
+    assert (result.status, result.decided, result.findings) == (0, VERDICTS, [])
     assert {trial["state"] for trial in result.trials(role="workaround") + result.trials(role="control")} == {
         "clean"
     }
@@ -38,19 +42,19 @@ def test_exact_count_covers_every_counter_thread_and_sibling_state(boot):
 
 
 def test_the_log_is_short(boot):
-    assert boot("broadwell").log.stat().st_size < 100_000
+    assert boot("broadwell").log.stat().st_size <= 230_000
 
 
 @pytest.mark.parametrize("erratum", ["BDM11", "BDM55"])
 def test_mending_one_erratum_changes_that_one_alone(boot, erratum):
     result = boot("broadwell", "--without", erratum)
-    assert (result.status, result.verdicts) == (0, VERDICTS | {erratum: "not_reproduced"})
+    assert (result.status, result.decided) == (0, VERDICTS | {erratum: "not_reproduced"})
 
 
 def test_a_mended_chip_has_no_deviation_at_all(boot):
     result = boot("broadwell", "--without", "all")
     assert result.status == 0
-    assert result.verdicts == VERDICTS | {"BDM11": "not_reproduced", "BDM55": "not_reproduced"}
+    assert result.decided == VERDICTS | {"BDM11": "not_reproduced", "BDM55": "not_reproduced"}
     assert {trial["state"] for trial in result.run["trials"]} == {"clean"}
     assert {tuple(trial["skid"]) for trial in result.trials(measure="overflow")} == {(0, 0)}
 
@@ -58,7 +62,7 @@ def test_a_mended_chip_has_no_deviation_at_all(boot):
 def test_an_overcount_is_exact_and_no_erratum_claims_it(boot):
     result = boot("broadwell", "--inject", "overcount=32")
     assert (result.status, result.findings) == (1, [("overcount", 32)])
-    assert result.verdicts == VERDICTS | {"exact-count": "violated"}
+    assert result.decided == VERDICTS | {"exact-count": "violated"}
     assert {(t["expected"], t["observed"], t["deviation"]) for t in result.trials(state="recurring")} == {
         (10000, 10032, 32)
     }
@@ -67,7 +71,7 @@ def test_an_overcount_is_exact_and_no_erratum_claims_it(boot):
 
 def test_skid_is_reported_and_changes_no_verdict(boot):
     result = boot("broadwell", "--inject", "skid=300")
-    assert (result.status, result.verdicts, result.findings) == (0, VERDICTS, [])
+    assert (result.status, result.decided, result.findings) == (0, VERDICTS, [])
     assert {tuple(trial["skid"]) for trial in result.trials(measure="overflow")} == {(300, 300)}
 
 
@@ -80,12 +84,12 @@ def test_a_dead_counter_is_named(boot):
 def test_a_dead_precise_counter_leaves_the_errata_undecided(boot):
     result = boot("broadwell", "--inject", "dead-counter=1")
     assert (result.status, result.findings) == (1, [("dead-counter", 1)])
-    assert result.verdicts["BDM11"] == result.verdicts["BDM55"] == "inconclusive"
+    assert result.decided["BDM11"] == result.decided["BDM55"] == "inconclusive"
 
 
 def test_without_smt_there_are_eight_counters(boot):
     result = boot("broadwell", "--smt", "off", "--only", "exact-count")
-    assert (result.status, result.verdicts) == (0, {"exact-count": "holds"})
+    assert (result.status, result.decided) == (0, {"exact-count": "holds"})
     assert {trial["counter"] for trial in result.trials(event="branches")} == set(range(8))
 
 
@@ -102,5 +106,50 @@ def test_one_changed_digit_is_named_and_is_no_deviation(boot, pmuvet, tmp_path):
     result = pmuvet("report", tmp_path / "damaged.log", output=tmp_path)
     line = log.count(b"\n", 0, digit) + 1
     assert (result.status, result.run["complete"], result.findings) == (3, False, [])
-    assert result.verdicts == VERDICTS | {"exact-count": "inconclusive"}
+    assert result.decided == VERDICTS | {"exact-count": "inconclusive"}
     assert f"line {line}: the record is damaged" in result.words
+
+
+# Where Linux 6.1 took its samples of event 0x1c0.
+LINUX_SAMPLES = {
+    192: [192, 384, 576, 768, 960, 1152, 1344, 1536, 1728, 1920],
+    160: [256, 384, 512, 640, 896, 1024, 1152, 1280, 1536, 1664, 1792, 1920],
+    200: [320, 448, 704, 832, 1088, 1216, 1472, 1600, 1920],
+}
+
+
+def periods(result):
+    return {each["period"]: each for each in result.check("period-average")["analysis"]["periods"]}
+
+
+@pytest.mark.parametrize(("period", "samples"), LINUX_SAMPLES.items())
+def test_firmware_and_host_sample_where_linux_does(boot, pmuvet, period, samples):
+    assert periods(boot("broadwell"))[period]["samples"][: len(samples)] == samples
+    host = pmuvet("period", "--cpu", "broadwell", "r01c0", str(period), "--json")
+    assert json.loads(host.stdout)["samples"][: len(samples)] == samples
+
+
+def test_periods_below_the_minimum_and_skid_drift(boot):
+    exact, skidding = periods(boot("broadwell")), periods(boot("broadwell", "--inject", "skid=300"))
+    assert (exact[100]["mean"], exact[100]["bound"], exact[129]["error"][1]) == (128, None, 127)
+    assert (skidding[200]["mean"], skidding[200]["bound"], skidding[1000]["bound"]) == (428, None, 427)
+
+
+def test_the_limit_is_needed_until_both_errata_are_mended(boot):
+    def conclusion(*options):
+        return boot("broadwell", *options).check("bdw-limit-period")["analysis"]["conclusion"]
+
+    assert (
+        conclusion() == conclusion("--without", "BDM11") == conclusion("--without", "BDM55") == "still needed"
+    )
+    assert re.fullmatch(r"no evidence in \d{4,} overflows", conclusion("--without", "all"))
+
+
+def test_a_soak_adds_tries_and_no_lines(boot):
+    once = boot("broadwell-server", "--only", "bdw-limit-period")
+    soaked = boot("broadwell-server", "--only", "bdw-limit-period", "--without", "all", "--soak", "3s")
+    assert (once.status, soaked.status, once.run["cpu"]["model"]) == (0, 0, 0x4F)
+    tries = [run.check("bdw-limit-period")["roles"]["probe"]["tries"] for run in (once, soaked)]
+    assert tries[0] <= tries[1]
+    assert soaked.log.read_bytes().count(b"#pv") == once.log.read_bytes().count(b"#pv")
+    assert b" soak=3 " in soaked.log.read_bytes()

@@ -7,13 +7,8 @@ READINGS = {"halt": [0, 10000, 0, 10000], "spin": [0, 0, 10000, 10000]}
 def test_every_rule_holds(boot):
     result = boot("prescott")
     assert (result.status, result.run["source"], result.run["complete"]) == (0, "simulated", True)
-    assert result.verdicts == {
-        "exact-count": "holds",
-        "netburst-active-thread": "holds",
-        "overflow-period": "holds",
-        "BDM11": "not_applicable",
-        "BDM55": "not_applicable",
-    }
+    rules = "exact-count", "netburst-active-thread", "netburst-thread-filter", "overflow-period"
+    assert result.decided == dict.fromkeys(rules, "holds")
     assert {trial["state"] for trial in result.run["trials"]} == {"clean"}
 
 
@@ -29,7 +24,9 @@ def test_the_mode_gates_the_count(boot, sibling):
 @pytest.mark.parametrize("sibling", READINGS)
 def test_interrupts_come_only_where_the_mode_counts(boot, sibling):
     for mode, reading in zip(MODES, READINGS[sibling], strict=True):
-        for trial in boot("prescott").trials(measure="overflow", sibling=sibling, mode=mode):
+        for trial in boot("prescott").trials(
+            check="overflow-period", measure="overflow", sibling=sibling, mode=mode
+        ):
             assert (trial["observed"], trial["skid"]) == ((1, [0, 0]) if reading else (0, None))
 
 
@@ -63,3 +60,31 @@ def test_an_overcount_is_a_range_without_a_fixed_counter(boot):
 def test_skid_changes_no_verdict(boot):
     result = boot("prescott", "--inject", "skid=300")
     assert (result.status, result.verdicts, result.findings) == (0, boot("prescott").verdicts, [])
+
+
+def test_a_thread_specific_event_follows_the_bits(boot):
+    trials = boot("prescott").trials(group="specific, k")
+    assert {(t["filter"], t["observed"]) for t in trials} == {
+        (bits, 4000 * bool(bits & 8) + 1200 * bool(bits & 2)) for bits in range(16)
+    }
+
+
+def test_the_siblings_busy_share_is_inferred(boot):
+    shares = boot("prescott").check("netburst-thread-filter")["analysis"]["shares"]
+    assert [round(row["inferred"]) for row in shares if row["thread"]] == [0, 25, 50, 75, 100]
+    assert all(row["single"] + row["both"] == row["any"] for row in shares)
+
+
+@pytest.mark.parametrize(
+    ("fault", "groups"),
+    [
+        ("thread-filter=1", {"specific, k", "specific, u"}),
+        ("thread-filter=2", {"tc_deliver_mode"}),
+        ("swap-pmi=1", {"interrupt to the sibling"}),
+        ("stuck-mode=3", {"partly busy"}),
+    ],
+)
+def test_each_part_of_the_thread_filter_can_fail(boot, fault, groups):
+    result = boot("prescott", "--only", "netburst-thread-filter", "--inject", fault)
+    assert (result.status, result.verdicts) == (1, {"netburst-thread-filter": "violated"})
+    assert groups <= {trial["group"] for trial in result.trials(state="recurring")}

@@ -28,6 +28,8 @@ static void records(void)
     Spacing shared = spacing_of_events(100, 1);
     spacing_add(&shared, 101, false);
     spacing_add(&shared, 102, true);
+    spacing_add(&shared, 201, true);
+    spacing_add(&shared, 202, false);
     EXPECT(!shared.surplus);
     EXPECT(median((int64_t[]){900, 1, 2, 1, 1}, 5) == 1);
 }

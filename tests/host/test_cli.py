@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 from host.synthetic import Log, rule_and_erratum
+
 from pmuvet.tools import built_file, find_program
 
 

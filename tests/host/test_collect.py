@@ -3,6 +3,7 @@ import sys
 
 import pytest
 from host.synthetic import Log
+
 from pmuvet.targets.collect import Patience, collect
 from pmuvet.targets.link import process_link
 

@@ -1,5 +1,6 @@
 import pytest
 from host.synthetic import EXACT, Log, erratum, findings, verdicts
+
 from pmuvet.judge.statistics import fisher_greater
 
 

@@ -1,5 +1,6 @@
 import pytest
 from host.synthetic import EXACT, Log, findings, verdicts
+
 from pmuvet.judge.netburst import MODES
 
 

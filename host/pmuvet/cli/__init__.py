@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from pmuvet.cli import catalogue, events, measure
+from pmuvet.cli import catalogue, events, measure, period
 from pmuvet.errors import Status, UsageError
 from pmuvet.report.widgets import complain
 
@@ -21,6 +21,7 @@ app.command()(measure.image)
 app.command()(measure.report)
 app.command()(events.encode)
 app.command()(events.decode)
+app.command()(period.period)
 app.command("list")(catalogue.list_catalogue)
 
 

@@ -12,7 +12,7 @@ from pmuvet.image import write_image
 from pmuvet.judge.model import Run
 from pmuvet.judge.run import judge
 from pmuvet.log.reader import read_log
-from pmuvet.plan.checks import choose_checks, load_experiments
+from pmuvet.plan.checks import choose_checks, load_experiments, soaked
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.fitting import fit_check
 from pmuvet.plan.processors import load_processors
@@ -32,6 +32,7 @@ Only = Annotated[list[str] | None, typer.Option(metavar="ID,...", help="Only the
 Experiments = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="Run your own TOML file instead. May repeat.")
 ]
+Soak = Annotated[str | None, typer.Option(metavar="TIME", help="Repeat each check for 90s, 10m, 8h, ...")]
 Folder = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for the report.")]
 
 
@@ -45,6 +46,7 @@ def run(
     ] = None,
     only: Only = None,
     experiment: Experiments = None,
+    soak: Soak = None,
 ) -> None:
     """Boot the stick, collect its log, and judge it."""
     target: Target = QemuTarget(simulator_arguments(sim, smt, _items(without), _items(inject)))
@@ -54,11 +56,14 @@ def run(
         for check in filter(own.__contains__, checks):
             for warning in vet_target(check, processors, sim.lower(), smt == "on"):
                 complain(warning)
+    checks = soaked(checks, soak)
     plan = compile_plan(checks, processors)
     prepare_folder(output)
     log = output / CAPTURE
     with target.start(plan) as link, log.open("wb") as capture, progress_bar(Console(stderr=True)) as follow:
-        stopped = collect(link, capture, follow, Patience())
+        stopped = collect(
+            link, capture, follow, Patience(next=Patience.next + max(check.soak for check in checks))
+        )
     if stopped:
         complain(stopped)
     _finish(_judge_logs([log]), output)
@@ -69,13 +74,14 @@ def image(
     only: Only = None,
     experiment: Experiments = None,
     end: Annotated[str, typer.Option(metavar="|".join(_ENDS), help="What follows the run.")] = "poweroff",
+    soak: Soak = None,
 ) -> None:
     """Write the USB image."""
     if end not in _ENDS:
         raise unknown("ending", end, _ENDS)
     own, processors = load_experiments(experiment or []), load_processors()
     checks = choose_checks(own, _items(only))
-    plan = compile_plan(checks, processors, end)
+    plan = compile_plan(soaked(checks, soak), processors, end)
     output.parent.mkdir(parents=True, exist_ok=True)
     write_image(output, plan)
     for check in filter(own.__contains__, checks):

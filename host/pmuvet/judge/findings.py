@@ -46,17 +46,25 @@ def _dead_counters(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
         by_counter[trial.trial.point.counter].append(trial)
     live_gates = {(trial.trial.point.mode, trial.trial.point.sibling) for trial in trials if trial.counted}
 
+    live_events = {trial.group.event for trial in trials if trial.counted}
+
     findings = []
     for counter, own in by_counter.items():
         if any(trial.counted or trial.trial.totals["seen"] for trial in own):
             continue
-        silent = [trial.trial.point for trial in own if trial.recurs and trial.counted is False]
+        # The event could be at fault, unless another counter counted it.
+        silent = [
+            trial.trial.point
+            for trial in own
+            if trial.recurs and trial.counted is False and trial.group.event in live_events
+        ]
         if core.is_netburst:
             # The mode could be at fault, unless another counter counted under the same conditions.
             silent = [point for point in silent if (point.mode, point.sibling) in live_gates]
         if silent:
             value = int(counter) if counter.isdigit() else counter
-            spoilt = [trial for trial in own if trial.recurs or not trial.valid]
+            users = own + [t for t in trials if any(counter == each.counter for each in t.group.companions)]
+            spoilt = [trial for trial in dict.fromkeys(users) if trial.recurs or not trial.valid]
             findings.append(Finding("dead-counter", value, f"Counter {counter} never counts.", spoilt))
     return findings
 
@@ -80,7 +88,10 @@ def _stuck_mode(trials: Sequence[JudgedTrial]) -> list[Finding]:
     wrong = [
         trial
         for trial in trials
-        if trial.recurs and _is_due(trial) != netburst.mode_counts(mode, trial.trial.point.sibling)
+        if trial.recurs
+        and (
+            trial.group.companions or _is_due(trial) != netburst.mode_counts(mode, trial.trial.point.sibling)
+        )
     ]
     value = netburst.MODES.index(mode)
     text = f"Every active-thread mode acts as {value} ({mode})."

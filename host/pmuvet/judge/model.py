@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from pmuvet.errors import Status
 from pmuvet.log.model import Boot, Check, Core, Group, Trial
@@ -23,6 +24,8 @@ class Effect(StrEnum):
     MORE = "more"
     FEWER = "fewer"
     UNFLAGGED = "unflagged"
+    WRONG = "wrong"
+    """By the check's own method."""
 
 
 @dataclass(eq=False, slots=True)
@@ -99,11 +102,28 @@ class Decision:
 
 
 @dataclass(frozen=True)
+class Figure:
+    """A table that a method made. The last `numeric` columns are numbers."""
+
+    headings: list[str]
+    rows: list[list[str]]
+    numeric: int = 0
+
+
+@dataclass(frozen=True)
+class Analysis:
+    text: str = ""
+    figures: list[Figure] = field(default_factory=list)
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class JudgedCheck:
     check: Check
     core: Core
     trials: list[JudgedTrial]
     decision: Decision
+    analysis: Analysis
 
 
 @dataclass(frozen=True)

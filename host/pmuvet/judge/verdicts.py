@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from pmuvet.judge.methods import METHODS
 from pmuvet.judge.model import Decision, Effect, Finding, JudgedTrial, Try, Verdict
 from pmuvet.judge.statistics import SIGNIFICANCE, fisher_greater
 from pmuvet.log.model import Check
@@ -29,8 +30,10 @@ def decide(check: Check, trials: Sequence[JudgedTrial], faults: Faults) -> Decis
             part["skip"] for part in (check.fields, *(group.fields for group in groups)) if "skip" in part
         ]
         reason = _SKIPS.get(skips[0], f"It needs {skips[0]}.") if skips else "No counter here can run it."
-        return Decision(Verdict.NOT_APPLICABLE, reason)
-    method = _METHODS.get(check.kind)
+        return Decision(Verdict.NOT_APPLICABLE, check.fields.get("applies", reason))
+    if check.method and check.method not in METHODS:
+        return Decision(Verdict.INCONCLUSIVE, f"This version lacks the method {check.method}.")
+    method = _KINDS.get(check.kind)
     if method is None:
         return Decision(Verdict.INCONCLUSIVE, f"This version cannot judge a check of kind {check.kind}.")
     return method(check, trials, faults)
@@ -39,13 +42,13 @@ def decide(check: Check, trials: Sequence[JudgedTrial], faults: Faults) -> Decis
 def _untried(check: Check, trials: Sequence[JudgedTrial]) -> Decision | None:
     tried = {trial.group for trial in trials if trial.valid and trial.decides}
     for group in check.groups.values():
-        if group.should_run and group not in tried:
+        if group.should_run and group.role != "probe" and group not in tried:
             return Decision(Verdict.INCONCLUSIVE, f"The group '{group.name}' has no valid try.")
     return None
 
 
 def _rule(check: Check, trials: Sequence[JudgedTrial], faults: Faults) -> Decision:
-    valid = [trial for trial in trials if trial.valid and trial.decides]
+    valid = [trial for trial in trials if trial.valid and trial.decides and trial.group.role != "probe"]
     total = sum(trial.total for trial in valid)
     deviating = sum(trial.deviating for trial in valid)
     if recurring := sum(trial.recurs for trial in valid):
@@ -53,7 +56,7 @@ def _rule(check: Check, trials: Sequence[JudgedTrial], faults: Faults) -> Decisi
         return Decision(Verdict.VIOLATED, f"A deviation recurs in {where} ({deviating} of {total} tries).")
     if untried := _untried(check, trials):
         return untried
-    if not any(
+    if not (check.method and valid) and not any(
         attempt.deviation is not None or trial.group.judges("nonzero")
         for trial in valid
         for attempt in trial.tries
@@ -84,7 +87,7 @@ def _erratum(check: Check, trials: Sequence[JudgedTrial], faults: Faults) -> Dec
     if not any(attempt.recurs for attempt in hits) or _times(hits) < 2:
         return Decision(Verdict.NOT_REPRODUCED, f"{tally}; a rarer fault could still hide.")
     for trial in trials:
-        if trial.group.role != "trigger" and trial.recurs:
+        if trial.group.role in ("control", "workaround") and trial.recurs:
             culprit = f"the {trial.group.role} '{trial.group.name}'"
             return Decision(Verdict.CONTRADICTED, f"{tally}, but {culprit} deviates too.")
 
@@ -114,7 +117,7 @@ def _times(tries: Sequence[Try]) -> int:
     return sum(attempt.times for attempt in tries)
 
 
-_METHODS: dict[str, Callable[[Check, Sequence[JudgedTrial], Faults], Decision]] = {
+_KINDS: dict[str, Callable[[Check, Sequence[JudgedTrial], Faults], Decision]] = {
     "rule": _rule,
     "erratum": _erratum,
 }

@@ -18,6 +18,7 @@ class Point(NamedTuple):
     turns: int | None
     share: int | None
     preload: int | None
+    filter: int | None
 
 
 class Companion(NamedTuple):
@@ -118,6 +119,10 @@ class Check:
     @property
     def kind(self) -> str:
         return self.fields.get("kind", "rule" if self.fields else "unknown")
+
+    @property
+    def method(self) -> str:
+        return self.fields.get("method", "")
 
 
 @dataclass(eq=False)

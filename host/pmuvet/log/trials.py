@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from pmuvet.fields import parse_number, parse_tally
+from pmuvet.fields import parse_number, parse_series, parse_tally
 from pmuvet.log.model import Fields, Group, Outcome, Point, Trial
 from pmuvet.log.records import Record
 
@@ -22,6 +22,9 @@ def add_trial(group: Group, record: Record) -> None:
     positions = {int(text): times for text, times in parse_tally(fields.get("at", "")).items()}
     totals = {key: int(fields[key]) for key in ("seen", "wrapped", "late") if key in fields}
     redone, invalid = (parse_tally(fields.get(key, "")) for key in ("redone", "invalid"))
+
+    for key in "armed", "counted", "hist":
+        parse_series(fields.get(key, ""))
 
     trial = group.trials.setdefault(point, Trial(point, record.line, fields))
     trial.outcomes += outcomes
@@ -50,6 +53,7 @@ def _point(fields: Fields) -> Point:
         turns=_optional(fields, "turns"),
         share=_optional(fields, "share"),
         preload=_optional(fields, "preload"),
+        filter=None if fields.get("filter") == "event" else _optional(fields, "filter"),
     )
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pmuvet.errors import unknown
+from pmuvet.errors import UsageError, unknown
+from pmuvet.judge.methods import METHODS
 from pmuvet.kernels import Kernel, shipped_kernels
 from pmuvet.plan.mistakes import Collector
 from pmuvet.plan.own_kernels import own_kernels
@@ -22,6 +23,8 @@ _KEYS = (
     "source",
     "prediction",
     "predicts",
+    "method",
+    "applies",
     "cpus",
     "needs",
     "soak",
@@ -30,7 +33,9 @@ _KEYS = (
     "kernel",
 )
 _ID = re.compile(r"[A-Za-z0-9][\w.-]{0,30}", re.ASCII)
-_SOAK_SECONDS = range(1 << 31)
+_SOAK_SECONDS = range(1_000_000_001)
+_TIME = re.compile(r"(\d+(?:\.\d+)?) *(s|m|min|h|d)?", re.ASCII)
+_UNITS = {None: 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,8 @@ class Check:
     source: str
     prediction: str
     predicts: str | None
+    method: str | None
+    applies: str
     needs: list[str]
     soak: int
     file: Table
@@ -94,6 +101,8 @@ def _heading(file: Table) -> Check:
         source=file.get("source", str, ""),
         prediction=file.get("prediction", str, ""),
         predicts=file.choice("predicts", ("more", "fewer", "any"), "any") if kind == "erratum" else None,
+        method=file.choice("method", METHODS) if "method" in file else None,
+        applies=file.get("applies", str, ""),
         needs=file.choices("needs", NEEDS),
         soak=file.number("soak", _SOAK_SECONDS, 0),
         file=file,
@@ -138,3 +147,14 @@ def choose_checks(experiments: Sequence[Check], names: Sequence[str]) -> list[Ch
     shipped = [check for check in shipped_checks() if check.id.casefold() not in replaced]
     chosen = select_checks([*shipped, *experiments], names)
     return chosen if any(check in experiments for check in chosen) else [*chosen, *experiments]
+
+
+def soaked(checks: Sequence[Check], time: str | None) -> list[Check]:
+    """`time` is the value of `--soak`."""
+    if time is None:
+        return list(checks)
+    match = _TIME.fullmatch(time.strip().lower())
+    seconds = round(float(match[1]) * _UNITS[match[2]]) if match and len(time) < 20 else 0
+    if not seconds or seconds not in _SOAK_SECONDS:
+        raise UsageError(f"bad time {time!r} for --soak; write a second or more as 90s, 10m, 8h or 2d")
+    return [replace(check, soak=seconds) for check in checks]

@@ -75,6 +75,8 @@ def _check_lines(check: Check, fits: Mapping[str, Fit]) -> list[str]:
         "source": check.source,
         "prediction": check.prediction,
         "predicts": check.predicts,
+        "method": check.method,
+        "applies": check.applies,
     }
     in_order = sorted(sharers.items(), key=lambda item: item[0][0])
     lines = [_line("check", fields, notes)]

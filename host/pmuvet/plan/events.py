@@ -14,9 +14,23 @@ _ESCR_T0_LEVEL = {"user": 1 << 2, "kernel": 1 << 3}
 _ESCR_MASK_SHIFT = 9
 _ESCR_SELECT_SHIFT = 25
 _CCCR_ESCR_SELECT_SHIFT = 13
+_CCCR_MODE_SHIFT = 16
 _PLAN_ESCR_SHIFT = 32
 
-_KEYS = ("select", "mask", "escr", "counters", "fixed", "counts", "precise", "alone", "needs", "workarounds")
+_MODIFIERS = {"any_thread": 21, "invert": 23, "cmask": 24}
+_KEYS = (
+    *_MODIFIERS,
+    "select",
+    "mask",
+    "escr",
+    "counters",
+    "fixed",
+    "counts",
+    "precise",
+    "alone",
+    "needs",
+    "workarounds",
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +74,11 @@ def escr_of(code: int, counter: int) -> tuple[int, int, int]:
     return min(counter // 4, 3), code >> _CCCR_ESCR_SELECT_SHIFT & 7, side
 
 
+def with_mode(code: int, mode: int) -> int:
+    """On NetBurst, a counter in `also` must bring its own active-thread value."""
+    return code & ~(3 << _CCCR_MODE_SHIFT) | mode << _CCCR_MODE_SHIFT if is_netburst_code(code) else code
+
+
 def escr_value(code: int) -> int:
     return code >> _PLAN_ESCR_SHIFT
 
@@ -77,6 +96,7 @@ def read_event(name: str, row: Table) -> Event:
         code = escr << _PLAN_ESCR_SHIFT | row.get("escr", int) << _CCCR_ESCR_SELECT_SHIFT
     else:
         code = select | mask << _EVTSEL_UMASK_SHIFT
+        code |= sum(row.get(key, int, 0) << shift for key, shift in _MODIFIERS.items())
     return Event(
         name=name,
         code=code,

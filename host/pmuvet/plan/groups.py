@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pmuvet.events import EventError, UnknownEvent
 from pmuvet.kernels import Kernel
 from pmuvet.plan.counters import Scheduler, exists, format_counters
-from pmuvet.plan.events import Event, levels_in
+from pmuvet.plan.events import Event, levels_in, with_mode
 from pmuvet.plan.mistakes import Lacking, Unfit
 from pmuvet.plan.processors import Processor
 from pmuvet.plan.resolve import resolve_event
@@ -41,10 +41,8 @@ def build_groups(
     """One group for each kernel and placement. Raises `Unfit` if this processor cannot run the event."""
     table = trials.table
     if processor.driver != "netburst":
-        if set(table.strings("modes")) - {"any"}:
-            raise table.error(
-                "modes", f"only NetBurst has active-thread modes, not {processor.name}", Lacking
-            )
+        if set(table.strings("modes")) - {"any"} or table.items("filters"):
+            raise table.error("modes", f"only NetBurst has modes and filters, not {processor.name}", Lacking)
         if trials.fields.get("pmi") == "sibling":
             raise table.error(
                 "pmi", f"only NetBurst can interrupt the sibling, not {processor.name}", Lacking
@@ -64,7 +62,14 @@ def build_groups(
         hidden = any(exists(c, processor) and not exists(c, processor, smt=True) for c in chosen)
         own_needs = list(dict.fromkeys(needs + ["no-smt"] * (hidden and not trials.forced)))
         companions = [
-            ":".join(map(str, filter(None, [extra.owner, counter, hex(other.code), extra.period])))
+            ":".join(
+                map(
+                    str,
+                    filter(
+                        None, [extra.owner, counter, hex(with_mode(other.code, extra.mode)), extra.period]
+                    ),
+                )
+            )
             for extra, counter, other in zip(trials.also, others, also, strict=True)
         ]
         for kernel in trials.kernels:
@@ -122,7 +127,9 @@ def _expectation(trials: Trials, event: Event, kernel: Kernel, processor: Proces
     if expect in ("loads", "stores") and any(each.microcoded for each in kernels):
         expect = "unknown"
     overflow = trials.measure == "overflow"
-    if expect == "unknown" and (overflow or (trials.measure == "count" and trials.role != "rule")):
+    if expect == "unknown" and (
+        overflow or (trials.measure == "count" and trials.role not in ("rule", "probe"))
+    ):
         what = "an overflow" if overflow else f"a {trials.role}"
         cause = f"to judge {what}, say what {event.name} counts in the kernel {kernel.name}"
         raise table.error("expect", cause, Unfit)

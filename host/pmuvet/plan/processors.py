@@ -1,5 +1,6 @@
 """The table of processors, and the generic events that each one has."""
 
+import functools
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,7 +8,19 @@ from pmuvet.plan.events import Event, read_event
 from pmuvet.plan.table import Table
 
 _TABLE = Path(__file__).with_name("processors.toml")
-_KEYS = ("label", "vendor", "family", "models", "core", "driver", "like", "counters", "events", "names")
+_KEYS = (
+    "label",
+    "vendor",
+    "family",
+    "models",
+    "core",
+    "driver",
+    "like",
+    "lacks",
+    "counters",
+    "events",
+    "names",
+)
 _BYTE = range(256)
 DRIVERS = ("intel", "netburst")
 
@@ -32,15 +45,22 @@ class Processor:
         return not cpus or self.name in cpus or self.driver in cpus
 
 
+@functools.cache
 def load_processors() -> list[Processor]:
     rows = Table.read(_TABLE)
     return [_processor(rows, name) for name in rows.values]
+
+
+@functools.cache
+def generic_names() -> set[str]:
+    return {name for processor in load_processors() for name in processor.events}
 
 
 def _processor(rows: Table, name: str) -> Processor:
     row = rows.table(name)
     row.allow(_KEYS)
     inherited = _processor(rows, row.choice("like", rows.values)).events if "like" in row else {}
+    inherited = {name: event for name, event in inherited.items() if name not in row.strings("lacks")}
     own, names, counters = row.table("events"), row.table("names"), row.table("counters")
     events = inherited | {key: read_event(key, own.table(key)) for key in own.values}
     general = counters.get("general", int)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from pmuvet import events
 from pmuvet.plan.events import GENERAL_COUNTERS, Event, is_netburst_code, levels_in
-from pmuvet.plan.processors import Processor
+from pmuvet.plan.processors import Processor, generic_names
 
 _PLAN_VALUE = re.compile(r"0x([0-9a-f]{1,16})", re.IGNORECASE)
 _SUFFIXES = {"u": "", "k": ":k=1", "uk": ":u=1:k=1"}
@@ -19,7 +19,7 @@ def resolve_event(name: str, processor: Processor, levels: Collection[str]) -> E
     if generic := processor.events.get(name.lower()):
         code = generic.encode(processor.driver, levels)
         return replace(generic, code=code, decoded=generic.decoded + _SUFFIXES[plm])
-    if name.lower() in ("loads", "stores", "prec-dist", "precise-branches"):
+    if name.lower() in generic_names():
         raise events.UnknownEvent(f"{processor.name} has no event {name!r}")
 
     raw = _PLAN_VALUE.fullmatch(name)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from pmuvet.fields import format_numbers
+from pmuvet.judge.netburst import MODES
 from pmuvet.kernels import QUANTITIES, Kernel
 from pmuvet.plan.events import GENERAL_COUNTERS, LEVELS
 from pmuvet.plan.mistakes import Collector, misspelt
@@ -23,19 +24,20 @@ _NUMBER = r"(?:0x[0-9a-fA-F]{1,16}|[0-9]{1,19})"
 _STEP = re.compile(rf"(?:write|set|clear):(?:0x[0-9a-fA-F]{{1,8}}|[0-9]{{1,9}}):{_NUMBER}")
 _FIXED = re.compile(r"f[0-6]")
 _COUNTER_WORDS = ("first", "general", "fixed", "all")
-_ROLES = ("trigger", "control", "workaround")
+_ROLES = ("trigger", "control", "workaround", "probe")
 
 # A check file's key: the plan's key, and the values that it takes.
 _NUMBER_SWEEPS = {
     "threads": ("thread", range(2)),
     "periods": ("period", _POSITIVE),
     "turns": ("turns", _POSITIVE),
+    "filters": ("filter", range(16)),
     "shares": ("share", range(101)),
     "preloads": ("preload", range(1 << 64)),
 }
 _WORD_SWEEPS = {
     "siblings": ("sibling", ("halt", "spin", "kernel", "paired", "part")),
-    "modes": ("mode", ("none", "single", "both", "any")),
+    "modes": ("mode", MODES),
 }
 # Keys that have the same name in a check file and in the plan.
 _WORDS = {
@@ -74,6 +76,8 @@ class Extra:
     owner: str
     counter: str | None
     period: int | None
+    mode: int
+    """NetBurst's active-thread value."""
 
 
 @dataclass
@@ -122,9 +126,9 @@ def read_trials(table: Table, kind: str, kernels: Mapping[str, Kernel], defined:
     with mistakes.catching():
         table.allow(TRIAL_KEYS)
     with mistakes.catching():
-        if kind == "rule" and table.get("role", str, "rule") != "rule":
+        if kind == "rule" and table.get("role", str, "rule") not in ("rule", "probe"):
             raise table.error("role", 'is for an erratum; add kind = "erratum"')
-        trials.role = table.choice("role", _ROLES) if kind == "erratum" else "rule"
+        trials.role = table.choice("role", _ROLES) if kind == "erratum" else table.get("role", str, "rule")
     with mistakes.catching():
         trials.kernels = [kernels[name] for name in table.choices("kernels", kernels)] or list(defined)
         if not trials.kernels:
@@ -162,7 +166,7 @@ def _also(trials: Trials) -> None:
         raise trials.table.error("also", f"has more than {_MOST_EXTRA_COUNTERS} counters")
     items = [{"event": item} if isinstance(item, str) else item for item in trials.table.items("also")]
     for table in replace(trials.table, values={"also": items}).tables("also"):
-        table.allow(("owner", "counter", "event", "period"))
+        table.allow(("owner", "counter", "event", "period", "mode"))
         counter = table.values.get("counter")
         if counter not in (None, "same") and not _FIXED.fullmatch(str(counter)):
             counter = str(table.number("counter", GENERAL_COUNTERS))
@@ -170,7 +174,8 @@ def _also(trials: Trials) -> None:
         period = table.number("period", _POSITIVE) if "period" in table else None
         if period and owner != "self":
             raise table.error("period", "only the measuring thread's counters can do PEBS")
-        trials.also.append(Extra(table, table.get("event", str), owner, counter, period))
+        mode = MODES.index(table.choice("mode", MODES, "any"))
+        trials.also.append(Extra(table, table.get("event", str), owner, counter, period, mode))
 
 
 def _expect(trials: Trials) -> None:

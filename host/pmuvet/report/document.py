@@ -67,6 +67,7 @@ def _check(judged: JudgedCheck) -> Json:
         "core": judged.core.fields.get("name"),
         "roles": roles,
         "test": test,
+        "analysis": {"text": judged.analysis.text, **judged.analysis.data} if judged.analysis.text else None,
     }
 
 

@@ -17,6 +17,13 @@ Trials = Sequence[JudgedTrial]
 
 def check_tables(check: JudgedCheck) -> Iterator[Table]:
     valid = sorted((trial for trial in check.trials if trial.valid), key=lambda trial: trial.group.number)
+    for figure in check.analysis.figures:
+        table = new_table(*figure.headings, numeric=figure.numeric)
+        for cells in figure.rows:
+            add_row(table, *cells)
+        yield table
+    if check.analysis.figures:
+        valid = [trial for trial in valid if trial.unexplained and trial.group.measure != "count"]
     if check.check.kind == "erratum":
         if valid:
             yield _roles(valid)

@@ -86,9 +86,11 @@ def _print_check(console: Console, judged: JudgedCheck) -> None:
     parts = [plain(check.id, "bold"), plain(decision.verdict, _STYLES[decision.verdict])]
     console.print(Text("  ").join([*parts, plain(check.fields.get("title", ""), "dim")]))
     _indented(console, plain(decision.reason))
+    if judged.analysis.text:
+        _indented(console, plain(judged.analysis.text))
     for table in check_tables(judged):
         _indented(console, table)
-    for line in event_lines(judged):
+    for line in () if judged.analysis.figures else event_lines(judged):
         _indented(console, line)
 
 

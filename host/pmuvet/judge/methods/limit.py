@@ -1,0 +1,54 @@
+"""Whether a driver's limit on periods is still needed. Probes run without it, other trials with it."""
+
+from collections import defaultdict
+
+from pmuvet.judge.methods.method import Trials
+from pmuvet.judge.model import Analysis, Figure, JudgedTrial
+from pmuvet.judge.statistics import SIGNIFICANCE, fisher_greater
+
+
+def _tally(trials: Trials) -> tuple[int, int, int]:
+    """Deviating tries, tries, and overflows."""
+    return (
+        sum(trial.deviating for trial in trials),
+        sum(trial.total for trial in trials),
+        sum(trial.trial.totals["seen"] for trial in trials),
+    )
+
+
+def describe(trials: Trials) -> Analysis:
+    """Also marks as explained what the limit is shown to cure."""
+    forms: dict[str, tuple[list[JudgedTrial], list[JudgedTrial]]] = defaultdict(lambda: ([], []))
+    for trial in sorted(trials, key=lambda each: each.group.number):
+        forms[trial.group.name][trial.group.role == "rule"].append(trial)
+    rows, data, needed = [], [], []
+    for name, (free, limited) in forms.items():
+        without, within = _tally(free), _tally(limited)
+        recurs = any(trial.recurs for trial in free)
+        cured = recurs and not any(trial.recurs for trial in limited)
+        if cured and fisher_greater(*without[:2], *within[:2]) < SIGNIFICANCE:
+            needed.append(name)
+            for attempt in (attempt for trial in free for attempt in trial.tries):
+                attempt.explained = bool(attempt.effects)
+        rows.append([name, *(f"{part[0]} of {part[1]}" for part in (without, within)), str(without[2])])
+        keys = ("deviating", "tries", "overflows")
+        data.append(
+            {"name": name}
+            | {k: dict(zip(keys, v, strict=True)) for k, v in (("without", without), ("with", within))}
+        )
+    if not rows:
+        return Analysis()
+    free = [trial for trial in trials if trial.group.role == "probe"]
+    overflows = _tally(free)[2]
+    if needed:
+        conclusion, detail = "still needed", f", for: {'; '.join(needed)}"
+    elif any(trial.recurs for trial in free):
+        conclusion, detail = "undecided", ": deviations recur, but the limit is not shown to cure them"
+    else:
+        conclusion, detail = f"no evidence in {overflows} overflows", " that it is needed"
+    headings = ["deviating tries", "without the limit", "with it", "overflows without"]
+    return Analysis(
+        f"The limit: {conclusion}{detail}.",
+        [Figure(headings, rows, numeric=3)],
+        {"conclusion": conclusion, "overflows": overflows, "forms": data},
+    )
