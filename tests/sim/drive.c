@@ -128,6 +128,8 @@ static void execute(const char *command, struct cpu *cpu)
         run(cpu);
     } else if (strcmp(command, "halt") == 0) {
         machine_halt(cpu);
+    } else if (strcmp(command, "room") == 0) {
+        answer(machine_room(&machine, cpu).of[SIGNAL_TICKS]);
     } else if (strcmp(command, "user") == 0) {
         cpu->user = argument();
     } else if (strcmp(command, "peek") == 0 || strcmp(command, "poke") == 0) {

@@ -166,3 +166,30 @@ def test_dead_counter(boot):
     chip.write({SELECT0 + n: ON | INSTRUCTIONS for n in range(4)})
     chip.run(7)
     assert [chip.read(PMC0 + n) for n in range(4)] == [7, 7, 0, 7]
+
+
+@pytest.mark.parametrize(("period", "interrupts"), [(31, 0), (32, 1)])
+def test_min_period(boot, period, interrupts):
+    general = {PMC0: -period, SELECT0: ON | INT | INSTRUCTIONS}
+    fixed = {FIXED0: 2**48 - period, FIXED_CTRL: 0xB, GLOBAL_CTRL: 1 << 32}
+    for writes, flag in [(general, 1), (fixed, 1 << 32)]:
+        chip = boot("broadwell", "inject=min-period:32")
+        chip.write(writes)
+        chip.run(100)
+        assert (chip.interrupts()[0], chip.read(STATUS)) == (interrupts, flag)
+
+
+@pytest.mark.parametrize(
+    ("bits", "count", "steps"),
+    [
+        (16 << 24 | INV, 300, False),
+        (16 << 24, 0, False),
+        (2 << 24 | INV | EDGE, 1, False),
+        (1 << 24, 10, True),
+    ],
+)
+def test_only_a_cmask_within_reach_needs_stepping(boot, bits, count, steps):
+    chip = boot("broadwell")
+    chip.write({SELECT0: ON | INSTRUCTIONS | bits})
+    chip.run(10, DIVIDE)
+    assert (chip.read(PMC0), chip.one("room") == 0) == (count, steps)

@@ -105,3 +105,51 @@ def test_without_smt_each_core_has_its_own_counters_and_one_thread(boot):
     chip.run(3)
     chip.run(5, cpu=1)
     assert [chip.read(COUNTER, cpu) for cpu in (0, 1)] == [0, 5]
+
+
+@pytest.mark.parametrize(("mask", "count"), [(0x04, 1), (0x01, 2), (0x40, 4), (0xFF, 7), (0xBA, 0)])
+def test_tc_deliver_mode(boot, mask, count):
+    chip = boot("prescott")
+    chip.write({0x3C4: 1 << 25 | mask << 9 | T0, 0x364: 1 << 12 | 1 << 13 | ANY})
+    chip.run(1)
+    chip.run(2, cpu=1)
+    chip.ask("halt")
+    chip.run(4, cpu=1)
+    assert chip.read(0x304) == count
+
+
+@pytest.mark.parametrize(
+    ("faults", "bits", "specific", "independent"),
+    [
+        ([], T0, 1, 3),
+        ([], T1, 2, 3),
+        ([], 0x5, 0, 0),
+        (["inject=thread-filter:1"], T0, 3, 3),
+        (["inject=thread-filter:2"], T1, 2, 2),
+    ],
+)
+def test_thread_independent_events_ignore_the_thread_named(boot, faults, bits, specific, independent):
+    chip = boot("prescott", *faults)
+    chip.write({CRU0: RETIRED | bits, CCCR: ENABLE | ANY})
+    chip.write({FSB0: 0x17 << 25 | 2 << 9 | bits, 0x360: 1 << 12 | 6 << 13 | ANY})
+    chip.run(1, "8b03")
+    chip.run(2, "8b03", cpu=1)
+    assert (chip.read(COUNTER), chip.read(0x300)) == (specific, independent)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "target", "interrupts"),
+    [
+        ("inject=min-period:32", PMI_T0, [1, 0]),
+        ("inject=min-period:33", PMI_T0, [0, 0]),
+        ("inject=swap-pmi:1", PMI_T0, [0, 1]),
+        ("inject=swap-pmi:1", PMI_T1, [1, 0]),
+        ("inject=swap-pmi:1 smt=off", PMI_T0, [0, 0]),
+    ],
+)
+def test_interrupt_faults(boot, arguments, target, interrupts):
+    chip = boot("prescott", *arguments.split())
+    chip.write({CRU0: RETIRED | T0, COUNTER: 2**40 - 31, CCCR: ENABLE | ANY | target})
+    chip.run(100)
+    assert [chip.interrupts(cpu)[0] for cpu in range(2)] == interrupts
+    assert chip.read(CCCR) & OVF
