@@ -1,7 +1,7 @@
 """Each method, on numbers that a real chip could give, and on ones that it should not."""
 
 import pytest
-from synthetic import Log, verdicts
+from host.synthetic import Log, verdicts
 
 
 def clocks(thread, any_thread, alone, reference):

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from pmuvet.cli import catalogue, events, measure, period
+from pmuvet.cli import catalogue, events, image, period, report, run
 from pmuvet.errors import Status, UsageError
 from pmuvet.report.widgets import complain
 
@@ -16,9 +16,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command()(measure.run)
-app.command()(measure.image)
-app.command()(measure.report)
+app.command()(run.run)
+app.command()(image.image)
+app.command()(report.report)
 app.command()(events.encode)
 app.command()(events.decode)
 app.command()(period.period)

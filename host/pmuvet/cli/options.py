@@ -1,0 +1,18 @@
+"""Options that several commands take."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Only = Annotated[list[str] | None, typer.Option(metavar="ID,...", help="Only these checks.")]
+Experiments = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="Run your own TOML file instead. May repeat.")
+]
+Soak = Annotated[str | None, typer.Option(metavar="TIME", help="Repeat each check for 90s, 10m, 8h, ...")]
+Folder = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for the report.")]
+
+
+def items(options: Sequence[str] | None) -> list[str]:
+    return [item.strip() for option in options or () for item in option.split(",")]
