@@ -11,14 +11,23 @@ from pmuvet.plan.fitting import Fit, fit_check
 from pmuvet.plan.mistakes import Collector
 from pmuvet.plan.own_kernels import kernel_lines
 from pmuvet.plan.processors import Processor
+from pmuvet.plan.settings import Settings
 from pmuvet.plan.trials import MOST_TRIALS
 
 FORMAT = 1
 _LONGEST_LINE = 2000
+_MICROCODE_BYTES_PER_LINE = 950
+_DEFAULTS = Settings()
 
 
-def compile_plan(checks: Sequence[Check], processors: Sequence[Processor], end: str = "poweroff") -> str:
+def compile_plan(
+    checks: Sequence[Check],
+    processors: Sequence[Processor],
+    end: str = "poweroff",
+    settings: Settings = _DEFAULTS,
+) -> str:
     lines = [_cpu_line(processor) for processor in processors]
+    lines += _microcode_lines(settings.microcode)
     lines += kernel_lines((check.file, kernel) for check in checks for kernel in check.own_kernels)
     mistakes = Collector()
     trials: Counter[str] = Counter()
@@ -36,8 +45,20 @@ def compile_plan(checks: Sequence[Check], processors: Sequence[Processor], end: 
             lines += _check_lines(check, fits)
     mistakes.raise_any()
     body = "".join(f"{line}\n" for line in lines)
-    header = _line("plan", {"format": FORMAT, "id": f"{zlib.crc32(body.encode()):08x}", "end": end}, {})
-    return f"{header}\n{body}"
+    fields = {
+        "format": FORMAT,
+        "id": f"{zlib.crc32(body.encode()):08x}",
+        "end": end,
+        "uart": None if settings.uart == "auto" else settings.uart,
+        "baud": settings.baud,
+        "listen": settings.listen or None,
+    }
+    return f"{_line('plan', fields, {})}\n{body}"
+
+
+def _microcode_lines(data: bytes) -> list[str]:
+    step = _MICROCODE_BYTES_PER_LINE
+    return [f"microcode hex={data[start : start + step].hex()}" for start in range(0, len(data), step)]
 
 
 def _line(word: str, fields: Mapping[str, object], notes: Mapping[str, object]) -> str:
