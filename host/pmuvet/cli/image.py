@@ -7,12 +7,13 @@ import typer
 from rich.console import Console
 
 from pmuvet.cli.options import Experiments, Only, Soak, items
-from pmuvet.errors import unknown
-from pmuvet.image import write_image
+from pmuvet.errors import UsageError, unknown
+from pmuvet.image import FORMATS, Signer, write_image
 from pmuvet.plan.checks import choose_checks, load_experiments, soaked
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.fitting import fit_check
 from pmuvet.plan.processors import load_processors
+from pmuvet.plan.settings import Settings, parse_uart, read_microcode
 from pmuvet.report.widgets import plain
 
 _ENDS = ("poweroff", "reboot", "wait")
@@ -24,15 +25,33 @@ def image(
     experiment: Experiments = None,
     end: Annotated[str, typer.Option(metavar="|".join(_ENDS), help="What follows the run.")] = "poweroff",
     soak: Soak = None,
+    form: Annotated[
+        str | None, typer.Option("--format", metavar="|".join(FORMATS), help="gpt, or iso for FILE.iso.")
+    ] = None,
+    key: Annotated[Path | None, typer.Option(metavar="FILE", help="Sign for Secure Boot (PEM).")] = None,
+    cert: Annotated[Path | None, typer.Option(metavar="FILE", help="The key's certificate (PEM).")] = None,
+    uart: Annotated[
+        str, typer.Option(metavar="PORT", help="auto, none, com2, 0x2f8, mmio:ADDRESS:STRIDE or pci:00:16.3.")
+    ] = "auto",
+    baud: Annotated[int | None, typer.Option(metavar="N", help="The UART's speed.")] = None,
+    listen: Annotated[int, typer.Option(metavar="SECONDS", help="Wait for a plan from the host.")] = 3,
+    microcode: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Apply Intel microcode updates. May repeat.")
+    ] = None,
 ) -> None:
-    """Write the USB image."""
+    """Write the USB image, for UEFI and BIOS."""
     if end not in _ENDS:
         raise unknown("ending", end, _ENDS)
+    if (key is None) != (cert is None):
+        raise UsageError("signing needs both --key and --cert")
+    if form is None:
+        form = "iso" if output.suffix.lower() == ".iso" else "gpt"
+    settings = Settings(parse_uart(uart), baud, listen, b"".join(map(read_microcode, microcode or [])))
     own, processors = load_experiments(experiment or []), load_processors()
     checks = choose_checks(own, items(only))
-    plan = compile_plan(soaked(checks, soak), processors, end)
+    plan = compile_plan(soaked(checks, soak), processors, end, settings)
     output.parent.mkdir(parents=True, exist_ok=True)
-    write_image(output, plan)
+    write_image(output, plan, form, Signer(key, cert) if key and cert else None)
     for check in filter(own.__contains__, checks):
         fits = fit_check(check, processors)
         cpus = (cpu + " (in part)" * bool(fit.refusals) for cpu, fit in fits.items() if fit.groups)

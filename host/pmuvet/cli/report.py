@@ -8,6 +8,8 @@ import typer
 from rich.console import Console
 
 from pmuvet.cli.options import Folder
+from pmuvet.errors import UsageError
+from pmuvet.image.logs import Log, find_logs
 from pmuvet.judge.model import Run
 from pmuvet.judge.run import judge
 from pmuvet.log.reader import read_log
@@ -17,14 +19,22 @@ from pmuvet.report.widgets import plain
 
 
 def report(logs: Annotated[list[Path], typer.Argument(metavar="LOG...")], output: Folder) -> None:
-    """Judge captured logs."""
-    runs = judge_logs(logs)
+    """Judge captured logs, or those on a stick: its image, device or mounted folder."""
+    found = [log for path in logs for log in find_logs(path)]
+    for target in (output / name for name in WRITERS):
+        if target.exists() and any(target.samefile(log.file) for log in found):
+            raise UsageError(f"the report would overwrite its input {target}; choose another folder")
+    runs = _judge(found)
     prepare_folder(output)
     finish(runs, output)
 
 
 def judge_logs(logs: Sequence[Path]) -> list[Run]:
-    return [judge(boot, str(log)) for log in logs for boot in read_log(log.read_bytes())]
+    return _judge([Log(str(path), path.read_bytes(), path) for path in logs])
+
+
+def _judge(logs: Sequence[Log]) -> list[Run]:
+    return [judge(boot, log.name) for log in logs for boot in read_log(log.data)]
 
 
 def finish(runs: Sequence[Run], folder: Path) -> NoReturn:

@@ -1,0 +1,94 @@
+"""Writes the image, which boots on UEFI and on a BIOS."""
+
+import os
+import shutil
+import struct
+import tempfile
+from pathlib import Path
+
+from pmuvet.errors import UsageError, unknown
+from pmuvet.image.grub import CORE_START, SECTOR, el_torito_image, install_grub
+from pmuvet.image.programs import mtools, run_program
+from pmuvet.image.signing import Signer
+from pmuvet.tools import BUILT, built_file, find_program
+
+FORMATS = ("gpt", "mbr", "iso")
+
+_MIB = 1 << 20
+_START = _MIB // SECTOR
+# With one sector to a cluster this is well above the 65,525 clusters that make a volume FAT32.
+_LENGTH = 46 * _MIB // SECTOR
+_PARTITIONS = {
+    "gpt": f"label: gpt\nfirst-lba: {CORE_START}\n"
+    f"start={_START}, size={_LENGTH}, type=uefi, name=pmuvet\n"
+    f"start={CORE_START}, size={_START - CORE_START}, type=21686148-6449-6E6F-744E-656564454649, name=grub\n",
+    "mbr": f"label: dos\nstart={_START}, size={_LENGTH}, type=ef, bootable\n",
+}
+# Some BIOSes boot only a disk with an active entry, and some UEFI firmware ignores a GPT whose protective
+# entry is active. So the flag goes on a second entry, of type 0, as xorriso's --mbr-force-bootable puts it.
+_SECOND_ENTRY = 462
+_ACTIVE_ENTRY = struct.pack("<8B2I", 0x80, 0, 1, 0, 0, 0, 1, 0, 0, 1)
+
+
+def write_image(path: Path, plan: str, form: str = "gpt", signer: Signer | None = None) -> None:
+    if form not in FORMATS:
+        raise unknown("format", form, FORMATS)
+    if path.exists() and not path.is_file():
+        raise UsageError(
+            f"{path} is not a regular file; write the image to a file, then copy that to the stick"
+        )
+    with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
+        tree, image = Path(folder, "tree"), Path(folder, "disk.img")
+        _gather(tree, plan, signer)
+        if form == "iso":
+            _write_iso(image, tree)
+        else:
+            _write_disk(image, tree, form)
+        shutil.copyfile(image, path)
+
+
+def _gather(tree: Path, plan: str, signer: Signer | None) -> None:
+    loader = tree / "EFI/BOOT/BOOTX64.EFI"
+    loader.parent.mkdir(parents=True)
+    if signer:
+        signer.sign(built_file("pmuvet.efi"), loader)
+    else:
+        shutil.copyfile(built_file("pmuvet.efi"), loader)
+    (tree / "PMUVET").mkdir()
+    if (BUILT / "pmuvet.elf").exists():
+        shutil.copyfile(built_file("pmuvet.elf"), tree / "PMUVET/PMUVET.ELF")
+    (tree / "PMUVET/PLAN.TXT").write_bytes(plan.encode())
+
+
+def _write_disk(disk: Path, tree: Path, form: str) -> None:
+    disk.touch()
+    os.truncate(disk, (_START + _LENGTH) * SECTOR + _MIB)
+    sfdisk = [find_program("sfdisk", "fdisk"), "--quiet", "--no-reread", "--no-tell-kernel", disk.name]
+    run_program(disk.parent, sfdisk, _PARTITIONS[form])
+    _write_volume(disk, tree, _START, _LENGTH, "-F", "-c", "1")
+    install_grub(disk)
+    if form == "gpt":
+        with disk.open("r+b") as file:
+            file.seek(_SECOND_ENTRY)
+            file.write(_ACTIVE_ENTRY)
+
+
+def _write_volume(disk: Path, tree: Path, start: int, length: int, *options: str) -> None:
+    geometry = ["-h", "64", "-s", "32", "-H", str(start), "-T", str(length)]
+    mtools("mformat", disk, start * SECTOR, *options, *geometry, "-v", "PMUVET", "::")
+    mtools("mcopy", disk, start * SECTOR, "-s", str(tree / "EFI"), str(tree / "PMUVET"), "::")
+
+
+def _write_iso(image: Path, tree: Path) -> None:
+    """UEFI sees only the FAT volume and GRUB only the ISO's own files, so each has a copy."""
+    xorriso = find_program("xorriso", "xorriso")
+    size = (sum(file.stat().st_size for file in tree.rglob("*")) // _MIB + 3) * _MIB
+    volume = tree / "UEFI.IMG"
+    volume.touch()
+    os.truncate(volume, size)
+    _write_volume(volume, tree, 0, size // SECTOR)
+    (tree / "BIOS.IMG").write_bytes(el_torito_image(image.parent))
+    bios = ["-b", "BIOS.IMG", "-no-emul-boot", "-boot-load-size", "4", "-boot-info-table"]
+    uefi = ["-eltorito-alt-boot", "-e", volume.name, "-no-emul-boot"]
+    options = ["-as", "mkisofs", "-quiet", "-r", "-V", "PMUVET", *bios, *uefi]
+    run_program(image.parent, [xorriso, *options, "-o", image.name, tree.name])
