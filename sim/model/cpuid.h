@@ -5,6 +5,8 @@
 
 struct cpu;
 
+enum { LEAF_FEATURES = 1 };
+
 struct cpuid {
     uint32_t eax, ebx, ecx, edx;
 };

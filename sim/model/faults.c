@@ -14,4 +14,10 @@ const struct fault_kind fault_kinds[FAULTS] = {
                              "makes NetBurst's thread-specific events ignore the thread named (1), or its "
                              "thread-independent events obey it (2)"},
     [FAULT_SWAP_PMI] = {"swap-pmi", 1, 1, "exchanges NetBurst's OVF_PMI_T0 and OVF_PMI_T1"},
+    [FAULT_SMI] = {"smi", 2, 1000000, "takes an SMI in every Nth window"},
+    [FAULT_FIRMWARE_COUNTERS] = {"firmware-counters", 1, 1, "starts with counters that the firmware owns"},
+    [FAULT_X2APIC] = {"x2apic", 1, 1, "starts in x2APIC mode"},
+    [FAULT_RESET] = {"reset", 1, 1000000, "resets the machine when the Nth window opens, once"},
+    [FAULT_HANG] = {"hang", 1, 1000000, "stops the processor that opens the Nth window, once"},
+    [FAULT_DEAF_CPU] = {"deaf-cpu", 1, 63, "lets only the boot firmware start processor N"},
 };

@@ -184,6 +184,14 @@ static bool is_counting(const struct cpu *cpu)
     return false;
 }
 
+static bool counts_work(const struct cpu *cpu)
+{
+    for (unsigned i = 0; i < cpu->intel.total; i++)
+        if (tap_counts_work(&cpu->intel.counters[i].tap))
+            return true;
+    return false;
+}
+
 const struct pmu_ops intel_ops = {
     .reset = intel_reset,
     .claims = intel_claims,
@@ -194,4 +202,5 @@ const struct pmu_ops intel_ops = {
     .count = count,
     .limit = limit,
     .is_counting = is_counting,
+    .counts_work = counts_work,
 };

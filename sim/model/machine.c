@@ -1,18 +1,29 @@
 #include "machine.h"
 
+#include "apic.h"
+#include "firmware.h"
 #include "msr.h"
 #include <string.h>
 
 void machine_init(struct machine *machine, const struct config *config, const struct guest *guest,
                   unsigned count)
 {
-    unsigned threads = config->smt ? MAX_THREADS : 1;
-
     memset(machine, 0, sizeof *machine);
     machine->config = *config;
     machine->guest = guest;
     machine->count = count;
-    for (unsigned i = 0; i < count; i++) {
+    machine_reset(machine);
+}
+
+void machine_reset(struct machine *machine)
+{
+    const struct config *config = &machine->config;
+    unsigned threads = config->smt ? MAX_THREADS : 1;
+
+    machine->smi_count = 0;
+    machine->firmware_disturbed = false;
+    memset(machine->cpus, 0, sizeof machine->cpus);
+    for (unsigned i = 0; i < machine->count; i++) {
         struct cpu *cpu = &machine->cpus[i];
         cpu->machine = machine;
         cpu->type = config->profile->core;
@@ -22,6 +33,7 @@ void machine_init(struct machine *machine, const struct config *config, const st
         cpu->thread = i % threads;
         cpu->errata.present = config->errata;
         msr_reset(cpu);
+        firmware_start_counters(cpu);
     }
 }
 
@@ -71,7 +83,8 @@ void machine_retire(struct machine *machine, const struct span *span)
     runner->skid_left -= smaller(runner->skid_left, progress);
 
     for (struct cpu *cpu = machine->cpus; cpu < end; cpu++)
-        cpu->type->pmu->count(cpu, span);
+        if (!cpu->in_smm || !(cpu->debugctl & DEBUGCTL_FREEZE_IN_SMM))
+            cpu->type->pmu->count(cpu, span);
     machine->clock += done[SIGNAL_TICKS];
     for (struct cpu *cpu = machine->cpus; cpu < end; cpu++)
         deliver_if_due(cpu);
@@ -81,6 +94,24 @@ void machine_halt(struct cpu *cpu)
 {
     cpu->active = false;
     deliver_if_due(cpu);
+}
+
+void machine_stop(struct cpu *cpu)
+{
+    cpu->stopped = true;
+    machine_halt(cpu);
+}
+
+/* Boot firmware does not know the processors yet, so it broadcasts its SIPIs. A booted program names one. */
+void machine_start(struct cpu *cpu)
+{
+    const struct machine *machine = cpu->machine;
+
+    if (!cpu->index || cpu->index != machine->config.fault[FAULT_DEAF_CPU])
+        return;
+    uint32_t command = machine->guest->apic_read(0, APIC_ICR);
+    if (field(command, ICR_DELIVERY) == DELIVERY_STARTUP && !(command & ICR_SHORTHAND))
+        machine_stop(cpu);
 }
 
 bool machine_is_busy(const struct machine *machine)

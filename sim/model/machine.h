@@ -21,6 +21,10 @@ struct guest {
     void (*registers)(unsigned cpu, struct registers *registers);
     uint64_t (*tsc)(void);
     void (*interrupt)(unsigned cpu); /* through its LVTPC */
+    uint32_t (*signature)(unsigned cpu);
+    uint32_t (*apic_read)(unsigned cpu, unsigned offset);
+    void (*apic_write)(unsigned cpu, unsigned offset, uint32_t value);
+    void (*reset)(void); /* asks for one; machine_reset() follows later */
 };
 
 struct cpu {
@@ -28,12 +32,15 @@ struct cpu {
     const struct core_type *type;
     struct cpu *sibling; /* NULL with SMT off */
     unsigned index, core, thread;
-    bool active, user;
+    bool active, user, in_smm;
+    bool stopped; /* it runs nothing until the machine is reset */
 
     bool pmi_pending;
     uint64_t skid_left;
     struct errata_state errata;
-    uint64_t misc_enable, debugctl, ds_area, pebs_enable, microcode;
+    uint64_t misc_enable, debugctl, ds_area, pebs_enable, sign_id;
+    uint32_t revision;        /* of the microcode */
+    uint32_t ipi_destination; /* the high half of the x2APIC's ICR */
     union {
         struct intel_pmu intel;
         struct netburst_pmu netburst; /* thread 0 holds the core's */
@@ -43,7 +50,10 @@ struct cpu {
 struct machine {
     struct config config;
     const struct guest *guest;
-    uint64_t clock; /* ticks: every instruction of every processor moves it */
+    uint64_t clock;   /* ticks: every instruction of every processor moves it */
+    uint64_t windows; /* opened so far; like the clock, it outlasts a reset */
+    uint32_t smi_count;
+    bool firmware_disturbed;
     unsigned count;
     struct cpu cpus[MAX_CPUS];
 };
@@ -51,6 +61,7 @@ struct machine {
 /* With SMT on, processors 2n and 2n + 1 are siblings. All start inactive. */
 void machine_init(struct machine *machine, const struct config *config, const struct guest *guest,
                   unsigned count);
+void machine_reset(struct machine *machine);
 
 /*
  * How much of each signal `runner` may produce with no interrupt and no record. A span must stay within
@@ -60,6 +71,10 @@ struct activity machine_room(const struct machine *machine, const struct cpu *ru
 
 void machine_retire(struct machine *machine, const struct span *span);
 void machine_halt(struct cpu *cpu);
+void machine_stop(struct cpu *cpu);
+
+/* Call when a processor may just have been started by a SIPI. */
+void machine_start(struct cpu *cpu);
 
 /* Whether a counter is enabled or an interrupt is on its way. */
 bool machine_is_busy(const struct machine *machine);

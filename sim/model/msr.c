@@ -1,9 +1,15 @@
 #include "msr.h"
 
+#include "firmware.h"
 #include "machine.h"
+#include "microcode.h"
+#include "window.h"
+#include "x2apic.h"
 
 enum {
+    PLATFORM_ID = 0x17,
     SMI_COUNT = 0x34,
+    BIOS_UPDT_TRIG = 0x79,
     BIOS_SIGN_ID = 0x8b,
     MISC_ENABLE = 0x1a0,
     DEBUGCTL = 0x1d9,
@@ -17,16 +23,18 @@ enum {
 #define MISC_PEBS_UNAVAILABLE BIT(12)
 #define MISC_READ_ONLY        (MISC_PMU_AVAILABLE | MISC_BTS_UNAVAILABLE | MISC_PEBS_UNAVAILABLE)
 
-#define DEBUGCTL_FREEZE_LBR    BIT(11)
-#define DEBUGCTL_FREEZE_IN_SMM BIT(14)
+#define DEBUGCTL_FREEZE_LBR BIT(11)
+
+#define PLATFORM_ID_SHIFT 50
 
 #define ADDRESS_SIGN BITS(63, 47)
 
 static const struct pmu_ops *const families[] = {&intel_ops, &netburst_ops};
 
-enum msr_owner msr_owner(uint32_t msr)
+enum msr_owner msr_owner(const struct cpu *cpu, uint32_t msr)
 {
-    if (msr == SMI_COUNT || msr == BIOS_SIGN_ID || msr == MISC_ENABLE || msr == DEBUGCTL)
+    if (msr == SMI_COUNT || msr == BIOS_SIGN_ID || msr == MISC_ENABLE || msr == DEBUGCTL ||
+        msr == PLATFORM_ID || msr == BIOS_UPDT_TRIG || x2apic_claims(cpu, msr))
         return MSR_OF_PLATFORM;
     for (size_t i = 0; i < LENGTH(families); i++)
         if (families[i]->claims(msr))
@@ -39,18 +47,26 @@ void msr_reset(struct cpu *cpu)
     cpu->misc_enable = MISC_FAST_STRINGS | MISC_PMU_AVAILABLE | MISC_BTS_UNAVAILABLE;
     if (!cpu->type->pebs_counters)
         cpu->misc_enable |= MISC_PEBS_UNAVAILABLE;
-    cpu->microcode = (uint64_t)cpu->machine->config.profile->microcode << 32;
+    cpu->revision = cpu->machine->config.profile->microcode;
+    microcode_show_revision(cpu);
     cpu->type->pmu->reset(cpu);
 }
 
 bool msr_read(const struct cpu *cpu, uint32_t msr, uint64_t *value)
 {
+    if (x2apic_claims(cpu, msr))
+        return x2apic_read(cpu, msr, value);
     switch (msr) {
+    case PLATFORM_ID:
+        *value = (uint64_t)MICROCODE_PLATFORM_ID << PLATFORM_ID_SHIFT;
+        return true;
+    case BIOS_UPDT_TRIG:
+        return false;
     case SMI_COUNT:
-        *value = 0;
+        *value = cpu->machine->smi_count;
         return cpu->type->has_smi_count;
     case BIOS_SIGN_ID:
-        *value = cpu->microcode;
+        *value = cpu->sign_id;
         return true;
     case MISC_ENABLE:
         *value = cpu->misc_enable;
@@ -77,9 +93,14 @@ static uint64_t debugctl_bits(const struct core_type *type)
 
 bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
 {
+    if (x2apic_claims(cpu, msr))
+        return x2apic_accepts(cpu, msr, value);
     switch (msr) {
+    case PLATFORM_ID:
     case SMI_COUNT:
         return false;
+    case BIOS_UPDT_TRIG:
+        return value % MICROCODE_ALIGNMENT == 0;
     case BIOS_SIGN_ID:
     case MISC_ENABLE:
         return true;
@@ -94,11 +115,30 @@ bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
     }
 }
 
+static void write_pmu(struct cpu *cpu, uint32_t msr, uint64_t value)
+{
+    bool was_open = window_is_open(cpu);
+
+    /* Before as well, since this write may undo a freeze that had stopped them. */
+    firmware_check_counters(cpu, msr);
+    cpu->type->pmu->write(cpu, msr, value);
+    firmware_check_counters(cpu, msr);
+    if (!was_open && window_is_open(cpu))
+        window_opened(cpu);
+}
+
 void msr_write(struct cpu *cpu, uint32_t msr, uint64_t value)
 {
+    if (x2apic_claims(cpu, msr)) {
+        x2apic_write(cpu, msr, value);
+        return;
+    }
     switch (msr) {
+    case BIOS_UPDT_TRIG:
+        microcode_load(cpu, value);
+        break;
     case BIOS_SIGN_ID:
-        cpu->microcode = value;
+        cpu->sign_id = value;
         break;
     case MISC_ENABLE:
         cpu->misc_enable = (value & ~MISC_READ_ONLY) | (cpu->misc_enable & MISC_READ_ONLY);
@@ -113,6 +153,6 @@ void msr_write(struct cpu *cpu, uint32_t msr, uint64_t value)
         cpu->ds_area = value;
         break;
     default:
-        cpu->type->pmu->write(cpu, msr, value);
+        write_pmu(cpu, msr, value);
     }
 }

@@ -6,6 +6,7 @@
 struct cpu;
 
 #define DEBUGCTL_FREEZE_ON_PMI BIT(12)
+#define DEBUGCTL_FREEZE_IN_SMM BIT(14)
 
 enum msr_owner {
     MSR_OF_QEMU,
@@ -13,7 +14,7 @@ enum msr_owner {
     MSR_OF_PMU,
 };
 
-enum msr_owner msr_owner(uint32_t msr);
+enum msr_owner msr_owner(const struct cpu *cpu, uint32_t msr);
 void msr_reset(struct cpu *cpu);
 
 /* For MSRs that are not QEMU's. False means #GP. A write is checked apart, since one that faults must not

@@ -257,6 +257,14 @@ static bool is_counting(const struct cpu *cpu)
     return false;
 }
 
+static bool counts_work(const struct cpu *cpu)
+{
+    for (unsigned i = 0; i < NETBURST_COUNTERS; i++)
+        if (tap_counts_work(&cpu->netburst.counters[i].tap))
+            return true;
+    return false;
+}
+
 const struct pmu_ops netburst_ops = {
     .reset = reset,
     .claims = claims,
@@ -267,4 +275,5 @@ const struct pmu_ops netburst_ops = {
     .count = count,
     .limit = limit,
     .is_counting = is_counting,
+    .counts_work = counts_work,
 };

@@ -20,4 +20,6 @@ struct pmu_ops {
     /* Narrows `room` to what `runner` may do before this PMU interrupts or writes a record. */
     void (*limit)(const struct cpu *cpu, const struct cpu *runner, struct activity *room);
     bool (*is_counting)(const struct cpu *cpu);
+    /* Whether an enabled counter has an event other than a clock. */
+    bool (*counts_work)(const struct cpu *cpu);
 };

@@ -7,6 +7,11 @@ bool tap_is_open(const struct tap *tap)
     return tap->rings[0] || tap->rings[1];
 }
 
+bool tap_counts_work(const struct tap *tap)
+{
+    return tap_is_open(tap) && tap->source.signals;
+}
+
 bool tap_counts_instructions(const struct tap *tap)
 {
     return tap->source.signals == BIT(SIGNAL_INSTRUCTIONS) && !tap->threshold;

@@ -44,6 +44,9 @@ struct span {
 /* Whether any ring of any thread is heard. */
 bool tap_is_open(const struct tap *tap);
 
+/* Whether it is open, to instructions, branches, loads or stores. */
+bool tap_counts_work(const struct tap *tap);
+
 bool tap_counts_instructions(const struct tap *tap);
 
 /* Whether its comparator passes every cycle, so that it counts ticks. */

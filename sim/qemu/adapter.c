@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "adapter.h"
 
+#include "../model/apic.h"
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,15 +21,12 @@ struct state {
 };
 
 enum { VECTOR_GP = 13, LEAVE_CPU_LOOP = 0x10000, MARK = 0x5ca1ab1e, SEARCH_BYTES = 0x10000 };
+enum { SHUTDOWN_CAUSE_GUEST_RESET = 7 };
 
 #define ARITHMETIC_FLAGS 0x8d5U
 #define DIRECTION_FLAG   BIT(10)
 #define SELECTOR_RPL     BITS(1, 0)
 
-#define APIC_BASE       0xfee00000U
-#define APIC_ID         (APIC_BASE + 0x20)
-#define APIC_LVTPC      (APIC_BASE + 0x340)
-#define APIC_ID_FIELD   BITS(31, 24)
 #define LVT_MESSAGE     BITS(10, 0)
 #define LVT_MASKED      BIT(16)
 #define MSI_DESTINATION 12
@@ -47,6 +45,8 @@ static struct {
     void (*cpu_x86_cpuid)(struct state *state, uint32_t leaf, uint32_t subleaf, uint32_t *eax, uint32_t *ebx,
                           uint32_t *ecx, uint32_t *edx);
     uint64_t (*cpu_get_tsc)(struct state *state);
+    void (*qemu_system_reset_request)(int cause);
+    void (*qemu_register_reset)(void (*handler)(void *), void *argument);
     void **current_cpu; /* thread-local */
     bool *one_insn_per_tb;
 } qemu;
@@ -88,6 +88,8 @@ bool adapter_load(void)
     RESOLVE(cpu_memory_rw_debug);
     RESOLVE(cpu_x86_cpuid);
     RESOLVE(cpu_get_tsc);
+    RESOLVE(qemu_system_reset_request);
+    RESOLVE(qemu_register_reset);
     RESOLVE(current_cpu);
     qemu.one_insn_per_tb = dlsym(RTLD_DEFAULT, "singlestep"); /* its name before QEMU 8.1 */
     if (!qemu.one_insn_per_tb)
@@ -190,22 +192,45 @@ uint64_t adapter_host_tsc(void)
     return qemu.cpu_get_tsc(state_of(0));
 }
 
-void adapter_send_pmi(unsigned cpu)
+static uint32_t access_apic(unsigned cpu, unsigned offset, uint32_t value, bool write)
 {
     void *runner = *qemu.current_cpu;
-    uint32_t id, entry;
 
     /* The APIC page shows the APIC of whichever processor QEMU takes to be running. */
     *qemu.current_cpu = qemu.qemu_get_cpu(cpu);
-    qemu.cpu_physical_memory_rw(APIC_ID, &id, sizeof id, false);
-    qemu.cpu_physical_memory_rw(APIC_LVTPC, &entry, sizeof entry, false);
-    uint32_t masked = entry | LVT_MASKED, message = entry & LVT_MESSAGE;
-    qemu.cpu_physical_memory_rw(APIC_LVTPC, &masked, sizeof masked, true);
+    qemu.cpu_physical_memory_rw(APIC_PAGE + offset, &value, sizeof value, write);
     *qemu.current_cpu = runner;
+    return value;
+}
 
+uint32_t adapter_apic_read(unsigned cpu, unsigned offset)
+{
+    return access_apic(cpu, offset, 0, false);
+}
+
+void adapter_apic_write(unsigned cpu, unsigned offset, uint32_t value)
+{
+    access_apic(cpu, offset, value, true);
+}
+
+void adapter_request_reset(void)
+{
+    qemu.qemu_system_reset_request(SHUTDOWN_CAUSE_GUEST_RESET);
+}
+
+void adapter_on_reset(void (*handler)(void *unused))
+{
+    qemu.qemu_register_reset(handler, NULL);
+}
+
+void adapter_send_pmi(unsigned cpu)
+{
+    uint32_t id = adapter_apic_read(cpu, APIC_ID) >> APIC_ID_SHIFT;
+    uint32_t entry = adapter_apic_read(cpu, APIC_LVTPC), message = entry & LVT_MESSAGE;
+
+    adapter_apic_write(cpu, APIC_LVTPC, entry | LVT_MASKED);
     if (!(entry & LVT_MASKED))
-        qemu.cpu_physical_memory_rw(APIC_BASE | field(id, APIC_ID_FIELD) << MSI_DESTINATION, &message,
-                                    sizeof message, true);
+        qemu.cpu_physical_memory_rw(APIC_PAGE | id << MSI_DESTINATION, &message, sizeof message, true);
 }
 
 void adapter_single_step(bool on)
@@ -221,6 +246,12 @@ void adapter_synchronize(unsigned cpu, uintptr_t host_pc)
 void adapter_leave(unsigned cpu)
 {
     qemu.cpu_loop_exit_noexc(qemu.qemu_get_cpu(cpu));
+    abort();
+}
+
+void adapter_yield(unsigned cpu, uintptr_t host_pc)
+{
+    qemu.raise_exception_err_ra(state_of(cpu), LEAVE_CPU_LOOP, 0, host_pc);
     abort();
 }
 

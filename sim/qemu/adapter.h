@@ -51,6 +51,14 @@ bool adapter_write(unsigned cpu, uint64_t address, const void *bytes, size_t siz
 struct cpuid adapter_cpuid(unsigned cpu, uint32_t leaf, uint32_t subleaf);
 uint64_t adapter_host_tsc(void);
 
+uint32_t adapter_apic_read(unsigned cpu, unsigned offset);
+void adapter_apic_write(unsigned cpu, unsigned offset, uint32_t value);
+
+/* Asks for a reset of the machine. With -no-reboot, QEMU exits instead. */
+void adapter_request_reset(void);
+/* `handler` runs at power-on and at every reset of the machine, while no processor does. */
+void adapter_on_reset(void (*handler)(void *unused));
+
 /* Sends what the processor's LVTPC says, unless that is masked, and masks it. */
 void adapter_send_pmi(unsigned cpu);
 
@@ -61,4 +69,6 @@ void adapter_single_step(bool on);
 void adapter_synchronize(unsigned cpu, uintptr_t host_pc);
 /* Abandons the block. QEMU takes any interrupt, and goes on at RIP. */
 _Noreturn void adapter_leave(unsigned cpu);
+/* Gives the other processors their turn. This one will start the same block again. */
+_Noreturn void adapter_yield(unsigned cpu, uintptr_t host_pc);
 _Noreturn void adapter_raise_gp(unsigned cpu, uintptr_t host_pc);

@@ -106,7 +106,7 @@ static void run_rdpmc(struct call *call)
 
 static bool take_over_msr(struct call *call, uint32_t msr)
 {
-    enum msr_owner owner = msr_owner(msr);
+    enum msr_owner owner = msr_owner(call->cpu, msr);
 
     if (owner == MSR_OF_QEMU)
         return false;

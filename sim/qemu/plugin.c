@@ -32,6 +32,12 @@ static void on_flush(uint64_t id)
     block_free_all();
 }
 
+static void on_reset(void *unused)
+{
+    (void)unused;
+    tracker_reset();
+}
+
 static const char *objection(const struct plugin_info *info, const struct config *config)
 {
     if (!info->system_emulation || strcmp(info->target_name, "x86_64") != 0)
@@ -40,6 +46,8 @@ static const char *objection(const struct plugin_info *info, const struct config
         return "-smp must give at most 64 processors, all present from the start";
     if (config->smt && info->smp_vcpus % MAX_THREADS)
         return "smt=on needs -smp with threads=2";
+    if (config->fault[FAULT_DEAF_CPU] >= (unsigned)info->smp_vcpus)
+        return "deaf-cpu names a processor that -smp does not give";
     return NULL;
 }
 
@@ -58,6 +66,7 @@ int qemu_plugin_install(uint64_t id, const struct plugin_info *info, int argc, c
         return 1;
     tracker_init(&config, info->smp_vcpus);
     qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
+    adapter_on_reset(on_reset);
     qemu_plugin_register_flush_cb(id, on_flush);
     return 0;
 }

@@ -41,7 +41,22 @@ static void interrupt(unsigned cpu)
     interrupt_sent = true;
 }
 
-static const struct guest guest = {adapter_read, adapter_write, read_registers, tsc_read, interrupt};
+static uint32_t signature(unsigned cpu)
+{
+    return adapter_cpuid(cpu, LEAF_FEATURES, 0).eax;
+}
+
+static const struct guest guest = {
+    .read = adapter_read,
+    .write = adapter_write,
+    .registers = read_registers,
+    .tsc = tsc_read,
+    .interrupt = interrupt,
+    .signature = signature,
+    .apic_read = adapter_apic_read,
+    .apic_write = adapter_apic_write,
+    .reset = adapter_request_reset,
+};
 
 void tracker_init(const struct config *config, unsigned cpus)
 {
@@ -57,6 +72,19 @@ static void step(unsigned instructions)
 {
     steps_left = instructions;
     adapter_single_step(instructions);
+}
+
+void tracker_reset(void)
+{
+    if (in_use) {
+        step(0);
+        tsc_follow(NULL);
+    }
+    in_use = false;
+    run.block = loop.block = NULL;
+    unsettled = (struct span){0};
+    budget = 0;
+    machine_reset(&machine);
 }
 
 static void settle(void)
@@ -172,13 +200,20 @@ void tracker_enter(unsigned cpu, void *data)
 {
     if (data == loop.block && cpu == run.cpu && loop.turns_left) {
         loop.turns_left--;
-    } else if (in_use) {
-        count_block(cpu, data, (uintptr_t)__builtin_return_address(0));
-    } else {
-        machine.cpus[cpu].active = true;
-        if (!probed)
-            probe(cpu, (uintptr_t)__builtin_return_address(0));
+        return;
     }
+    uintptr_t host_pc = (uintptr_t)__builtin_return_address(0);
+    if (!probed)
+        probe(cpu, host_pc);
+    /* A SIPI starts a processor at offset 0 of a segment. */
+    if (*views[cpu].rip == 0)
+        machine_start(&machine.cpus[cpu]);
+    if (machine.cpus[cpu].stopped)
+        adapter_yield(cpu, host_pc);
+    if (in_use)
+        count_block(cpu, data, host_pc);
+    else
+        machine.cpus[cpu].active = true;
 }
 
 void tracker_forget_blocks(void)

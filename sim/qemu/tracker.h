@@ -8,6 +8,8 @@
 #include "block.h"
 
 void tracker_init(const struct config *config, unsigned cpus);
+/* Puts the model back to its state at power-on, and stops counting. */
+void tracker_reset(void);
 struct cpu *tracker_cpu(unsigned index);
 
 /* QEMU's callback at the start of every block. */

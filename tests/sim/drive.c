@@ -2,6 +2,7 @@
  * Runs the simulator's model without QEMU. It takes the plugin's arguments, then answers each line of
  * standard input with a line of numbers. All numbers are hexadecimal.
  */
+#include "model/apic.h"
 #include "model/cpuid.h"
 #include "model/decode.h"
 #include "model/machine.h"
@@ -11,12 +12,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CPUS = 2, MEMORY_BYTES = 1 << 20 };
+enum { CPUS = 2, MEMORY_BYTES = 1 << 20, SIGNATURE = 0x306d4, APIC_BYTES = 0x400 };
 
 static struct machine machine;
 static uint8_t memory[MEMORY_BYTES];
 static uint64_t retired[CPUS]; /* which also stands in for RIP */
 static uint64_t interrupts[CPUS], interrupted_after[CPUS];
+static uint32_t apics[CPUS][APIC_BYTES] = {[1][APIC_ID] = 1 << APIC_ID_SHIFT}; /* by offset */
+static unsigned resets_requested;
 
 static bool is_mapped(uint64_t address, size_t size)
 {
@@ -51,6 +54,27 @@ static void interrupt(unsigned cpu)
 {
     interrupts[cpu]++;
     interrupted_after[cpu] = retired[cpu];
+}
+
+static uint32_t signature(unsigned cpu)
+{
+    (void)cpu;
+    return SIGNATURE;
+}
+
+static uint32_t read_apic(unsigned cpu, unsigned offset)
+{
+    return apics[cpu][offset];
+}
+
+static void write_apic(unsigned cpu, unsigned offset, uint32_t value)
+{
+    apics[cpu][offset] = value;
+}
+
+static void request_reset(void)
+{
+    resets_requested++;
 }
 
 static uint64_t argument(void)
@@ -128,6 +152,16 @@ static void execute(const char *command, struct cpu *cpu)
         run(cpu);
     } else if (strcmp(command, "halt") == 0) {
         machine_halt(cpu);
+    } else if (strcmp(command, "reset") == 0) {
+        machine_reset(&machine);
+    } else if (strcmp(command, "start") == 0) {
+        machine_start(cpu);
+    } else if (strcmp(command, "state") == 0) {
+        answer(cpu->stopped);
+        answer(resets_requested);
+        answer(machine.clock);
+    } else if (strcmp(command, "apic") == 0) {
+        answer(read_apic(cpu->index, argument() % APIC_BYTES));
     } else if (strcmp(command, "room") == 0) {
         answer(machine_room(&machine, cpu).of[SIGNAL_TICKS]);
     } else if (strcmp(command, "user") == 0) {
@@ -155,7 +189,8 @@ static void execute(const char *command, struct cpu *cpu)
 
 int main(int argc, char **argv)
 {
-    static const struct guest guest = {read_memory, write_memory, read_registers, read_tsc, interrupt};
+    static const struct guest guest = {read_memory, write_memory, read_registers, read_tsc,     interrupt,
+                                       signature,   read_apic,    write_apic,     request_reset};
     struct config config;
     char line[256];
 

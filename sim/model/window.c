@@ -1,0 +1,29 @@
+#include "window.h"
+
+#include "machine.h"
+#include "smm.h"
+
+static bool counts_work(const struct cpu *cpu)
+{
+    return cpu && cpu->type->pmu->counts_work(cpu);
+}
+
+bool window_is_open(const struct cpu *cpu)
+{
+    return counts_work(cpu) || counts_work(cpu->sibling);
+}
+
+void window_opened(struct cpu *cpu)
+{
+    struct machine *machine = cpu->machine;
+    const uint32_t *fault = machine->config.fault;
+    uint64_t number = ++machine->windows;
+
+    if (fault[FAULT_SMI] && number % fault[FAULT_SMI] == 0)
+        smm_visit(cpu);
+    /* A reset takes a while to arrive, and the processor must not get further meanwhile. */
+    if (number == fault[FAULT_HANG] || number == fault[FAULT_RESET])
+        machine_stop(cpu);
+    if (number == fault[FAULT_RESET])
+        machine->guest->reset();
+}
