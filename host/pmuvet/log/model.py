@@ -53,6 +53,13 @@ class Trial:
     """`seen`, `wrapped` and `late`, where the log gives them."""
     witness: int | None = None
     fault: str | None = None
+    number: int | None = None
+    """Among the trials of its boot."""
+
+    @property
+    def was_reset(self) -> bool:
+        """Whether it hung or reset the machine in an earlier boot."""
+        return self.fault == "reset"
 
 
 @dataclass(eq=False)
@@ -61,7 +68,8 @@ class Group:
     fields: Fields
     ring: int
     planned: int
-    trials: dict[Point, Trial] = field(default_factory=dict)
+    trials: dict[Point | int, Trial] = field(default_factory=dict)
+    """One that reset the machine is kept apart from its point's other passes, under its sequence number."""
 
     @property
     def role(self) -> str:
@@ -144,3 +152,12 @@ class Boot:
     cores: list[Core] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    microcode: list[Fields] = field(default_factory=list)
+    stopped_in: int | None = None
+    """The number of the trial that was running, if the log stops in mid-check."""
+    supersedes: set[str] = field(default_factory=set)
+    """The boots that this one does again, directly or through others."""
+
+    @property
+    def resumes(self) -> str | None:
+        return self.begin.get("resumes") or None

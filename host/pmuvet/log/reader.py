@@ -3,6 +3,7 @@
 from pmuvet.fields import parse_number
 from pmuvet.log.model import Boot, Check, Core, Group, Problem
 from pmuvet.log.records import Damaged, Record, scan
+from pmuvet.log.resumed import drop_superseded
 from pmuvet.log.trials import add_trial
 
 FORMAT = "1"
@@ -31,7 +32,7 @@ def read_log(capture: bytes) -> list[Boot]:
         never_started = Problem(None, "the log holds no record: the firmware never started")
         return [Boot(None, problems=[_damage(item) for item in damaged] or [never_started])]
     readers[-1].finish(damaged)
-    return [reader.boot for reader in readers]
+    return drop_superseded([reader.boot for reader in readers])
 
 
 def _damage(item: Damaged) -> Problem:
@@ -45,6 +46,8 @@ class _BootReader:
         self._check: Check | None = None
         self._unclaimed: list[Problem] = []
         """Losses since the last check ended."""
+        self._last_trial: int | None = 0
+        """None if the trials are not numbered."""
         self._ended = False
         self._readable = True
 
@@ -75,7 +78,11 @@ class _BootReader:
             self._lose(_damage(item))
         if self._readable and not self._ended and self._last:
             line = damaged[-1].line if damaged else self._last.line
-            self._lose(Problem(line, "the log stops here, without its end record"))
+            where = ""
+            if self._check and self._last_trial is not None:
+                self.boot.stopped_in = self._last_trial + 1
+                where = f" in trial {self.boot.stopped_in} ({self._check.id}),"
+            self._lose(Problem(line, f"the log stops here,{where} without its end record"))
 
     def _is_echo(self, record: Record) -> bool:
         """Console redirection can put a record on the wire twice."""
@@ -88,6 +95,8 @@ class _BootReader:
 
     def _take(self, record: Record) -> None:
         fields = record.fields
+        if record.type == "trial":
+            self._last_trial = parse_number(fields["n"]) if "n" in fields else None
         match record.type:
             case "begin":
                 self.boot.begin = fields
@@ -96,6 +105,8 @@ class _BootReader:
                     self._lose(Problem(record.line, f"only log format {FORMAT} can be read"))
             case "machine":
                 self.boot.machine = fields
+            case "microcode":
+                self.boot.microcode.append(fields)
             case "core":
                 self._close(record)
                 self.boot.cores.append(Core(fields))

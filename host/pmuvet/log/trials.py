@@ -13,6 +13,10 @@ def add_trial(group: Group, record: Record) -> None:
     """Raises ValueError, and leaves the group as it was, if the record makes no sense."""
     fields = record.fields
     point = _point(group.fields | fields)
+    number = _optional(fields, "n")
+    if fields.get("fault") == "reset":
+        group.trials[record.sequence] = Trial(point, record.line, fields, fault="reset", number=number)
+        return
     expected, base, witness = (_optional(fields, key) for key in ("exp", "base", "witness"))
     if (per_turn := _optional(group.fields, "per_turn")) is not None and point.turns:
         expected = per_turn * point.turns
@@ -26,7 +30,7 @@ def add_trial(group: Group, record: Record) -> None:
     for key in "armed", "counted", "hist":
         parse_series(fields.get(key, ""))
 
-    trial = group.trials.setdefault(point, Trial(point, record.line, fields))
+    trial = group.trials.setdefault(point, Trial(point, record.line, fields, number=number))
     trial.outcomes += outcomes
     trial.positions.update(positions)
     trial.totals.update(totals)

@@ -11,6 +11,7 @@ from pmuvet.log.model import Core
 from pmuvet.report import machine
 from pmuvet.report.events import companion_counts
 from pmuvet.report.faults import describe_fault
+from pmuvet.report.interruptions import describe_reset, resets
 
 FORMAT = 1
 _EVIDENCE = ("cpu", "base", "over", "learnt", "gaps", "armed", "counted", "hist")
@@ -29,6 +30,7 @@ def document(runs: Sequence[Run]) -> Json:
 def _run(run: Run) -> Json:
     boot = run.boot
     return {
+        "name": run.name,
         "source": machine.source(boot),
         "complete": run.complete,
         "status": int(run.status),
@@ -36,7 +38,12 @@ def _run(run: Run) -> Json:
         "boot": boot.id,
         "build": boot.begin.get("build"),
         "plan": boot.begin.get("plan"),
+        "run_id": boot.begin.get("run"),
+        "resumes": boot.resumes,
+        "stopped_in": boot.stopped_in,
+        "resets": [_reset(trial) for trial in resets(run)],
         "cpu": machine.cpu(boot),
+        "microcode": machine.microcode(boot),
         "machine": boot.machine,
         "cores": [core.fields for core in boot.cores],
         "problems": [{"line": problem.line, "text": problem.text} for problem in boot.problems],
@@ -44,6 +51,16 @@ def _run(run: Run) -> Json:
         "checks": [_check(check) for check in run.checks],
         "findings": [_finding(finding) for finding in run.findings],
         "trials": [_trial(trial, check.core) for check in run.checks for trial in check.trials],
+    }
+
+
+def _reset(judged: JudgedTrial) -> Json:
+    return {
+        "n": judged.trial.number,
+        "check": judged.check.id,
+        "group": judged.group.name,
+        "line": judged.trial.line,
+        "text": describe_reset(judged),
     }
 
 
@@ -88,6 +105,7 @@ def _trial(judged: JudgedTrial, core: Core) -> Json:
     registers = (item.partition(":") for item in filter(None, trial.fields.get("regs", "").split(",")))
     return {
         "check": judged.check.id,
+        "n": trial.number,
         "role": group.role,
         "group": group.name,
         "measure": group.measure,

@@ -30,6 +30,8 @@ def is_refused_msr(fault: str | None) -> bool:
 def describe_fault(fault: str) -> str:
     if fault == "timeout":
         return "the kernel did not end"
+    if fault == "reset":
+        return "hung or reset the machine"
     vector, _, where = fault.partition(":")
     if is_refused_msr(fault):
         return f"#GP on access to MSR 0x{where.removeprefix('0x')}"

@@ -1,5 +1,7 @@
 """Describes where a log came from. Only labels depend on this, never a verdict."""
 
+from collections import Counter
+
 from pmuvet.log.model import Boot
 
 _SIMULATORS = ("pmuvet-sim", "TCGTCGTCGTCG")
@@ -23,6 +25,22 @@ def cpu(boot: Boot) -> dict[str, str | int | None]:
         **{key: machine.get(key) for key in ("brand", "microcode")},
         **{key: core.get(key) for key in ("name", "label", "smt", "driver")},
     }
+
+
+def microcode(boot: Boot) -> list[dict[str, str | int | None]]:
+    return [
+        {"cpu": _number(fields.get("cpu")), **{key: fields.get(key) for key in ("before", "after", "result")}}
+        for fields in boot.microcode
+    ]
+
+
+def describe_microcode(boot: Boot) -> str:
+    alike = Counter((row["result"], row["before"], row["after"]) for row in microcode(boot))
+    parts = (
+        f"{result} on {count} of {alike.total()} threads ({before or '?'} to {after or '?'})"
+        for (result, before, after), count in alike.items()
+    )
+    return f"Microcode update: {'; '.join(parts)}"
 
 
 def _number(text: str | None) -> int | None:

@@ -46,7 +46,7 @@ def trial_table(trials: Trials, most: int = 8) -> Table:
     """Single trials, with the line at which the log has each."""
     table = new_table("line", "trial", "result")
     for trial in trials[:most]:
-        add_row(table, trial.trial.line, _describe(trial), _result(trial))
+        add_row(table, trial.trial.line, describe_trial(trial), _result(trial))
     if len(trials) > most:
         add_row(table, "", f"and {len(trials) - most} more in report.json", "")
     return table
@@ -148,7 +148,7 @@ def _roles(trials: Trials) -> Table:
     return table
 
 
-def _describe(trial: JudgedTrial) -> str:
+def describe_trial(trial: JudgedTrial) -> str:
     point = trial.trial.point
     parts = [
         trial.group.name,

@@ -11,6 +11,7 @@ from pmuvet.judge.model import JudgedCheck, JudgedTrial, Run, Verdict
 from pmuvet.report import machine
 from pmuvet.report.events import event_lines
 from pmuvet.report.faults import SIMULATED_REFUSAL, is_refused_msr
+from pmuvet.report.interruptions import interruption_lines
 from pmuvet.report.tables import check_tables, trial_table
 from pmuvet.report.widgets import plain
 
@@ -48,6 +49,10 @@ def print_run(console: Console, run: Run) -> None:
     _print_trials(console, "Invalid trials", [t for t in trials if not t.valid or t.trial.fault])
     if machine.source(run.boot) == "simulated" and any(is_refused_msr(t.trial.fault) for t in trials):
         _indented(console, plain(SIMULATED_REFUSAL))
+    if lines := list(interruption_lines(run)):
+        _heading(console, "Interruptions")
+        for line in lines:
+            _indented(console, plain(line))
     _print_problems(console, run)
     console.print()
     console.print(_conclusion(run))
@@ -69,6 +74,8 @@ def _print_machine(console: Console, run: Run) -> None:
         identity = ", ".join(f"{key} {cpu[key]}" for key in ("family", "model", "stepping", "microcode"))
         console.print(plain(f"{cpu['brand'] or 'Unnamed processor'}".strip(), "bold"))
         console.print(plain(f"{cpu['vendor']} {identity}"))
+    if run.boot.microcode:
+        console.print(plain(machine.describe_microcode(run.boot)))
     for core in run.boot.cores:
         fields = core.fields
         if fields.get("driver", "none") != "none":

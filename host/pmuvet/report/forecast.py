@@ -1,0 +1,84 @@
+"""Which shipped checks would run on the processor of a CPUID dump."""
+
+import functools
+from collections import Counter
+from dataclasses import dataclass
+
+from pmuvet.cpuid import Thread
+from pmuvet.plan.checks import Check, shipped_checks
+from pmuvet.plan.fitting import Fit, fit_check
+from pmuvet.plan.processors import Processor, load_processors
+
+
+@dataclass(frozen=True)
+class Forecast:
+    id: str
+    kind: str
+    title: str
+    cpus: list[str]
+    """The names that pmuvet has for the types of core that run it."""
+    depends_on: list[str]
+    """Needs that the dump cannot show, without which none of it runs."""
+
+
+def obstacle(thread: Thread) -> str | None:
+    """Why no check can run at all."""
+    if not thread.long_mode:
+        return "the processor has no 64-bit mode"
+    if thread.pmu.driver is None:
+        return "CPUID shows no PMU"
+    return None if _processor(thread) else "pmuvet has no driver for this PMU"
+
+
+def forecast(threads: list[Thread]) -> list[Forecast]:
+    sizes = Counter(thread.core for thread in threads)
+    cores = {thread.core_type: thread for thread in sorted(threads, key=lambda each: sizes[each.core])}
+    usable = {}
+    for thread in cores.values():
+        if not obstacle(thread) and (processor := _processor(thread)):
+            smt = None if len(threads) == 1 and thread.thread_bits else sizes[thread.core] > 1
+            usable[processor.name] = _traits(thread, smt)
+    rows = []
+    for check, fits in _fits() if usable else ():
+        doubts = {name: _doubts(check, fits[name], usable[name]) for name in usable if name in fits}
+        if runs := {name: needs for name, needs in doubts.items() if needs is not None}:
+            rows.append(Forecast(check.id, check.kind, check.title, list(runs), min(runs.values(), key=len)))
+    return rows
+
+
+@functools.cache
+def _fits() -> list[tuple[Check, dict[str, Fit]]]:
+    return [(check, fit_check(check, load_processors())) for check in shipped_checks()]
+
+
+def _processor(thread: Thread) -> Processor | None:
+    matching = (
+        each
+        for each in load_processors()
+        if (each.vendor, each.driver) == (thread.vendor, thread.pmu.driver)
+        and each.family in (None, thread.family)
+        and (not each.models or thread.model in each.models)
+        and each.core in (None, thread.core_type)
+    )
+    return next(matching, None)
+
+
+def _traits(thread: Thread, smt: bool | None) -> dict[str, bool | None]:
+    """None stands for what the dump cannot show."""
+    return {
+        "smt": smt,
+        "no-smt": None if smt is None else not smt,
+        "pebs": None if thread.debug_store and thread.pmu.driver == "intel" else False,
+        "anythread": thread.pmu.any_thread,
+    }
+
+
+def _doubts(check: Check, fit: Fit, traits: dict[str, bool | None]) -> list[str] | None:
+    """The open needs of the least demanding group, or None if no group can run."""
+    groups = (group for _, group in fit.groups if check.kind != "erratum" or group.trials.role == "trigger")
+    possible = (
+        sorted(need for need in needs if traits.get(need) is None)
+        for needs in ({*check.needs, *group.needs} for group in groups)
+        if all(traits.get(need) is not False for need in needs)
+    )
+    return min(possible, key=len, default=None)

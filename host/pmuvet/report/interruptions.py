@@ -1,0 +1,27 @@
+"""What disturbed a run: trials that hung the machine, and tries that were repeated."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from pmuvet.judge.model import JudgedTrial, Run
+from pmuvet.report.faults import describe_fault
+from pmuvet.report.tables import describe_trial
+
+
+def resets(run: Run) -> list[JudgedTrial]:
+    return [trial for trial in run.trials if trial.trial.was_reset]
+
+
+def describe_reset(trial: JudgedTrial) -> str:
+    name = "A trial" if trial.trial.number is None else f"Trial {trial.trial.number}"
+    return f"{name} {describe_fault('reset')} ({describe_trial(trial)})."
+
+
+def interruption_lines(run: Run) -> Iterator[str]:
+    yield from map(describe_reset, resets(run))
+    redone: Counter[str] = Counter()
+    for trial in run.trials:
+        redone.update(trial.trial.redone)
+    causes = {"smi": "SMIs", "gap": "TSC gaps"}
+    if counts := [f"{redone[key]} because of {name}" for key, name in causes.items() if redone[key]]:
+        yield f"Tries repeated: {', '.join(counts)}."
