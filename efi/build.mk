@@ -6,6 +6,8 @@ ASM_SOURCES := $(wildcard asm/*.asm)
 KERNELS     := $(patsubst kernels/%.asm,$(BUILT)/kernels/%.bin,$(sort $(wildcard kernels/*.asm)))
 EFI_INPUTS  := $(sort $(wildcard efi/*/* efi/build.mk asm/* kernels/*))
 EFI_OBJECTS := $(EFI_SOURCES:%.c=$(BUILD)/%.o) $(ASM_SOURCES:%.asm=$(BUILD)/%.o)
+UEFI_ONLY   := $(filter $(BUILD)/efi/boot/uefi%,$(EFI_OBJECTS))
+BIOS_ONLY   := $(filter $(BUILD)/efi/boot/bios% %/multiboot.o,$(EFI_OBJECTS))
 BUILD_ID    := $(shell cat $(EFI_INPUTS) | sha256sum | cut -c 1-12)
 
 EFI_LANGUAGE := -std=gnu11 -Iefi -isystem /usr/include/efi -DGNU_EFI_USE_MS_ABI -fshort-wchar
@@ -14,7 +16,7 @@ EFI_CFLAGS := $(EFI_LANGUAGE) $(WARNINGS) -O2 -ffreestanding -fpie -fvisibility=
 	-mgeneral-regs-only -fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables \
 	-fno-tree-loop-distribute-patterns -fno-delete-null-pointer-checks
 
-PRODUCTS += $(BUILT)/pmuvet.efi $(KERNELS) $(BUILT)/kernels/kernel.inc
+PRODUCTS += $(BUILT)/pmuvet.efi $(BUILT)/pmuvet.elf $(BUILT)/build-id $(KERNELS) $(BUILT)/kernels/kernel.inc
 
 $(BUILT)/kernels/%.bin: kernels/%.asm kernels/kernel.inc | $(PACKAGES)
 	@mkdir -p $(@D)
@@ -44,19 +46,30 @@ $(BUILD)/asm/embedded.o: $(BUILD)/asm/kernels.inc efi/run/builtin.plan
 $(BUILD)/asm/%.o: asm/%.asm asm/common.inc $(BUILD)/asm/offsets.inc
 	nasm -f elf64 -Werror -I asm/ -I $(BUILD)/asm/ -o $@ $<
 
-$(BUILD)/pmuvet.so: $(EFI_OBJECTS)
+$(BUILT)/build-id: $(EFI_INPUTS)
+	@mkdir -p $(@D)
+	echo $(BUILD_ID) >$@
+
+$(BUILT)/pmuvet.elf: efi/boot/bios.ld $(filter-out $(UEFI_ONLY),$(EFI_OBJECTS))
+	@mkdir -p $(@D)
+	$(LD) --fatal-warnings -static --strip-all -z noexecstack -z max-page-size=4096 -T $^ -o $@.new
+	mv $@.new $@
+
+$(BUILD)/pmuvet.so: $(filter-out $(BIOS_ONLY),$(EFI_OBJECTS))
 	$(LD) --fatal-warnings --no-undefined --no-warn-rwx-segments -shared -Bsymbolic -z noexecstack -z nocombreloc \
 		-T /usr/lib/elf_x86_64_efi.lds /usr/lib/crt0-efi-x86_64.o $^ -L/usr/lib -lgnuefi -o $@
 
+# objcopy has no option for NX_COMPAT, which is bit 8 of DllCharacteristics, 94 bytes into the PE header.
 $(BUILT)/pmuvet.efi: $(BUILD)/pmuvet.so
 	@mkdir -p $(@D)
 	objcopy -j .text -j .rodata -j .data -j .dynamic -j .dynsym -j '.rela*' -j .reloc --strip-all \
 		--target efi-app-x86_64 $< $@.new
+	printf '\001' | dd of=$@.new bs=1 seek=$$(($$(od -An -t u4 -j 60 -N 4 $@.new) + 95)) conv=notrunc status=none
 	mv $@.new $@
 
 # What needs no hardware; the drivers get their MSRs from the test.
 EFI_NATIVE := $(filter-out efi/lib/memory.c,$(wildcard efi/lib/*.c efi/plan/*.c efi/pmu/*.c)) \
-	efi/x86/identity.c efi/x86/acpi.c efi/run/period.c efi/run/spacing.c
+	efi/x86/identity.c efi/x86/acpi.c efi/x86/apic.c efi/x86/microcode.c efi/run/period.c efi/run/spacing.c
 EFI_NATIVE_OBJECTS := $(EFI_NATIVE:%.c=$(BUILD)/native/%.o)
 EFI_NATIVE_FLAGS   := $(EFI_LANGUAGE) -DMSRS_ARE_EXTERNAL
 EFI_TESTS          := $(wildcard tests/firmware/*.c)
@@ -78,10 +91,16 @@ $(BUILD)/tests/firmware/%: tests/firmware/%.c $(wildcard tests/firmware/*.h) $(B
 	@mkdir -p $(@D)
 	$(CC) $(EFI_NATIVE_FLAGS) $(WARNINGS) $(SANITIZE) -o $@ $< $(BUILD)/native/firmware.a
 
+TEST_PROGRAMS += $(BUILD)/tests/fuzz/plan
+
+$(BUILD)/tests/fuzz/plan: tests/fuzz/plan.c $(wildcard efi/plan/* efi/lib/*) efi/x86/microcode.c | $(PACKAGES)
+	@mkdir -p $(@D)
+	clang $(EFI_NATIVE_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $(filter-out %.h %/memory.c,$^)
+
 # One file a run: clang-tidy 14 loses track of va_start in every file but the first.
 TIDY += tidy-efi
 .PHONY: tidy-efi
 tidy-efi: | $(PACKAGES)
 	@for file in $(wildcard efi/*/*.c); do \
 		clang-tidy --quiet $$file -- $(EFI_LANGUAGE) -ffreestanding -DBUILD_ID='""' || exit; done
-	@for file in $(EFI_TESTS) tests/kernels/step.c; do clang-tidy --quiet $$file -- $(EFI_NATIVE_FLAGS) || exit; done
+	@for file in $(EFI_TESTS) tests/kernels/step.c tests/fuzz/plan.c; do clang-tidy --quiet $$file -- $(EFI_NATIVE_FLAGS) || exit; done

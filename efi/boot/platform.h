@@ -35,4 +35,8 @@ const char *platform_open_log(void);
 /* Appends and flushes. */
 bool platform_write_log(Text text);
 
+/* A few bytes that outlast a reset, where there is a stick to write. False if there are none. */
+bool platform_read_marker(void *marker, size_t size);
+void platform_write_marker(const void *marker, size_t size);
+
 _Noreturn void platform_end(Ending ending);

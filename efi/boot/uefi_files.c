@@ -8,7 +8,7 @@
 #define AT_THE_END UINT64_MAX
 #define LAST_LOG   9999
 
-static EFI_FILE *volume, *log_file;
+static EFI_FILE *volume, *log_file, *marker_file;
 
 void uefi_files_start(EFI_BOOT_SERVICES *services, EFI_HANDLE device)
 {
@@ -23,7 +23,9 @@ void uefi_files_stop(void)
 {
     if (log_file)
         log_file->Close(log_file);
-    log_file = NULL;
+    if (marker_file)
+        marker_file->Close(marker_file);
+    log_file = marker_file = NULL;
 }
 
 static EFI_FILE *open_file(const char *path, UINT64 mode, UINT64 attributes)
@@ -79,4 +81,20 @@ bool platform_write_log(Text text)
     UINTN written = text.length;
     return log_file && !EFI_ERROR(log_file->Write(log_file, &written, (void *)text.start)) &&
            written == text.length && !EFI_ERROR(log_file->Flush(log_file));
+}
+
+bool platform_read_marker(void *marker, size_t size)
+{
+    UINTN read = size;
+    marker_file = open_file("\\PMUVET\\MARKER.BIN", CREATE, 0);
+    return marker_file && !EFI_ERROR(marker_file->Read(marker_file, &read, marker)) && read == size;
+}
+
+void platform_write_marker(const void *marker, size_t size)
+{
+    UINTN written = size;
+    if (marker_file && (EFI_ERROR(marker_file->SetPosition(marker_file, 0)) ||
+                        EFI_ERROR(marker_file->Write(marker_file, &written, (void *)marker)) ||
+                        EFI_ERROR(marker_file->Flush(marker_file))))
+        marker_file = NULL;
 }

@@ -8,6 +8,7 @@ static const Name need_names[] = {
 static const Name ending_names[] = {
     {"wait", END_WAIT}, {"poweroff", END_POWEROFF}, {"reboot", END_REBOOT}, {0}};
 static const Domain needs = {need_names, 0, 0}, endings = {ending_names, 0, 0};
+static const Domain bauds = {NULL, 1200, FASTEST_BAUD};
 static const Domain formats = {NULL, 1, 1}, cpuid_values = {NULL, 0, 0xfff}, seconds = {NULL, 0, 1000000000};
 
 /* The keys of every line but `group`. A NULL domain takes any text. */
@@ -19,6 +20,10 @@ static const struct {
     {"plan", "format", &formats, .required = true},
     {"plan", "id", .domain = NULL},
     {"plan", "end", .domain = &endings},
+    {"plan", "uart", .domain = NULL},
+    {"plan", "baud", .domain = &bauds},
+    {"plan", "listen", .domain = &seconds},
+    {"microcode", "hex", .required = true},
     {"cpu", "name", .required = true},
     {"cpu", "vendor", .domain = NULL},
     {"cpu", "family", &cpuid_values, .list = true},
@@ -69,6 +74,8 @@ static Mistake check_line(Plan *plan, const PlanLine *line, bool first, bool in_
         return (Mistake){"kernels must come before the first", text_of("check")};
     if (text_is(line->word, "kernel") && !library_append(&plan->kernels, plan_field(line->fields, "hex")))
         return (Mistake){"bad value, or more than 1 MiB of kernels, for", text_of("hex")};
+    if (text_is(line->word, "microcode") && !library_append(&plan->updates, plan_field(line->fields, "hex")))
+        return (Mistake){"bad value for", text_of("hex")};
     if (text_is(line->word, "check") && !in_check && !library_is_sound(plan->kernels))
         return (Mistake){"a kernel is damaged before this", text_of("check")};
     if (!text_is(line->word, "group"))
@@ -82,9 +89,40 @@ static Mistake check_line(Plan *plan, const PlanLine *line, bool first, bool in_
     return group_parse(&group, line->fields, plan->kernels);
 }
 
-Mistake plan_open(Plan *plan, Text text, Library kernels, unsigned *line_number)
+static bool read_port(Text text, Port *port)
 {
-    *plan = (Plan){.text = text, .kernels = kernels};
+    Text kind = text_split(&text, ":");
+    uint64_t n[3] = {0};
+    unsigned count = 0;
+    while (text.length)
+        if (count == LENGTH(n) || !text_number(text_split(&text, ":"), &n[count++]))
+            return false;
+    if (text_is(kind, "io") && count == 1 && n[0] && n[0] <= UINT16_MAX)
+        *port = (Port){PORT_IO, n[0], 1, 0};
+    else if (text_is(kind, "mmio") && count == 2 && n[0] && (n[1] == 1 || n[1] == 2 || n[1] == 4))
+        *port = (Port){PORT_MEMORY, n[0], n[1], 0};
+    else if (text_is(kind, "pci") && count == 3 && n[0] < 256 && n[1] < 32 && n[2] < 8)
+        *port = (Port){PORT_PCI, n[0] << 8 | n[1] << 3 | n[2], 1, 0};
+    else if (text_is(kind, "none") && !count)
+        port->kind = PORT_NONE;
+    else
+        return !count && (!kind.length || text_is(kind, "auto"));
+    return true;
+}
+
+static bool read_settings(Plan *plan, Text fields)
+{
+    plan->id = plan_field(fields, "id");
+    plan->ending = list_at(&endings, plan_field(fields, "end"), 0);
+    plan->listen = list_at(&seconds, plan_field(fields, "listen"), 0);
+    bool understood = read_port(plan_field(fields, "uart"), &plan->uart);
+    plan->uart.baud = list_at(&bauds, plan_field(fields, "baud"), 0);
+    return understood;
+}
+
+Mistake plan_open(Plan *plan, Text text, Library kernels, Library updates, unsigned *line_number)
+{
+    *plan = (Plan){.text = text, .kernels = kernels, .updates = updates};
     PlanReader reader = plan_reader(text);
     bool first = true, in_check = false;
     *line_number = 1;
@@ -94,10 +132,8 @@ Mistake plan_open(Plan *plan, Text text, Library kernels, unsigned *line_number)
         if (mistake.text)
             return mistake;
         in_check |= text_is(line.word, "check");
-        if (first) {
-            plan->id = plan_field(line.fields, "id");
-            plan->ending = list_at(&endings, plan_field(line.fields, "end"), 0);
-        }
+        if (first && !read_settings(plan, line.fields))
+            return (Mistake){"bad value for", text_of("uart")};
     }
     return first ? (Mistake){"the plan is", text_of("empty")} : NO_MISTAKE;
 }

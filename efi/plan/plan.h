@@ -3,6 +3,7 @@
 
 #include "boot/platform.h"
 #include "plan/group.h"
+#include "x86/port.h"
 
 #define CHECK_GROUP_ROOM 64
 #define PLAN_KERNEL_ROOM BIT(20)
@@ -10,7 +11,9 @@
 typedef struct {
     Text text, id;
     Ending ending;
-    Library kernels;
+    Port uart;
+    uint64_t listen;
+    Library kernels, updates; /* the second is of microcode */
 } Plan;
 
 /* What a line's `cpus` and `needs` are held against. */
@@ -20,7 +23,7 @@ typedef struct {
 } Traits;
 
 /* Reads every line, so that a mistake shows before any trial. On one, `line` is its number. */
-Mistake plan_open(Plan *plan, Text text, Library kernels, unsigned *line);
+Mistake plan_open(Plan *plan, Text text, Library kernels, Library updates, unsigned *line);
 
 /* Sets `name` and `judge`. */
 void plan_name_cpu(const Plan *plan, const Identity *identity, Traits *traits);

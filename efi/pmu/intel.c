@@ -167,6 +167,7 @@ static void program_slot(Session *session, unsigned index)
     const Slot *slot = &session->slots[index];
     uint32_t msr = MSR_FIXED_CONTROL;
     uint64_t on, off;
+    session->misread |= is_running(slot->counter); /* the firmware has taken it since the survey */
     load(session, slot);
     if (is_fixed(slot->counter)) {
         off = rdmsr(msr) & ~((uint64_t)FIXED_FIELD << fixed_shift(slot->counter));

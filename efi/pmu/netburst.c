@@ -43,9 +43,13 @@ static const char *survey(Pmu *pmu)
 {
     if (!(rdmsr(MSR_MISC_ENABLE) & MISC_PMU_AVAILABLE))
         return "IA32_MISC_ENABLE says that performance monitoring is not available";
-    for (unsigned counter = 0; counter < COUNTERS; counter++)
-        if (rdmsr(MSR_CCCR + counter) & CCCR_ENABLE)
+    for (unsigned counter = 0; counter < COUNTERS; counter++) {
+        Slot found = {.counter = counter, .event = rdmsr(MSR_CCCR + counter)};
+        if (found.event & CCCR_ENABLE) {
             pmu->busy |= BIT(counter);
+            pmu->busy_escrs[counter] = escr_msr(&found);
+        }
+    }
     if (pmu->busy == pmu->counters)
         return "the machine's firmware uses every counter";
     if (!pmu_holds_value(MSR_COUNTER + __builtin_ctzll(~pmu->busy)))
@@ -55,6 +59,9 @@ static const char *survey(Pmu *pmu)
 
 static bool can_count(const Pmu *pmu, const Slot *slot)
 {
+    for (unsigned counter = 0; counter < COUNTERS; counter++)
+        if (pmu->busy_escrs[counter] == escr_msr(slot) && escr_msr(slot))
+            return false;
     return pmu_is_free(pmu, slot->counter) && !slot->pebs && escr_msr(slot);
 }
 
@@ -84,7 +91,7 @@ static Slot witness(const Pmu *pmu, const Slot *taken, unsigned count)
     Slot slot = {.event = with_mode(escr << 32 | SELECT_FSB << CCCR_SELECT_SHIFT, MODE_ANY)};
     for (size_t i = 0; i < LENGTH(candidates); i++) {
         slot.counter = candidates[i];
-        bool usable = pmu_is_free(pmu, slot.counter);
+        bool usable = can_count(pmu, &slot);
         for (unsigned j = 0; j < count; j++)
             usable &= taken[j].counter != slot.counter && escr_msr(&taken[j]) != escr_msr(&slot);
         if (usable)

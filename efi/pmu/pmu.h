@@ -32,6 +32,7 @@ typedef struct {
     const struct Driver *driver; /* NULL if there is no usable PMU */
     Identity identity;
     uint64_t counters, busy; /* bitmaps: those that exist, and those that the firmware uses */
+    uint16_t busy_escrs[18]; /* NetBurst: what feeds each busy counter */
     uint64_t pebs_counters;
     unsigned pebs_format;
     bool full_width, smm_freeze;

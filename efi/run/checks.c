@@ -89,11 +89,13 @@ static void remember_deviation(const Check *check, const Trial *trial, const Out
 static void run_trials(Check *check, const Core *core, Score *score)
 {
     static Trial trial;
+    static uint64_t numbered;
     uint64_t start = clock_wall_us(), shown = start;
     unsigned examples = 0;
     while (score->trials < check->trials) {
         Sweep *sweep = furthest_behind(check);
-        trial = (Trial){.core = core, .group = &sweep->group, .group_number = sweep->number};
+        trial = (Trial){
+            .core = core, .group = &sweep->group, .group_number = sweep->number, .number = ++numbered};
         do
             trial.point = group_point(&sweep->group, sweep->next_point++);
         while (!scene_is_possible(core, &sweep->group, &trial.point));

@@ -15,7 +15,7 @@ static size_t unwritten_size;
 
 void log_start(uint32_t boot, bool to_file)
 {
-    boot_id = boot & LOW_BITS(24);
+    boot_id = boot;
     file_works = to_file;
 }
 

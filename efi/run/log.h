@@ -3,7 +3,7 @@
 
 #include "lib/line.h"
 
-/* `boot` tells this boot's records from others in the same capture. */
+/* `boot`, of 24 bits, tells this boot's records from others in the same capture. */
 void log_start(uint32_t boot, bool to_file);
 
 /* Starts a record, to which the caller adds fields. There is one at a time. */

@@ -1,5 +1,6 @@
 #include "run/machine.h"
 
+#include "run/update.h"
 #include "x86/acpi.h"
 #include "x86/apic.h"
 #include "x86/clock.h"
@@ -29,10 +30,8 @@ static bool list_cpus(Machine *machine, const void *acpi_root)
 /* CPUID may promise two threads with SMT off: only a processor that answered counts. */
 static Cpu *sibling_of(const Machine *machine, const Cpu *cpu)
 {
-    unsigned bits = cpu->identity.thread_bits;
     for (Cpu *other = machine->cpus; other < machine->cpus + machine->cpu_count; other++)
-        if (other != cpu && other->started &&
-            other->identity.apic_id >> bits == cpu->identity.apic_id >> bits)
+        if (other != cpu && other->started && identity_same_core(&cpu->identity, &other->identity))
             return other;
     return NULL;
 }
@@ -92,12 +91,7 @@ static void survey_core(Core *core)
     for (unsigned i = 0; i < 2 && core->threads[i] && !core->no_pmu; i++) {
         Cpu *cpu = core->threads[i];
         survey = (Survey){.no_pmu = "the processor did not answer"};
-        if (cpu == core->boot) {
-            survey_thread(cpu, &survey);
-        } else {
-            smp_post(cpu, survey_thread, &survey);
-            smp_join(cpu, SECOND);
-        }
+        smp_run(cpu, core->boot, survey_thread, &survey, SECOND);
         busy |= survey.pmu.busy;
         core->pmu = survey.pmu;
         core->no_pmu = survey.no_pmu;
@@ -111,7 +105,7 @@ static void survey_core(Core *core)
     };
 }
 
-const char *machine_start(Machine *machine, const Platform *platform)
+const char *machine_start(Machine *machine, const Platform *platform, const Library *updates)
 {
     if (!apic_start())
         return "the local APIC is switched off";
@@ -130,6 +124,8 @@ const char *machine_start(Machine *machine, const Platform *platform)
     boot->started = true;
     if (low_page)
         smp_start(machine->cpus, machine->cpu_count, low_page);
+    if (updates->size)
+        update_apply(machine, updates);
     choose_cores(machine);
     for (unsigned i = 0; i < machine->core_count; i++)
         survey_core(&machine->cores[i]);

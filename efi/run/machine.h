@@ -22,5 +22,6 @@ typedef struct {
     unsigned core_count;
 } Machine;
 
-/* Starts every processor and surveys the chosen cores. Returns why that is impossible, or NULL. */
-const char *machine_start(Machine *machine, const Platform *platform);
+/* Starts every processor, updates its microcode and surveys the chosen cores. Returns why that is impossible,
+ * or NULL. */
+const char *machine_start(Machine *machine, const Platform *platform, const Library *updates);

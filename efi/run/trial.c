@@ -1,5 +1,6 @@
 #include "run/trial.h"
 
+#include "run/marker.h"
 #include "x86/clock.h"
 #include "x86/registers.h"
 
@@ -148,7 +149,10 @@ Verdict trial_run(Trial *trial, uint64_t until)
 {
     Progress progress = {.trial = trial, .until = until};
     Cpu *boot = trial->core->boot;
-    while (!progress.finished && !trial->fault.happened) {
+    trial->lost = !marker_enter(trial->number);
+    if (trial->lost)
+        trial_log(trial);
+    while (!progress.finished && !trial->fault.happened && !trial->lost) {
         cpu_enter(boot);
         if (!cpu_guard(boot, fill_record, &progress))
             trial->fault = boot->fault;

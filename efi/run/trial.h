@@ -33,6 +33,8 @@ typedef struct {
     const Core *core;
     const Group *group;
     unsigned group_number;
+    uint64_t number;
+    bool lost; /* it hung or reset the machine in an earlier boot */
     Point point;
 
     Totals totals;

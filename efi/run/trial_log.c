@@ -104,13 +104,15 @@ static void print_fault(const Trial *trial, Line *line)
 void trial_log(const Trial *trial)
 {
     Line *line = log_begin("trial");
-    line_add(line, " g=%u", trial->group_number);
+    line_add(line, " g=%u n=%lu", trial->group_number, trial->number);
     trial_print_point(trial, line);
     print_conditions(trial, line);
     if (trial->totals.tries.rows)
         print_result(trial, line);
     print_reasons(trial->totals.redone, line, "redone");
     print_reasons(trial->totals.invalid, line, "invalid");
+    if (trial->lost)
+        line_add(line, " fault=reset");
     if (trial->fault.happened)
         print_fault(trial, line);
     if (trial->totals.tries.rows && trial->group->measure != MEASURE_COUNT)

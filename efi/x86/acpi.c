@@ -3,7 +3,20 @@
 enum { RSDP_REVISION = 15, RSDP_RSDT = 16, RSDP_XSDT = 24 };
 enum { TABLE_LENGTH = 4, TABLE_HEADER = 36 };
 enum { MADT_ENTRIES = 44, MADT_LOCAL_APIC = 0, MADT_LOCAL_X2APIC = 9, MADT_ENABLED = 1 };
-enum { FADT_TIMER_PORT = 76 };
+enum { FADT_DSDT = 40, FADT_COMMAND = 48, FADT_ENABLE = 52, FADT_CONTROL = 64, FADT_TIMER_PORT = 76 };
+enum { FADT_RESET = 116, FADT_RESET_VALUE = 128 };
+enum {
+    ADDRESS_SPACE = 0,
+    ADDRESS_WIDTH = 1,
+    ADDRESS_ACCESS = 3,
+    ADDRESS = 4,
+    SPACE_MEMORY = 0,
+    SPACE_IO = 1
+};
+enum { SPCR_TYPE = 36, SPCR_ADDRESS = 40, SPCR_BAUD = 58 };
+enum { DBG2_FIRST = 36, DBG2_COUNT = 40, DEVICE_LENGTH = 1, DEVICE_TYPE = 12, DEVICE_SUBTYPE = 14 };
+enum { DEVICE_ADDRESS = 18, DEVICE_SERIAL = 0x8000, UART_16550 = 0, UART_16450 = 1, UART_DESCRIBED = 0x12 };
+enum { AML_BYTE = 0x0a, AML_PACKAGE = 0x12 };
 
 static AcpiTable table_at(uint64_t address)
 {
@@ -62,4 +75,63 @@ unsigned acpi_processors(const void *root, uint32_t *apic_ids, unsigned room)
 uint16_t acpi_timer_port(const void *root)
 {
     return (uint16_t)acpi_field(acpi_find(root, "FACP"), FADT_TIMER_PORT, 4);
+}
+
+static Port port_at(AcpiTable table, uint64_t type, size_t at)
+{
+    uint64_t space = acpi_field(table, at + ADDRESS_SPACE, 1), address = acpi_field(table, at + ADDRESS, 8);
+    if (!address || space > SPACE_IO || (type != UART_16550 && type != UART_16450 && type != UART_DESCRIBED))
+        return (Port){.kind = PORT_NONE};
+    if (space == SPACE_IO)
+        return (Port){PORT_IO, address, 1, 0};
+    /* The access size is 1 for bytes, 2 for words and 3 for double words. */
+    uint64_t access = acpi_field(table, at + ADDRESS_ACCESS, 1);
+    bool wide = access >= 3 || acpi_field(table, at + ADDRESS_WIDTH, 1) == 32;
+    return (Port){PORT_MEMORY, address, wide ? 4 : MAX(access, 1U), 0};
+}
+
+Port acpi_serial_port(const void *root)
+{
+    static const unsigned bauds[] = {[3] = 9600, [4] = 19200, [6] = 57600, [7] = 115200};
+    AcpiTable spcr = acpi_find(root, "SPCR"), dbg2 = acpi_find(root, "DBG2");
+    Port port = port_at(spcr, acpi_field(spcr, SPCR_TYPE, 1), SPCR_ADDRESS);
+    uint64_t speed = acpi_field(spcr, SPCR_BAUD, 1), at = acpi_field(dbg2, DBG2_FIRST, 4);
+    port.baud = speed < LENGTH(bauds) ? bauds[speed] : 0;
+    for (uint64_t left = (uint8_t)acpi_field(dbg2, DBG2_COUNT, 4); port.kind == PORT_NONE && left; left--) {
+        if (acpi_field(dbg2, at + DEVICE_TYPE, 2) == DEVICE_SERIAL)
+            port = port_at(dbg2, acpi_field(dbg2, at + DEVICE_SUBTYPE, 2),
+                           at + acpi_field(dbg2, at + DEVICE_ADDRESS, 2));
+        at += acpi_field(dbg2, at + DEVICE_LENGTH, 2);
+    }
+    return port;
+}
+
+/* The DSDT's _S5_ is a package of small constants on nearly every board, so no interpreter is needed. */
+static void find_soft_off(AcpiTable dsdt, AcpiPower *power)
+{
+    for (size_t at = TABLE_HEADER; at + 5 < dsdt.length && !power->can_sleep; at++) {
+        if (__builtin_memcmp(dsdt.bytes + at, "_S5_", 4) != 0 || dsdt.bytes[at + 4] != AML_PACKAGE)
+            continue;
+        /* Past the package's length, whose first byte says how many more it has, and its count. */
+        size_t item = at + 7 + field(dsdt.bytes[at + 5], 7, 6);
+        for (int i = 0; i < 2; i++) {
+            item += acpi_field(dsdt, item, 1) == AML_BYTE;
+            power->off[i] = field(acpi_field(dsdt, item++, 1), 2, 0);
+        }
+        power->can_sleep = power->control[0];
+    }
+}
+
+AcpiPower acpi_power(const void *root)
+{
+    AcpiTable fadt = acpi_find(root, "FACP");
+    AcpiPower power = {
+        .control = {acpi_field(fadt, FADT_CONTROL, 4), acpi_field(fadt, FADT_CONTROL + 4, 4)},
+        .command = acpi_field(fadt, FADT_COMMAND, 4),
+        .acpi_enable = acpi_field(fadt, FADT_ENABLE, 1),
+        .reset = acpi_field(fadt, FADT_RESET, 1) == SPACE_IO ? acpi_field(fadt, FADT_RESET + ADDRESS, 8) : 0,
+        .reset_value = acpi_field(fadt, FADT_RESET_VALUE, 1),
+    };
+    find_soft_off(table_at(acpi_field(fadt, FADT_DSDT, 4)), &power);
+    return power;
 }

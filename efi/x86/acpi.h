@@ -1,7 +1,7 @@
 /* What pmuvet reads in the ACPI tables. Needs no hardware. */
 #pragma once
 
-#include "lib/base.h"
+#include "x86/port.h"
 
 typedef struct {
     const uint8_t *bytes; /* NULL if there is no such table */
@@ -19,3 +19,15 @@ unsigned acpi_processors(const void *root, uint32_t *apic_ids, unsigned room);
 
 /* The I/O port of the power-management timer, or 0. */
 uint16_t acpi_timer_port(const void *root);
+
+/* The 16550 that SPCR names, or else DBG2; PORT_NONE if neither does. */
+Port acpi_serial_port(const void *root);
+
+/* I/O ports, each 0 if there is none, and what to write to them. */
+typedef struct {
+    bool can_sleep;
+    uint16_t control[2], command, reset;
+    uint8_t off[2], acpi_enable, reset_value;
+} AcpiPower;
+
+AcpiPower acpi_power(const void *root);

@@ -55,6 +55,11 @@ typedef struct Cpu {
     uint32_t apic_id;
     Identity identity;
     uint64_t microcode;
+    struct {
+        bool found;
+        int32_t revision;
+        uint64_t before;
+    } update; /* of the microcode, from the plan */
 
     uint64_t gdt[7];
     TaskState task;

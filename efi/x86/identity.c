@@ -141,6 +141,7 @@ void identify(LeafReader read, Identity *identity)
     identity->intel = text_is(text_of(identity->vendor), "GenuineIntel");
 
     uint32_t signature = read(LEAF_SIGNATURE, 0).eax, family = field(signature, 11, 8);
+    identity->signature = signature;
     identity->stepping = field(signature, 3, 0);
     identity->family = family + (family == 0xf ? field(signature, 27, 20) : 0);
     identity->model =

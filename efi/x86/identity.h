@@ -15,7 +15,7 @@ typedef struct {
     char vendor[13], hypervisor[13], brand[49];
     bool intel;
     unsigned family, model, stepping;
-    uint32_t apic_id;
+    uint32_t signature, apic_id;
     unsigned thread_bits; /* siblings' APIC IDs differ only in so many low bits */
     unsigned core_type;   /* 0 unless the chip is hybrid */
 
@@ -26,3 +26,8 @@ typedef struct {
 } Identity;
 
 void identify(LeafReader read, Identity *identity);
+
+static inline bool identity_same_core(const Identity *a, const Identity *b)
+{
+    return a->apic_id >> a->thread_bits == b->apic_id >> a->thread_bits;
+}

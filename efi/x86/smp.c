@@ -91,3 +91,13 @@ bool smp_join(Cpu *cpu, uint64_t microseconds)
         cpu->started = false;
     return cpu->started;
 }
+
+void smp_run(Cpu *cpu, Cpu *caller, Job job, void *argument, uint64_t microseconds)
+{
+    if (cpu == caller) {
+        job(cpu, argument);
+        return;
+    }
+    smp_post(cpu, job, argument);
+    smp_join(cpu, microseconds);
+}

@@ -27,6 +27,9 @@ void smp_post(Cpu *cpu, Job job, void *argument);
 /* Waits for the posted job. A processor that does not finish in time is no longer `started`. */
 bool smp_join(Cpu *cpu, uint64_t microseconds);
 
+/* Both of those, or a plain call if `cpu` is the caller. */
+void smp_run(Cpu *cpu, Cpu *caller, Job job, void *argument, uint64_t microseconds);
+
 /* In asm/wait.asm. Stores `value`, then counts `beats` until `*flag >= least` (true) or the deadline. */
 IN_ASSEMBLY bool signal_and_wait(Flag *signal, uint32_t value, const Flag *flag, uint32_t least,
                                  uint64_t deadline, Flag *beats);

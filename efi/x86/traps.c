@@ -13,26 +13,34 @@ IN_ASSEMBLY extern const uint8_t trap_stubs[], trap_return[], nmi_entry[], windo
 
 static uint64_t idt[256][2];
 
-static void set_gate(unsigned vector, const uint8_t *handler, uint64_t stack, uint64_t type)
+static void set_gate(uint64_t *gate, const uint8_t *handler, uint64_t stack, uint64_t type)
 {
     uint64_t address = (uintptr_t)handler;
-    idt[vector][0] = field(address, 15, 0) | KERNEL_CODE << 16 | stack << 32 | type << 40 |
-                     (uint64_t)field(address, 31, 16) << 48;
-    idt[vector][1] = address >> 32;
+    gate[0] = field(address, 15, 0) | KERNEL_CODE << 16 | stack << 32 | type << 40 |
+              (uint64_t)field(address, 31, 16) << 48;
+    gate[1] = address >> 32;
 }
 
 void traps_start(void)
 {
     for (size_t vector = 0; vector < LENGTH(idt); vector++)
-        set_gate(vector, trap_stubs + vector * TRAP_STUB_SIZE, FAULT_STACK, INTERRUPT_GATE);
-    set_gate(VECTOR_NMI, nmi_entry, NMI_STACK, INTERRUPT_GATE);
-    set_gate(VECTOR_GENERAL_PROTECTION, window_general_protection, FAULT_STACK, INTERRUPT_GATE);
-    set_gate(VECTOR_EMPTY_HANDLER, trap_return, FAULT_STACK, INTERRUPT_GATE | OPEN_TO_RING_3);
+        set_gate(idt[vector], trap_stubs + vector * TRAP_STUB_SIZE, FAULT_STACK, INTERRUPT_GATE);
+    set_gate(idt[VECTOR_NMI], nmi_entry, NMI_STACK, INTERRUPT_GATE);
+    set_gate(idt[VECTOR_GENERAL_PROTECTION], window_general_protection, FAULT_STACK, INTERRUPT_GATE);
+    set_gate(idt[VECTOR_EMPTY_HANDLER], trap_return, FAULT_STACK, INTERRUPT_GATE | OPEN_TO_RING_3);
 }
 
 void traps_load(void)
 {
     TablePointer pointer = {sizeof idt - 1, (uintptr_t)idt};
+    __asm__ volatile("lidt %0" : : "m"(pointer) : "memory");
+}
+
+void traps_ignore_nmis(void)
+{
+    static uint64_t gates[VECTOR_NMI + 1][2];
+    set_gate(gates[VECTOR_NMI], trap_return, 0, INTERRUPT_GATE);
+    TablePointer pointer = {sizeof gates - 1, (uintptr_t)gates};
     __asm__ volatile("lidt %0" : : "m"(pointer) : "memory");
 }
 

@@ -19,6 +19,8 @@ typedef struct {
 
 void traps_start(void);
 void traps_load(void);
+/* For a platform that has no IDT of its own between trials. */
+void traps_ignore_nmis(void);
 
 /* Called from asm/. */
 void trap_exception(Cpu *cpu, Frame *frame, unsigned vector, uint32_t rcx);

@@ -1,10 +1,15 @@
 /* The 16550 that carries the log. */
 #pragma once
 
-#include "lib/text.h"
+#include "lib/line.h"
+#include "x86/port.h"
 
-/* Finds a port and returns its address, or 0. Without one the other functions do nothing. */
-uint16_t uart_start(void);
+/* Takes the port that is wanted, or finds one, and describes it in `name`. Without one the rest does nothing.
+ */
+void uart_start(Port wanted, const void *acpi_root, Line *name);
+
 void uart_write(Text text);
+/* A byte that has arrived, or -1. */
+int uart_read(void);
 /* Waits until the last bit has left, which a reset would cut off. */
 void uart_drain(void);

@@ -25,7 +25,7 @@ static bool refused(const char *text, unsigned line, const char *culprit)
 {
     Plan plan;
     unsigned number;
-    Mistake mistake = plan_open(&plan, text_of(text), library, &number);
+    Mistake mistake = plan_open(&plan, text_of(text), library, (Library){0}, &number);
     return mistake.text && number == line && text_is(mistake.where, culprit);
 }
 
@@ -33,6 +33,7 @@ static void mistakes(void)
 {
     EXPECT(refused("", 1, "empty"));
     EXPECT(refused("plan format=2", 1, "format"));
+    EXPECT(refused("plan format=1 uart=mmio:0x1000:3", 1, "uart"));
     EXPECT(refused("check id=a", 1, "plan format=1"));
     EXPECT(refused("plan format=1\r\n\r\ngroup", 3, "check"));
     EXPECT(refused("plan format=1\nkernel hex=00", 2, "hex"));
@@ -75,7 +76,7 @@ static void processors(void)
     Text text =
         text_of("\xef\xbb\xbf# saved on Windows\r\nplan\tformat=1  end=reboot \r\n"
                 "cpu name=one vendor=V family=6 models=0x3d,0x47 -- label=One\rcpu name=any vendor=V\n");
-    EXPECT(!plan_open(&plan, text, library, &number).text && plan.ending == END_REBOOT);
+    EXPECT(!plan_open(&plan, text, library, (Library){0}, &number).text && plan.ending == END_REBOOT);
     plan_name_cpu(&plan, &(Identity){.vendor = "V", .family = 6, .model = 0x48}, &traits);
     EXPECT(text_is(traits.name, "any"));
     plan_name_cpu(&plan, &(Identity){.vendor = "W", .family = 6, .model = 0x47}, &traits);

@@ -1,0 +1,89 @@
+/* The platform on a BIOS machine: the PC's own screen, timer, reset and power switch. */
+#include "boot/bios.h"
+#include "x86/acpi.h"
+#include "x86/instructions.h"
+
+enum { COLUMNS = 80, ROWS = 25, GREY_ON_BLACK = 0x0700 };
+enum { PIT_CHANNEL_2 = 0x42, PIT_COMMAND = 0x43, PIT_2_ONE_SHOT = 0xb0, PIT_HZ = 1193182 };
+enum { PORT_B = 0x61, PORT_B_GATE = 0x01, PORT_B_SETTINGS = 0x0c, PORT_B_OUTPUT = 0x20 };
+enum { RESET_CONTROL = 0xcf9, RESET_HARD = 0x06, KEYBOARD_COMMAND = 0x64, KEYBOARD_RESET = 0xfe };
+enum { PM1_ACPI_MODE = 0x0001, PM1_SLEEP_SHIFT = 10, PM1_SLEEP_FIELD = 0x1c00, PM1_SLEEP_NOW = 0x2000 };
+
+#define SCREEN      ((volatile uint16_t *)0xb8000)
+#define LONGEST_US  50000U
+#define SETTLING_US 100000
+
+static const void *acpi;
+static unsigned row;
+
+void bios_board_start(const void *acpi_root)
+{
+    acpi = acpi_root;
+    for (unsigned i = 0; i < ROWS * COLUMNS; i++)
+        SCREEN[i] = GREY_ON_BLACK | ' ';
+}
+
+void platform_print(const char *line)
+{
+    do {
+        if (row == ROWS) {
+            row--;
+            for (unsigned i = 0; i < row * COLUMNS; i++)
+                SCREEN[i] = SCREEN[i + COLUMNS];
+        }
+        for (unsigned i = 0; i < COLUMNS; i++)
+            SCREEN[row * COLUMNS + i] = GREY_ON_BLACK | (*line ? (uint8_t)*line++ : ' ');
+        row++;
+    } while (*line);
+}
+
+void platform_delay_us(unsigned microseconds)
+{
+    for (unsigned part; (part = MIN(microseconds, LONGEST_US)); microseconds -= part) {
+        uint64_t ticks = (uint64_t)part * PIT_HZ / 1000000;
+        outb(PORT_B, (inb(PORT_B) & PORT_B_SETTINGS) | PORT_B_GATE);
+        outb(PIT_COMMAND, PIT_2_ONE_SHOT);
+        outb(PIT_CHANNEL_2, ticks);
+        outb(PIT_CHANNEL_2, ticks >> 8);
+        /* Some boards stop the timer's clock. A port takes about a microsecond to read, and never 20 ns. */
+        for (uint64_t reads = 0; reads < 50ULL * part && !(inb(PORT_B) & PORT_B_OUTPUT); reads++)
+            ;
+    }
+}
+
+static void power_off(const AcpiPower *power)
+{
+    if (!power->can_sleep)
+        return;
+    if (!(inw(power->control[0]) & PM1_ACPI_MODE) && power->command) {
+        outb(power->command, power->acpi_enable);
+        platform_delay_us(SETTLING_US);
+    }
+    for (int i = 0; i < 2 && power->control[i]; i++)
+        outw(power->control[i],
+             (inw(power->control[i]) & ~PM1_SLEEP_FIELD) | power->off[i] << PM1_SLEEP_SHIFT | PM1_SLEEP_NOW);
+}
+
+static void reboot(const AcpiPower *power)
+{
+    const struct {
+        uint16_t port;
+        uint8_t value;
+    } ways[] = {
+        {power->reset, power->reset_value}, {KEYBOARD_COMMAND, KEYBOARD_RESET}, {RESET_CONTROL, RESET_HARD}};
+    for (size_t i = !power->reset; i < LENGTH(ways); i++) {
+        outb(ways[i].port, ways[i].value);
+        platform_delay_us(SETTLING_US);
+    }
+}
+
+void platform_end(Ending ending)
+{
+    AcpiPower power = acpi_power(acpi);
+    if (ending == END_POWEROFF)
+        power_off(&power);
+    if (ending == END_REBOOT)
+        reboot(&power);
+    for (;;)
+        __asm__ volatile("hlt");
+}

@@ -1,0 +1,34 @@
+/* The firmware's side of docs/link.md: takes the host's messages, and says what to answer. Needs no hardware.
+ */
+#pragma once
+
+#include "lib/line.h"
+
+#define DELIVERY_ROOM BIT(24)
+#define SKIP_ROOM     64
+
+/* What makes a boot part of one run. */
+typedef struct {
+    char run[33];
+    char resumes[7];
+    uint32_t skip_count;
+    uint64_t skip[SKIP_ROOM]; /* trials that hung or reset the machine */
+} Attempt;
+
+typedef struct {
+    Text plan;  /* the stick's, until another has arrived */
+    char *room; /* of `room_size` bytes */
+    size_t room_size, size;
+    Attempt attempt;
+    bool started;
+} Delivery;
+
+/* False if `line` holds no good message. `answer` is left empty if none is due. */
+bool delivery_take(Delivery *delivery, Text line, Line *answer);
+
+/* Adds the checksum and the line's end to a message. */
+void delivery_seal(Line *message);
+
+bool attempt_skips(const Attempt *attempt, uint64_t trial);
+/* False if there is no more room. */
+bool attempt_add_skip(Attempt *attempt, uint64_t trial);

@@ -1,0 +1,58 @@
+#include "run/link.h"
+
+#include "boot/platform.h"
+#include "lib/crc32.h"
+#include "x86/clock.h"
+#include "x86/uart.h"
+
+#define OFFER_INTERVAL (SECOND / 2)
+#define SILENCE        (15 * SECOND)
+
+static Line heard, answer;
+
+static void offer(const char *build, uint32_t plan)
+{
+    line_clear(&answer);
+    line_add(&answer, "#pvl ready build=%s plan=%08x", build, plan);
+    delivery_seal(&answer);
+    uart_write((Text){answer.text, answer.length});
+}
+
+/* True once a good message has been dealt with. */
+static bool poll(Delivery *delivery)
+{
+    for (int byte, count = 0; count < LINE_LIMIT && (byte = uart_read()) >= 0; count++) {
+        if (byte != '\r' && byte != '\n') {
+            line_add(&heard, "%c", byte);
+            continue;
+        }
+        bool good = delivery_take(delivery, (Text){heard.text, heard.length}, &answer);
+        line_clear(&heard);
+        uart_write((Text){answer.text, answer.length});
+        return good;
+    }
+    return false;
+}
+
+void link_listen(uint64_t seconds, const char *build, Text *plan, Attempt *attempt)
+{
+    Delivery delivery = {.plan = *plan, .room = platform_allocate(DELIVERY_ROOM)};
+    delivery.room_size = delivery.room ? DELIVERY_ROOM : 0;
+    uint32_t own = crc32_of(*plan);
+    uint64_t flags, deadline = clock_wall_us() + seconds * SECOND, next_offer = 0;
+
+    /* The firmware's console reads the same port from its timer, and would take the host's bytes for keys. */
+    __asm__ volatile("pushfq; pop %0; cli" : "=r"(flags));
+    for (uint64_t now; !delivery.started && (now = clock_wall_us()) < deadline;) {
+        if (poll(&delivery)) {
+            deadline = now + SILENCE;
+            next_offer = UINT64_MAX;
+        } else if (now >= next_offer) {
+            offer(build, own);
+            next_offer = now + OFFER_INTERVAL;
+        }
+    }
+    __asm__ volatile("push %0; popfq" : : "r"(flags) : "memory", "cc");
+    *plan = delivery.plan;
+    *attempt = delivery.attempt;
+}

@@ -1,0 +1,7 @@
+/* Offers to take a plan over the serial line (docs/link.md). */
+#pragma once
+
+#include "plan/delivery.h"
+
+/* Replaces `plan` and fills in `attempt` if a host answers within `seconds`. */
+void link_listen(uint64_t seconds, const char *build, Text *plan, Attempt *attempt);
