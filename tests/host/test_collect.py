@@ -4,11 +4,14 @@ import sys
 import pytest
 from host.synthetic import Log
 
-from pmuvet.targets.collect import Patience, collect
-from pmuvet.targets.link import process_link
+from pmuvet.targets.collect import Collector, Patience
+from pmuvet.targets.identity import Identity
+from pmuvet.targets.link import Machine
+from pmuvet.targets.process import process_link
 
 WHOLE = Log().end().bytes()
 PART = Log().bytes()
+IN_TRIAL = Log().check("exact").group().trial("1/2", "n=6").bytes()
 HANG = "time.sleep(60)"
 
 
@@ -16,7 +19,8 @@ HANG = "time.sleep(60)"
     ("output", "then", "reason"),
     [
         (WHOLE, HANG, None),
-        (PART, HANG, "the run hung"),
+        (PART, HANG, "the run hung before its first trial"),
+        (IN_TRIAL, HANG, "the run hung in trial 7 (exact)"),
         (b"chatter\r\n", HANG, "the run never started: no record"),
         (PART, "", "the run was cut short"),
         (b"", "sys.exit('no plugin')", "exited with status 1: no plugin"),
@@ -26,7 +30,9 @@ def test_output_is_kept_and_every_wait_ends(output, then, reason):
     script = f"import os, sys, time\nfor byte in {output!r}: os.write(1, bytes([byte]))\n{then}"
     capture, records = io.BytesIO(), []
     with process_link([sys.executable, "-c", script]) as link:
-        stopped = collect(link, capture, records.append, Patience(first=3, next=1))
+        stopped = Collector(
+            Machine(link), Identity("plan id=3\n"), capture, Patience(5, 2), records.append, print
+        ).collect()
     assert stopped is None if reason is None else reason in stopped
     assert capture.getvalue().rstrip() == output.rstrip()
     assert len(records) == output.count(b"#pv")

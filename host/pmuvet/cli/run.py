@@ -1,53 +1,90 @@
 """`pmuvet run`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import Console
 
+from pmuvet.cli import target_options as on
 from pmuvet.cli.options import Experiments, Folder, Only, Soak, items
 from pmuvet.cli.report import finish, judge_logs
+from pmuvet.errors import unknown
 from pmuvet.plan.checks import choose_checks, load_experiments, soaked
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.processors import load_processors
+from pmuvet.plan.settings import Settings, read_microcode
 from pmuvet.plan.target import vet_target
 from pmuvet.report.files import CAPTURE, prepare_folder
 from pmuvet.report.progress import progress_bar
 from pmuvet.report.widgets import complain
-from pmuvet.targets.collect import Patience, collect
-from pmuvet.targets.link import Target
-from pmuvet.targets.qemu import QemuTarget
-from pmuvet.targets.simulator import simulator_arguments
+from pmuvet.targets.choice import TargetOptions
+from pmuvet.targets.session import run_session
+
+_ENDS = ("poweroff", "reboot", "wait")
 
 
 def run(
-    sim: Annotated[str, typer.Option(metavar="CPU", help="The simulated processor: see `list cpus`.")],
     output: Folder,
-    smt: Annotated[str, typer.Option(metavar="on|off", help="The firmware's SMT setting.")] = "on",
-    without: Annotated[list[str] | None, typer.Option(metavar="ID,...|all", help="Mend errata.")] = None,
-    inject: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=N", help="Add a fault: see `list faults`. May repeat.")
-    ] = None,
+    sim: on.Sim = None,
+    kvm: on.Kvm = False,
+    serial: on.Serial = None,
+    command: on.Exec = None,
+    smt: on.Smt = None,
+    boot: on.Boot = None,
+    without: on.Without = None,
+    inject: on.Inject = None,
+    baud: on.Baud = None,
+    power_on: on.PowerOn = None,
+    power_off: on.PowerOff = None,
+    reset: on.Reset = None,
+    boot_timeout: on.BootTimeout = None,
+    trial_timeout: on.TrialTimeout = None,
+    any_plan: on.AnyPlan = False,
     only: Only = None,
     experiment: Experiments = None,
     soak: Soak = None,
+    end: Annotated[str, typer.Option(metavar="|".join(_ENDS), help="What follows the run.")] = "poweroff",
+    microcode: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Apply Intel microcode updates. May repeat.")
+    ] = None,
 ) -> None:
     """Boot the stick, collect its log, and judge it."""
-    target: Target = QemuTarget(simulator_arguments(sim, smt, items(without), items(inject)))
+    options = TargetOptions(
+        sim=sim,
+        kvm=kvm,
+        serial=serial,
+        exec=command,
+        smt=smt,
+        boot=boot,
+        without=items(without),
+        inject=items(inject),
+        baud=baud,
+        power_on=power_on,
+        power_off=power_off,
+        reset=reset,
+        boot_timeout=boot_timeout,
+        trial_timeout=trial_timeout,
+        any_plan=any_plan,
+    )
+    target = options.target()
+    if end not in _ENDS:
+        raise unknown("ending", end, _ENDS)
+    settings = Settings("auto", baud, target.listen, b"".join(map(read_microcode, microcode or [])))
     own, processors = load_experiments(experiment or []), load_processors()
     checks = choose_checks(own, items(only))
-    if any(processor.name == sim.lower() for processor in processors):
+    if sim and any(processor.name == sim.lower() for processor in processors):
         for check in filter(own.__contains__, checks):
-            for warning in vet_target(check, processors, sim.lower(), smt == "on"):
+            for warning in vet_target(check, processors, sim.lower(), smt != "off"):
                 complain(warning)
     checks = soaked(checks, soak)
-    plan = compile_plan(checks, processors)
+    plan = compile_plan(checks, processors, end, settings)
+    patience = options.patience(max(check.soak for check in checks))
     prepare_folder(output)
-    log = output / CAPTURE
-    with target.start(plan) as link, log.open("wb") as capture, progress_bar(Console(stderr=True)) as follow:
-        stopped = collect(
-            link, capture, follow, Patience(next=Patience.next + max(check.soak for check in checks))
+    with progress_bar(Console(stderr=True)) as follow:
+        session = run_session(
+            target, plan, output / CAPTURE, patience, any_plan=any_plan, follow=follow, warn=complain
         )
-    if stopped:
-        complain(stopped)
-    finish(judge_logs([log]), output)
+    if session.stopped:
+        complain(session.stopped)
+    finish(session.own(judge_logs([session.log])), output)

@@ -143,6 +143,8 @@ class Run:
     """The file that it was read from."""
     checks: list[JudgedCheck] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    name: str | None = None
+    """Of the machine, in a lab."""
 
     @property
     def complete(self) -> bool:

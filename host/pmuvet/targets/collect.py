@@ -1,14 +1,25 @@
-"""Saves a target's output as it arrives, and knows when to stop waiting."""
+"""Saves a machine's output as it arrives, resets it when it hangs, and knows when to stop waiting."""
 
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import BinaryIO
 
+from pmuvet.log.model import Fields
 from pmuvet.log.records import Record, scan
-from pmuvet.targets.link import Link, LinkClosed
+from pmuvet.targets.attempt import Attempt
+from pmuvet.targets.identity import Identity
+from pmuvet.targets.link import LinkClosed, Machine
+from pmuvet.targets.messages import Message, find_messages
+from pmuvet.targets.power import PowerFailed
+from pmuvet.targets.sender import Sender
 
+MOST_RESETS = 8
 _LONGEST_LINE = 1 << 16
+_LINE_END = re.compile(rb"[\r\n]")
+_POLL_SECONDS = 0.1
+_SETTLE_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -19,32 +30,192 @@ class Patience:
     next: float = 120
 
 
-def collect(
-    link: Link, capture: BinaryIO, follow: Callable[[Record], None], patience: Patience
-) -> str | None:
-    """Returns None after the end record, or else why the collection stopped."""
-    deadline = time.monotonic() + patience.first
-    started = False
-    pending = b""
-    try:
-        while (remaining := deadline - time.monotonic()) > 0:
-            data = link.read(remaining)
-            capture.write(data)
-            capture.flush()
-            pending += data
-            cut = max(pending.rfind(b"\n"), pending.rfind(b"\r")) + 1
-            lines, pending = pending[:cut], pending[cut:][-_LONGEST_LINE:]
-            for record in scan(lines):
-                if isinstance(record, Record):
-                    started = True
-                    deadline = time.monotonic() + patience.next
-                    follow(record)
-                    if record.type == "end":
-                        return None
-    except LinkClosed as closed:
-        return f"the run {'was cut short' if started else 'never started'}: {closed}"
-    except KeyboardInterrupt:
-        return "the run was interrupted"
-    if started:
-        return f"the run hung: no record for {patience.next:g} seconds"
-    return f"the run never started: no record in {patience.first:g} seconds"
+class Collector:
+    def __init__(
+        self,
+        machine: Machine,
+        identity: Identity,
+        capture: BinaryIO,
+        patience: Patience,
+        follow: Callable[[Record], None],
+        warn: Callable[[str], None],
+    ) -> None:
+        self.boots: list[tuple[str, Fields]] = []
+        """This run's, each with its `begin` record."""
+        self.stale: dict[str, str] = {}
+        """Why each of the other boots is not this run's."""
+        self._machine = machine
+        self._identity = identity
+        self._capture = capture
+        self._patience = patience
+        self._follow = follow
+        self._warn = warn
+        self._sender = Sender(identity.plan.encode(), machine.link.write, machine.baud)
+        self._pending = b""
+        self._deadline = 0.0
+        self._powered = machine.power_on is None
+        self._attempt: Attempt | None = None
+        self._lost: list[Attempt] = []
+        self._skip: set[int] = set()
+        self._over = False
+        self._stopped: str | None = None
+        self._closed: LinkClosed | None = None
+
+    def collect(self) -> str | None:
+        """Returns None after the end record, or else why the collection stopped."""
+        try:
+            self._power_on()
+            self._wait()
+        except PowerFailed as failure:
+            self._stop(str(failure))
+        except KeyboardInterrupt:
+            self._stop(f"the run was interrupted {self._attempt.place if self._attempt else ''}".strip())
+        finally:
+            self._over = True
+            self._power_off()
+        return self._stopped
+
+    def _power_on(self) -> None:
+        if self._machine.power_on:
+            self._settle()  # A console server may replay what it has kept.
+            self._powered = True
+            if not self._closed:
+                self._machine.power_on(self._pump)
+        if not self._attempt:
+            self._allow(self._patience.first)
+
+    def _power_off(self) -> None:
+        if not self._machine.power_off:
+            return
+        try:
+            try:
+                self._settle()  # The firmware still has to close its log on the stick.
+            finally:
+                self._machine.power_off(self._pump)
+        except PowerFailed as failure:
+            self._warn(str(failure))
+        except KeyboardInterrupt:
+            self._warn("powering off was interrupted; the machine may still be on")
+
+    def _settle(self) -> None:
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        while time.monotonic() < deadline and not self._closed:
+            self._pump()
+
+    def _wait(self) -> None:
+        while not self._over:
+            if self._closed:
+                how = "was cut short" if self.boots else "never started"
+                place = f" {self._attempt.place}" if self._attempt else ""
+                self._stop(f"the run {how}{place}: {self._closed}")
+            elif time.monotonic() > self._deadline:
+                self._time_out()
+            else:
+                self._pump()
+
+    def _time_out(self) -> None:
+        if not self._attempt:
+            how = "never started"
+            if self._lost:
+                how = f"was lost {self._lost[-1].place} and did not start again"
+            own = " of this run" if self.stale else ""
+            self._stop(f"the run {how}: no record{own} in {self._patience.first:g} seconds")
+            return
+        reason = f"the run hung {self._attempt.place}: no record for {self._patience.next:g} seconds"
+        if not self._machine.reset:
+            self._stop(reason)
+        elif self._lose(self._attempt, reason, "resetting the machine"):
+            self._machine.reset(self._pump)
+            if not self._attempt:
+                self._allow(self._patience.first)
+
+    def _lose(self, attempt: Attempt, reason: str, sequel: str) -> bool:
+        """Says whether the run goes on."""
+        if len(self._lost) == MOST_RESETS:
+            self._stop(f"{reason}; giving up after {MOST_RESETS} resets")
+            return False
+        self._warn(f"{reason}; {sequel}")
+        self._lost.append(attempt)
+        if attempt.trial:
+            self._skip.add(attempt.trial)
+        self._attempt = None
+        self._allow(self._patience.first)
+        return True
+
+    def _notice_reset(self) -> None:
+        if self._attempt:
+            self._lose(self._attempt, f"the machine reset itself {self._attempt.place}", "going on")
+
+    def _stop(self, reason: str) -> None:
+        if not self._over:
+            self._over, self._stopped = True, reason
+
+    def _allow(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+
+    def _pump(self) -> None:
+        if self._closed:
+            time.sleep(_POLL_SECONDS)
+            return
+        try:
+            data = self._machine.link.read(_POLL_SECONDS)
+            self._capture.write(data)
+            self._capture.flush()
+        except LinkClosed as closed:
+            self._closed, data = closed, b"\n"
+        *lines, rest = _LINE_END.split(self._pending + data)
+        self._pending = rest[-_LONGEST_LINE:]
+        for line in filter(None, lines):
+            for message in find_messages(line):
+                if self._powered and not self._over:
+                    self._hear(message)
+            for record in scan(line):
+                if isinstance(record, Record) and not self._over:
+                    self._take(record)
+        if not self._over:
+            self._sender.tick()
+
+    def _hear(self, message: Message) -> None:
+        if message.word == "ready":
+            self._notice_reset()
+        start = {
+            "run": self._identity.run,
+            "skip": ",".join(map(str, sorted(self._skip))),
+            "resumes": self._lost[-1].boot if self._lost else "",
+        }
+        if not self._over and self._sender.hear(message, start):
+            self._allow(self._patience.first)
+
+    def _take(self, record: Record) -> None:
+        self._sender.stop()
+        if record.type == "begin":
+            self._begin(record)
+        if self._attempt and record.boot == self._attempt.boot:
+            self._attempt.follow(record)
+            self._allow(self._patience.next)
+            self._follow(record)
+            self._over = record.type == "end"
+        elif all(record.boot != boot for boot, _ in self.boots):
+            self._reject(record.boot, "its begin record was not seen")
+
+    def _begin(self, record: Record) -> None:
+        if self._attempt and self._attempt.boot == record.boot and not self._attempt.trials:
+            return  # Console redirection can put a record on the wire twice.
+        two_way = self._sender.answered or any("run" in begin for _, begin in self.boots)
+        if not self._powered:
+            self._reject(record.boot, "it began before power-on")
+        elif objection := self._identity.objection(record.fields, two_way):
+            self._reject(record.boot, objection)
+        else:
+            self._notice_reset()
+            if self._over:
+                return
+            if difference := self._identity.difference(record.fields):
+                self._warn(f"{difference}; taking it all the same")
+            self.boots.append((record.boot, record.fields))
+            self._attempt = Attempt(record.boot)
+
+    def _reject(self, boot: str, reason: str) -> None:
+        if boot not in self.stale:
+            self.stale[boot] = f"boot {boot} is stale: {reason}"
+            self._warn(self.stale[boot])

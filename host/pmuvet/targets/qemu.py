@@ -1,16 +1,21 @@
-"""QEMU with OVMF, booting the image as a USB stick."""
+"""QEMU with OVMF or SeaBIOS, booting the image as a USB stick."""
 
+import socket
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pmuvet.errors import UsageError
+from pmuvet.errors import UsageError, unknown
 from pmuvet.image import write_image
-from pmuvet.targets.link import Link, process_link
+from pmuvet.targets.link import Machine, Pump
+from pmuvet.targets.process import process_link
 from pmuvet.tools import find_program
 
+BOOTS = ("uefi", "bios")
 _OVMF = (Path("/usr/share/ovmf/OVMF.fd"), Path("/usr/share/qemu/OVMF.fd"))
+_RESET = b'{"execute": "qmp_capabilities"}\n{"execute": "system_reset"}\n'
+_BIOS_LISTEN_SECONDS = 3
 
 
 def escape(value: object) -> str:
@@ -19,28 +24,42 @@ def escape(value: object) -> str:
 
 
 class QemuTarget:
-    def __init__(self, machine: Sequence[str]) -> None:
-        """`machine` holds the arguments that choose the accelerator and the processor."""
-        self._program = find_program("qemu-system-x86_64", "qemu-system-x86")
-        self._ovmf = _find_ovmf()
-        self._machine = machine
+    virtual = True
 
-    def command(self, image: Path) -> list[str]:
+    def __init__(self, machine: Sequence[str], boot: str = "uefi") -> None:
+        """`machine` holds the arguments that choose the accelerator and the processor."""
+        if boot not in BOOTS:
+            raise unknown("way to boot", boot, BOOTS)
+        self._program = find_program("qemu-system-x86_64", "qemu-system-x86")
+        self._firmware = ["-bios", str(_find_ovmf())] if boot == "uefi" else []
+        self._machine = machine
+        # A BIOS boot cannot write to the stick, so only the host can tell it which trial was lost.
+        self.listen = _BIOS_LISTEN_SECONDS if boot == "bios" else 0
+
+    def command(self, image: Path, reboot: bool = False) -> list[str]:
         return [
             self._program,
-            *("-M", "q35", "-m", "256", "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio"),
-            *("-bios", str(self._ovmf), *self._machine),
+            *("-M", "q35", "-m", "256", "-nodefaults", "-display", "none", "-serial", "stdio"),
+            *([] if reboot else ["-no-reboot"]),
+            *(*self._firmware, *self._machine),
             *("-device", "qemu-xhci", "-device", "usb-storage,drive=stick,bootindex=0"),
             *("-drive", f"if=none,id=stick,format=raw,file={escape(image)}"),
         ]
 
     @contextmanager
-    def start(self, plan: str) -> Iterator[Link]:
-        with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
+    def start(self, plan: str) -> Iterator[Machine]:
+        ours, theirs = socket.socketpair()
+
+        def reset(_: Pump) -> None:
+            with suppress(OSError):  # If QEMU has gone, its link says why.
+                ours.sendall(_RESET)
+
+        with ours, theirs, tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
             image = Path(folder, "stick.img")
             write_image(image, plan)
-            with process_link(self.command(image)) as link:
-                yield link
+            monitor = ["-chardev", f"socket,id=qmp,fd={theirs.fileno()}", "-mon", "chardev=qmp,mode=control"]
+            with process_link([*self.command(image, reboot=True), *monitor], keep=[theirs.fileno()]) as link:
+                yield Machine(link, reset=reset)
 
 
 def _find_ovmf() -> Path:

@@ -1,0 +1,5 @@
+"""`python -m pmuvet`."""
+
+from pmuvet.cli import main
+
+main()

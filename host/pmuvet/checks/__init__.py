@@ -1,0 +1,1 @@
+"""The shipped checks, as TOML files and as pytest tests."""

@@ -1,0 +1,53 @@
+"""`pmuvet lab`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from pmuvet.cli.options import Folder, Only, items
+from pmuvet.errors import UsageError
+from pmuvet.lab.children import Child, run_children
+from pmuvet.lab.gather import gather
+from pmuvet.lab.labfile import load_lab, select_machines
+from pmuvet.lab.summary import print_lab
+from pmuvet.plan.checks import choose_checks, load_experiments
+from pmuvet.report.files import WRITERS, prepare_folder, write_reports
+from pmuvet.report.widgets import complain, plain
+
+
+def lab(
+    labfile: Annotated[Path, typer.Argument(metavar="LABFILE")],
+    output: Folder,
+    only: Only = None,
+    machine: Annotated[
+        list[str] | None, typer.Option(metavar="NAME,...", help="Only these machines.")
+    ] = None,
+    jobs: Annotated[int | None, typer.Option(metavar="N", help="At most N machines at a time.")] = None,
+) -> None:
+    """Run a lab's machines at once, into one report."""
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"bad number {jobs} for --jobs; write 1 or more")
+    machines = select_machines(load_lab(labfile), items(machine))
+    if names := items(only):
+        for experiments in dict.fromkeys(each.experiments for each in machines):
+            choose_checks(load_experiments(experiments), names)
+        machines = [replace(each, only=tuple(names)) for each in machines]
+    prepare_folder(output)
+    children = [Child(each, output / each.name) for each in machines]
+    try:
+        run_children(children, jobs or len(children), _announce)
+    except KeyboardInterrupt:
+        complain("interrupted; reporting on what came")
+    runs = [run for child in children for run in gather(child)]
+    write_reports(runs, output)
+    console = Console()
+    print_lab(console, runs)
+    console.print(plain(f"Report: {', '.join(str(output / name) for name in WRITERS)}"), soft_wrap=True)
+    raise typer.Exit(max(run.status for run in runs))
+
+
+def _announce(child: Child) -> None:
+    Console(stderr=True).print(plain(f"{child.machine.name} has ended", "dim"))

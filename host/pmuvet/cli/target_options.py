@@ -1,0 +1,34 @@
+"""The options of commands that boot a target (docs/targets.md)."""
+
+from typing import Annotated
+
+import typer
+
+Sim = Annotated[str | None, typer.Option(metavar="CPU", help="A simulated processor: see `list cpus`.")]
+Kvm = Annotated[bool, typer.Option("--kvm", help="This host's virtual PMU.")]
+Serial = Annotated[
+    str | None, typer.Option(metavar="PORT", help="A device, socket://HOST:PORT or rfc2217://HOST:PORT.")
+]
+Exec = Annotated[
+    str | None, typer.Option("--exec", metavar="COMMAND", help="A shell command that is the console.")
+]
+Smt = Annotated[str | None, typer.Option(metavar="on|off", help="A virtual machine's SMT; on by default.")]
+Boot = Annotated[
+    str | None, typer.Option(metavar="uefi|bios", help="A virtual machine's firmware; uefi by default.")
+]
+Without = Annotated[list[str] | None, typer.Option(metavar="ID,...|all", help="Mend errata.")]
+Inject = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=N", help="Add a fault: see `list faults`. May repeat.")
+]
+Baud = Annotated[int | None, typer.Option(metavar="N", help="The link's speed; 115200 by default.")]
+PowerOn = Annotated[str | None, typer.Option(metavar="COMMAND", help="Run once the capture has started.")]
+PowerOff = Annotated[str | None, typer.Option(metavar="COMMAND", help="Run at the end, whatever happened.")]
+Reset = Annotated[str | None, typer.Option(metavar="COMMAND", help="Run when a trial hangs.")]
+BootTimeout = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="The wait for the first record: 600, or 180 on a virtual machine."),
+]
+TrialTimeout = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="The wait for each later record: 120, plus the soak.")
+]
+AnyPlan = Annotated[bool, typer.Option("--any-plan", help="Accept a stick with another plan or build.")]

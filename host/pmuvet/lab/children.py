@@ -1,0 +1,90 @@
+"""Runs machines as child processes, several at a time."""
+
+import json
+import subprocess
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pmuvet.lab.machine import Machine
+
+_POLL_SECONDS = 0.05
+_REPORT = "report.json"
+_OUTPUT = "output.txt"
+_PREFIX = "pmuvet: "
+
+
+@dataclass
+class Child:
+    machine: Machine
+    folder: Path
+    process: subprocess.Popen[bytes] | None = None
+
+    def prepare(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / _REPORT).unlink(missing_ok=True)
+        (self.folder / _OUTPUT).write_bytes(b"")
+
+    def start(self) -> None:
+        # In a session of its own it misses the terminal's Ctrl-C, and so is told to stop exactly once.
+        with (self.folder / _OUTPUT).open("wb") as output:
+            self.process = subprocess.Popen(
+                self.machine.command(self.folder),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd=self.machine.home,
+                start_new_session=True,
+            )
+
+    @property
+    def is_running(self) -> bool:
+        return self.process is not None and self.process.poll() is None
+
+    @property
+    def status(self) -> int | None:
+        return self.process.returncode if self.process else None
+
+    def runs(self) -> list[dict[str, Any]]:
+        """Those of its report, if it wrote one."""
+        try:
+            return list(json.loads((self.folder / _REPORT).read_bytes())["runs"])
+        except (FileNotFoundError, ValueError):
+            return []
+
+    def complaints(self) -> list[str]:
+        lines = (self.folder / _OUTPUT).read_text(errors="replace").splitlines()
+        return [line.removeprefix(_PREFIX) for line in lines if line.startswith((_PREFIX, "Error: "))]
+
+    def why_no_report(self) -> str:
+        if self.process is None:
+            return "interrupted before this machine was started"
+        ending = f"pmuvet ended with status {self.status} and no report; see {self.folder / _OUTPUT}"
+        return "; ".join(self.complaints()) or ending
+
+
+def run_children(children: Sequence[Child], jobs: int, ended: Callable[[Child], None] | None = None) -> None:
+    """Ctrl-C is raised again once each child has stopped its machine and written its report."""
+    for child in children:
+        child.prepare()
+    waiting = deque(children)
+    running: list[Child] = []
+    try:
+        while waiting or running:
+            while waiting and len(running) < jobs:
+                running.append(waiting.popleft())
+                running[-1].start()
+            time.sleep(_POLL_SECONDS)
+            for child in [child for child in running if not child.is_running]:
+                running.remove(child)
+                if ended:
+                    ended(child)
+    finally:
+        processes = [child.process for child in running if child.process]
+        for process in processes:
+            process.terminate()
+        for process in processes:
+            process.wait()

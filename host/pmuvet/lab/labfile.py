@@ -1,0 +1,158 @@
+"""Reads a lab file, and finds its mistakes before any machine starts."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from pmuvet.errors import UsageError, unknown
+from pmuvet.lab.machine import Machine
+from pmuvet.plan.checks import Check, choose_checks, load_experiments, soaked
+from pmuvet.plan.compiler import compile_plan
+from pmuvet.plan.mistakes import Collector
+from pmuvet.plan.processors import load_processors
+from pmuvet.plan.table import Table
+from pmuvet.targets.simulator import simulator_arguments
+
+_TARGETS = ("sim", "kvm", "serial", "exec", "log")
+_TEXTS = ("sim", "serial", "exec", "power-on", "power-off", "reset", "soak")
+_CHOICES = {"smt": ("on", "off"), "boot": ("uefi", "bios"), "end": ("poweroff", "reboot", "wait")}
+_FLAGS = ("kvm", "any-plan")
+_SECONDS = ("boot-timeout", "trial-timeout")
+_LISTS = ("without", "inject", "only")
+_FILES = ("log", "microcode", "experiment")
+_KEYS = (*_TEXTS, *_CHOICES, *_FLAGS, *_SECONDS, *_LISTS, *_FILES, "baud")
+_ONLY_FOR = {
+    **dict.fromkeys(("smt", "without", "inject"), ("sim",)),
+    **dict.fromkeys(("power-on", "power-off", "reset"), ("serial", "exec")),
+    "boot": ("sim", "kvm"),
+    "baud": ("serial",),
+}
+# Without a dot, a name is neither a parent folder nor one of the report's files.
+_NAME = re.compile(r"[A-Za-z0-9][\w-]{0,63}", re.ASCII)
+
+
+def load_lab(path: Path) -> list[Machine]:
+    file = Table.read(path)
+    mistakes = Collector()
+    with mistakes.catching():
+        file.allow(("defaults", "machines"))
+    machines: list[Machine] = []
+    with mistakes.catching():
+        defaults, tables = file.table("defaults"), file.table("machines")
+        with mistakes.catching():
+            defaults.allow(_KEYS)
+        if not tables.values:
+            raise file.error("machines", "there is none; add a [machines.NAME] table")
+        folders: dict[str, str] = {}
+        ports: dict[str, str] = {}
+        for name in tables.values:
+            if not _NAME.fullmatch(name):
+                mistakes.add(tables.error(name, "use up to 64 letters, digits, dashes and underscores"))
+            elif (first := folders.setdefault(name.lower(), name)) != name:
+                mistakes.add(tables.error(name, f"differs from {first} only in letter case"))
+            with mistakes.catching():
+                table = _settings(tables, name, defaults, mistakes)
+                machines.append(_machine(name, table, mistakes))
+                if "serial" in table and (first := ports.setdefault(table.get("serial", str), name)) != name:
+                    raise table.error("serial", f"{first} is also on this port")
+    mistakes.raise_any()
+    return machines
+
+
+def select_machines(machines: Sequence[Machine], names: Sequence[str]) -> list[Machine]:
+    known = [machine.name for machine in machines]
+    for name in names:
+        if name not in known:
+            raise unknown("machine", name, known)
+    return [machine for machine in machines if not names or machine.name in names]
+
+
+def _settings(tables: Table, name: str, defaults: Table, mistakes: Collector) -> Table:
+    """The machine's own keys, over those defaults that suit its target."""
+    own = tables.table(name)
+    with mistakes.catching():
+        own.allow(_KEYS)
+    targets = _targets(own) or _targets(own.over(defaults))
+    if len(targets) != 1:
+        raise tables.error(name, f"give exactly one of {', '.join(_TARGETS)}")
+    (target,) = targets
+    suited = [key for key in _KEYS if key not in _TARGETS and target in _ONLY_FOR.get(key, _TARGETS[:-1])]
+    for key in own.only(_KEYS).values:
+        if key not in (*suited, *_TARGETS):
+            mistakes.add(own.error(key, f"does not go with {target}"))
+    return own.over(defaults).only((*suited, target))
+
+
+def _targets(table: Table) -> list[str]:
+    return [key for key in _TARGETS if table.values.get(key, False) is not False]
+
+
+def _machine(name: str, table: Table, mistakes: Collector) -> Machine:
+    values: dict[str, list[str]] = {}
+    for key in table.values:
+        with mistakes.catching():
+            values[key] = _values(table, key)
+    only, experiments = values.pop("only", []), [Path(path) for path in values.pop("experiment", [])]
+    log = values.pop("log", None)
+    with mistakes.catching():
+        with _blaming(table, "experiment"):
+            own: list[Check] = load_experiments(experiments)
+            if own:
+                compile_plan(own, load_processors())
+        if only:
+            with _blaming(table, "only"):
+                choose_checks(own, only)
+    for time in values.get("soak", []):
+        with mistakes.catching(), _blaming(table, "soak"):
+            soaked([], time)
+    for cpu in values.get("sim", []):
+        with mistakes.catching():
+            _vet_simulator(table, cpu, values, mistakes)
+    options = [f"--{key}" if key in _FLAGS else f"--{key}={item}" for key in values for item in values[key]]
+    home = table.path.absolute().parent
+    return Machine(name, tuple(options), tuple(only), tuple(experiments), Path(log[0]) if log else None, home)
+
+
+def _vet_simulator(table: Table, cpu: str, values: dict[str, list[str]], mistakes: Collector) -> None:
+    with _blaming(table, "sim"):
+        simulator_arguments(cpu, "on", [], [])
+    with mistakes.catching(), _blaming(table, "without"):
+        simulator_arguments(cpu, "on", values.get("without", []), [])
+    with _blaming(table, "inject"):
+        simulator_arguments(cpu, "on", [], values.get("inject", []))
+
+
+def _values(table: Table, key: str) -> list[str]:
+    """One for each time that the option is to be given."""
+    if key in _FLAGS:
+        return [key] if table.get(key, bool) else []
+    if key in _CHOICES:
+        return [table.choice(key, _CHOICES[key])]
+    if key == "baud":
+        return [str(table.number(key, range(50, 12_000_001)))]
+    if key in _SECONDS:
+        seconds = table.values[key]
+        if type(seconds) not in (int, float) or not 0 < seconds < math.inf:
+            raise table.error(key, f"{seconds!r} is not a number of seconds above 0")
+        return [str(seconds)]
+    texts = table.strings(key) if key in (*_LISTS, "experiment") else [table.get(key, str)]
+    if any(not text.strip() or "\0" in text for text in texts):
+        raise table.error(key, "is empty or holds a NUL")
+    if key in _LISTS:
+        return [item.strip() for text in texts for item in text.split(",")]
+    if key in _FILES:
+        paths = [table.path.absolute().parent / text for text in texts]
+        if missing := [path for path in paths if not path.is_file()]:
+            raise table.error(key, f"there is no file {missing[0]}")
+        return list(map(str, paths))
+    return texts
+
+
+@contextmanager
+def _blaming(table: Table, key: str) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(*(str(table.error(key, cause)) for cause in error.args)) from error

@@ -1,0 +1,76 @@
+"""The pytest plugin (docs/pytest.md). Every pytest run loads it, so the rest is imported only when used."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from pmuvet.lab.result import Result
+    from pmuvet.lab.session import Session
+
+_PARAMETER = "pmuvet_check"
+
+
+def _session(config: pytest.Config) -> "Session":
+    from pmuvet.lab.session import Session
+
+    return Session.of(config)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("pmuvet", "checks of performance counters").addoption
+    add(
+        "--pmuvet-target",
+        metavar="TARGET",
+        help="sim:CPU, kvm, serial:PORT, exec:COMMAND, log:FILE, lab:FILE:MACHINE or labgrid:ENV[:TARGET].",
+    )
+    add("--pmuvet-option", action="append", default=[], metavar="ARG", help="For `pmuvet run`. May repeat.")
+    add("--pmuvet-experiment", action="append", default=[], metavar="FILE", help="Your check. May repeat.")
+    add("--pmuvet-output", metavar="DIR", help="Keep the log and the report in this folder.")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """Refuses bad options before anything is collected."""
+    config = session.config
+    with_labgrid = config.getoption("lg_env", None) and any("pmuvet.checks" in arg for arg in config.args)
+    if config.getoption("pmuvet_target") or config.getoption("pmuvet_experiment") or with_labgrid:
+        _session(config)
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if _PARAMETER in metafunc.fixturenames:
+        metafunc.parametrize(_PARAMETER, [check.id for check in _session(metafunc.config).checks])
+
+
+@pytest.fixture(scope="session")
+def pmuvet_run(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> "Result":
+    """The one run of the target: its `verdicts`, `findings` and `trials(**wanted)`."""
+    config = request.config
+    session = _session(config)
+    if session.machine is None:
+        pytest.skip("no target; give one, such as --pmuvet-target sim:broadwell")
+    if output := config.getoption("pmuvet_output"):
+        worker = getattr(config, "workerinput", {}).get("workerid", "")
+        folder = Path(config.invocation_params.dir, output, worker)
+    else:
+        folder = tmp_path_factory.mktemp("pmuvet")
+    calls = (item.callspec.params for item in request.session.items if hasattr(item, "callspec"))
+    try:
+        return session.boot({call[_PARAMETER] for call in calls if _PARAMETER in call}, folder)
+    except OSError as error:
+        pytest.exit(f"pmuvet: {error.filename}: {error.strerror}", pytest.ExitCode.USAGE_ERROR)
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    reports = [
+        report
+        for outcome in ("passed", "failed", "skipped")
+        for report in terminalreporter.stats.get(outcome, [])
+    ]
+    properties = [dict(getattr(report, "user_properties", ())) for report in reports]
+    if rows := [row for row in properties if _PARAMETER in row]:
+        terminalreporter.section("pmuvet")
+        for row in rows:
+            terminalreporter.line("{pmuvet_check}  {verdict} ({source})  {reason}".format_map(row))

@@ -1,0 +1,55 @@
+"""What the `pmuvet_run` fixture gives."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Result:
+    folder: Path
+    report: Json = field(repr=False)
+    """The run, as report.json has it."""
+
+    @property
+    def source(self) -> str:
+        return str(self.report["source"])
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.report["complete"])
+
+    @property
+    def problems(self) -> list[str]:
+        return [
+            f"line {problem['line']}: {problem['text']}" if problem["line"] else problem["text"]
+            for problem in self.report["problems"]
+        ]
+
+    @property
+    def findings(self) -> list[Json]:
+        return list(self.report["findings"])
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        return {check["id"]: self.check(check["id"])["verdict"] for check in self.report["checks"]}
+
+    def check(self, name: str) -> Json:
+        """Where it ran on several kinds of core, the one with the gravest verdict."""
+        checks: list[Json] = [check for check in self.report["checks"] if check["id"] == name]
+        if not checks:
+            raise KeyError(f"the run has no check {name!r}")
+        return min(checks, key=lambda check: _GRAVITY.index(check["verdict"]))
+
+    def trials(self, **wanted: object) -> list[Json]:
+        """Fails if there is none, so that a loop over them cannot pass by testing nothing."""
+        found = [trial for trial in self.report["trials"] if wanted.items() <= trial.items()]
+        if not found:
+            raise AssertionError(f"no trial has {wanted}")
+        return found
+
+
+FAILING = ("violated", "contradicted", "inconclusive")
+_GRAVITY = (*FAILING, "reproduced", "not_reproduced", "holds", "not_applicable")

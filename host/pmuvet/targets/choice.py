@@ -1,0 +1,94 @@
+"""Turns a user's description of a target into the target (docs/targets.md)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from pmuvet.errors import UsageError
+from pmuvet.targets.collect import Patience
+from pmuvet.targets.kvm import kvm_arguments
+from pmuvet.targets.link import DEFAULT_BAUD, Target
+from pmuvet.targets.port import port_link
+from pmuvet.targets.power import PowerCommand
+from pmuvet.targets.process import process_link
+from pmuvet.targets.qemu import QemuTarget
+from pmuvet.targets.real import RealTarget
+from pmuvet.targets.simulator import simulator_arguments
+
+_VIRTUAL = ("sim", "kvm")
+_REAL = ("serial", "exec")
+_FITS = {
+    **dict.fromkeys(("without", "inject"), ("sim",)),
+    **dict.fromkeys(("smt", "boot"), _VIRTUAL),
+    **dict.fromkeys(("baud", "power_on", "power_off", "reset", "any_plan"), _REAL),
+}
+_REAL_BOOT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class TargetOptions:
+    """Each field is the option of the same name."""
+
+    sim: str | None = None
+    kvm: bool = False
+    serial: str | None = None
+    exec: str | None = None
+    smt: str | None = None
+    boot: str | None = None
+    without: Sequence[str] = ()
+    inject: Sequence[str] = ()
+    baud: int | None = None
+    power_on: str | None = None
+    power_off: str | None = None
+    reset: str | None = None
+    boot_timeout: float | None = None
+    trial_timeout: float | None = None
+    any_plan: bool = False
+
+    def target(self) -> Target:
+        self._vet()
+        if self.sim or self.kvm:
+            smt = "on" if self.smt is None else self.smt
+            machine = (
+                simulator_arguments(self.sim, smt, self.without, self.inject)
+                if self.sim
+                else kvm_arguments(smt)
+            )
+            return QemuTarget(machine, self.boot or "uefi")
+        baud = self.baud or DEFAULT_BAUD
+        return RealTarget(
+            partial(port_link, self.serial, baud)
+            if self.serial
+            else partial(process_link, ["/bin/sh", "-c", self.exec or ""], "the --exec command"),
+            baud,
+            self._power("power_on"),
+            self._power("power_off"),
+            self._power("reset"),
+        )
+
+    def patience(self, soak: float = 0) -> Patience:
+        first = Patience.first if self.sim or self.kvm else _REAL_BOOT_SECONDS
+        return Patience(self.boot_timeout or first, (self.trial_timeout or Patience.next) + soak)
+
+    def _power(self, name: str) -> PowerCommand | None:
+        command = getattr(self, name)
+        return PowerCommand(_flag(name), command) if command else None
+
+    def _vet(self) -> None:
+        kinds = [kind for kind in (*_VIRTUAL, *_REAL) if getattr(self, kind)]
+        if len(kinds) != 1:
+            raise UsageError("give exactly one of --sim CPU, --kvm, --serial PORT and --exec COMMAND")
+        for name in "baud", "boot_timeout", "trial_timeout":
+            value = getattr(self, name)
+            if value is not None and not (value > 0 and math.isfinite(value)):
+                raise UsageError(f"{_flag(name)} must be a number above 0")
+        if self.baud and DEFAULT_BAUD % self.baud:
+            raise UsageError(f"--baud must divide {DEFAULT_BAUD}, as 9600 and 57600 do")
+        for name, fits in _FITS.items():
+            if getattr(self, name) and kinds[0] not in fits:
+                raise UsageError(f"{_flag(name)} is for {' or '.join(map(_flag, fits))}, not --{kinds[0]}")
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

@@ -1,0 +1,62 @@
+"""Runs a plan on a target, from opening the link to the boots that count."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pmuvet.judge.model import Run
+from pmuvet.log.model import Boot, Fields, Problem
+from pmuvet.log.records import Record
+from pmuvet.targets.collect import Collector, Patience
+from pmuvet.targets.identity import Identity
+from pmuvet.targets.link import LinkClosed, Target
+from pmuvet.tools import built_file
+
+
+@dataclass(frozen=True)
+class Session:
+    log: Path
+    stopped: str | None
+    """Why the run did not reach its end."""
+    boots: Sequence[tuple[str, Fields]] = ()
+    stale: list[str] = field(default_factory=list)
+
+    def own(self, runs: Sequence[Run]) -> list[Run]:
+        """Those of the log's runs that are not stale, and at least one. The last says why it stopped."""
+        kept = [run for run in runs if (run.boot.id, run.boot.begin) in self.boots]
+        if not kept:
+            kept = [run for run in runs if run.boot.id is None] or [Run(Boot(None), str(self.log))]
+            kept[-1].boot.problems += [Problem(None, reason) for reason in self.stale]
+        if self.stopped or kept[-1].boot.id is None:
+            kept[-1].boot.problems.append(Problem(None, self.stopped or "the run's records cannot be read"))
+        return kept
+
+
+def run_session(
+    target: Target,
+    plan: str,
+    log: Path,
+    patience: Patience,
+    *,
+    any_plan: bool = False,
+    follow: Callable[[Record], None] = lambda record: None,
+    warn: Callable[[str], None] = lambda text: None,
+) -> Session:
+    """Writes the raw capture to `log`. Compile the plan with the target's `listen`."""
+    identity = Identity(
+        plan, None if target.virtual else built_file("build-id").read_text().strip(), any_plan
+    )
+    collector: Collector | None = None
+    stopped: str | None = "the run was interrupted"
+    try:
+        with target.start(plan) as machine, log.open("wb") as capture:
+            collector = Collector(machine, identity, capture, patience, follow, warn)
+            stopped = collector.collect()
+    except LinkClosed as closed:
+        stopped = f"the run never started: {closed}"
+    except KeyboardInterrupt:
+        pass
+    if collector is None:
+        log.write_bytes(b"")
+        return Session(log, stopped)
+    return Session(log, stopped, collector.boots, list(collector.stale.values()))
