@@ -14,6 +14,7 @@ from pmuvet.targets.simulator import simulator_arguments
 class Booted:
     image: Path
     serial: bytes
+    stderr: bytes = b""
 
     @property
     def records(self):
@@ -35,17 +36,18 @@ def mtools(image, program, *arguments):
     return subprocess.run([program, "-i", f"{image}@@1M", *arguments], check=True, capture_output=True).stdout
 
 
-def command(image, cpu, smt="on", without=(), inject=()):
-    return QemuTarget(simulator_arguments(cpu, smt, without, inject)).command(image)
+def command(image, cpu, smt="on", without=(), inject=(), boot="uefi", change=list):
+    """`change` may rewrite QEMU's arguments."""
+    return change(QemuTarget(simulator_arguments(cpu, smt, without, inject), boot).command(image))
 
 
 def boot_image(image, cpu, **options):
     done = subprocess.run(command(image, cpu, **options), capture_output=True, timeout=300, input=b"")
     assert done.returncode == 0, done.stderr
-    return Booted(image, done.stdout)
+    return Booted(image, done.stdout, done.stderr)
 
 
-def boot_plan(folder, cpu, lines, **options):
+def boot_plan(folder, cpu, lines, settings="", **options):
     image = folder / "stick.img"
-    write_image(image, "plan format=1 end=poweroff\n" + lines)
+    write_image(image, f"plan format=1 end=poweroff {settings}\n{lines}")
     return boot_image(image, cpu, **options)

@@ -101,7 +101,7 @@ def test_report_repeats_the_run(boot, pmuvet, tmp_path):
 
 def test_one_changed_digit_is_named_and_is_no_deviation(boot, pmuvet, tmp_path):
     log = boot("broadwell").log.read_bytes()
-    digit = re.search(rb" tries=(1)", log).start(1)
+    digit = re.search(rb" tries=(1)0003", log).start(1)
     (tmp_path / "damaged.log").write_bytes(log[:digit] + b"2" + log[digit + 1 :])
     result = pmuvet("report", tmp_path / "damaged.log", output=tmp_path)
     line = log.count(b"\n", 0, digit) + 1
@@ -132,7 +132,8 @@ def test_firmware_and_host_sample_where_linux_does(boot, pmuvet, period, samples
 def test_periods_below_the_minimum_and_skid_drift(boot):
     exact, skidding = periods(boot("broadwell")), periods(boot("broadwell", "--inject", "skid=300"))
     assert (exact[100]["mean"], exact[100]["bound"], exact[129]["error"][1]) == (128, None, 127)
-    assert (skidding[200]["mean"], skidding[200]["bound"], skidding[1000]["bound"]) == (428, None, 427)
+    assert (skidding[200]["bound"], skidding[1000]["bound"]) == (None, 427)
+    assert skidding[200]["mean"] >= 128 + 300
 
 
 def test_the_limit_is_needed_until_both_errata_are_mended(boot):

@@ -16,6 +16,31 @@ static void table(uint8_t *at, const char *signature, size_t length)
     put(at + 4, length, 4);
 }
 
+static void test_serial_ports(const uint8_t *rsdp, uint8_t *slot, uint8_t *at)
+{
+    EXPECT(acpi_serial_port(rsdp).kind == PORT_NONE);
+    put(slot, (uintptr_t)at, 8);
+    table(at, "SPCR", 80);
+    at[40] = 1;
+    put(at + 44, 0x2f8, 8);
+    at[58] = 6;
+    Port port = acpi_serial_port(rsdp);
+    EXPECT(port.kind == PORT_IO && port.address == 0x2f8 && port.baud == 57600);
+    at[36] = 3; /* a PL011 */
+    EXPECT(acpi_serial_port(rsdp).kind == PORT_NONE);
+
+    memset(at, 0, 128);
+    table(at, "DBG2", 128);
+    put(at + 36, 44, 4);
+    put(at + 40, 1, 4);
+    put(at + 44 + 12, 0x00128000, 4);
+    put(at + 44 + 18, 22, 2);
+    at[66 + 3] = 3;
+    put(at + 66 + 4, 0x40fe032000, 8);
+    port = acpi_serial_port(rsdp);
+    EXPECT(port.kind == PORT_MEMORY && port.address == 0x40fe032000 && port.stride == 4);
+}
+
 int main(void)
 {
     /* The RSDT has room only for addresses below 4 GiB. */
@@ -51,4 +76,5 @@ int main(void)
     put(rsdp + 24, (uintptr_t)xsdt, 8);
     put(rsdp + 16, 0, 4);
     EXPECT(acpi_processors(rsdp, ids, 4) == 2);
+    test_serial_ports(rsdp, xsdt + 36, rsdp + 1024);
 }

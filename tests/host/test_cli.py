@@ -74,7 +74,7 @@ def test_a_kernel_shows_its_declared_counts(pmuvet):
 def test_the_image_is_gpt_and_fat32_and_holds_the_firmware_and_the_plan(pmuvet, tmp_path):
     assert pmuvet("image", "--only", "BDD53", output=tmp_path / "stick.img").status == 0
     layout = subprocess.check_output([find_program("sfdisk", "fdisk"), "--json", "stick.img"], cwd=tmp_path)
-    (partition,) = json.loads(layout)["partitiontable"]["partitions"]
+    partition, _ = json.loads(layout)["partitiontable"]["partitions"]
     assert partition["type"] == "C12A7328-F81F-11D2-BA4B-00A0C93EC93B"
 
     offset = partition["start"] * 512

@@ -55,7 +55,7 @@ def test_only_adds_shipped_checks_or_picks_among_the_files(load):
         ("broadwell", 'also = ["branches", "prec-dist"]', "counter=0 also=self:2:0x200c4,self:1:0x201c0"),
         ("broadwell", "counters = 5", "counter=5 needs=no-smt"),
         ("broadwell", 'counters = "f1"\nforce = true', "counter=f1"),
-        ("prescott", 'also = ["r0400020800008000"]', "counter=12 also=self:14:0x400020800008000"),
+        ("prescott", 'also = ["r0400020800008000"]', "counter=12 also=self:14:0x400020800038000"),
     ],
 )
 def test_counters_are_assigned(load, cpu, text, wanted):

@@ -42,10 +42,12 @@ def test_ctrl_c_leaves_the_reports(tmp_path):
     (tmp_path / "slow.sh").write_text("sleep 1; touch started; exec sleep 60\n")
     out = tmp_path / "out"
     command = [sys.executable, "-m", "pmuvet", "lab", write_lab(tmp_path, ONLY + text), "--jobs=1", "-o", out]
-    with subprocess.Popen(command) as process:
+    # A shell's background jobs inherit an ignored SIGINT.
+    with subprocess.Popen(["env", "--default-signal=INT", *command]) as process:
         while process.poll() is None and not (tmp_path / "started").exists():
             time.sleep(0.1)
         process.send_signal(signal.SIGINT)
     assert process.returncode == 3
+    assert "interrupted" in (out / "slow/output.txt").read_text()
     assert (out / "slow/report.json").exists()
     assert [run["name"] for run in json.loads((out / "report.json").read_text())["runs"]] == ["slow", "later"]

@@ -13,6 +13,7 @@ from pmuvet.image.logs import Log, find_logs
 from pmuvet.judge.model import Run
 from pmuvet.judge.run import judge
 from pmuvet.log.reader import read_log
+from pmuvet.log.resumed import drop_superseded
 from pmuvet.report.files import WRITERS, prepare_folder, write_reports
 from pmuvet.report.terminal import print_run
 from pmuvet.report.widgets import plain
@@ -34,7 +35,8 @@ def judge_logs(logs: Sequence[Path]) -> list[Run]:
 
 
 def _judge(logs: Sequence[Log]) -> list[Run]:
-    return [judge(boot, log.name) for log in logs for boot in read_log(log.data)]
+    names = {boot: log.name for log in logs for boot in read_log(log.data)}
+    return [judge(boot, names[boot]) for boot in drop_superseded(list(names))]
 
 
 def finish(runs: Sequence[Run], folder: Path) -> NoReturn:

@@ -10,7 +10,7 @@ from pmuvet.errors import UsageError, unknown
 from pmuvet.image.grub import CORE_START, SECTOR, el_torito_image, install_grub
 from pmuvet.image.programs import mtools, run_program
 from pmuvet.image.signing import Signer
-from pmuvet.tools import BUILT, built_file, find_program
+from pmuvet.tools import built_file, find_program
 
 FORMATS = ("gpt", "mbr", "iso")
 
@@ -55,8 +55,7 @@ def _gather(tree: Path, plan: str, signer: Signer | None) -> None:
     else:
         shutil.copyfile(built_file("pmuvet.efi"), loader)
     (tree / "PMUVET").mkdir()
-    if (BUILT / "pmuvet.elf").exists():
-        shutil.copyfile(built_file("pmuvet.elf"), tree / "PMUVET/PMUVET.ELF")
+    shutil.copyfile(built_file("pmuvet.elf"), tree / "PMUVET/PMUVET.ELF")
     (tree / "PMUVET/PLAN.TXT").write_bytes(plan.encode())
 
 

@@ -10,8 +10,10 @@ from pmuvet.errors import UsageError
 Address = tuple[str | int, ...]
 """The keys that lead to a value, with the number of each `[[table]]` from 1."""
 
-_HEADER = re.compile(r"\s*\[(\[?)([\w\s.\"'-]+)\]\]?\s*(?:#.*)?")
-_KEY = re.compile(r"\s*([\w.\"' -]+?)\s*=")
+_PART = r"""[\w-]+|"[^"]*"|'[^']*'"""
+_DOTTED = rf"\s*(?:{_PART})(?:\s*\.\s*(?:{_PART}))*\s*"
+_HEADER = re.compile(rf"\s*\[(\[?)({_DOTTED})\]\]?\s*(?:#.*)?")
+_KEY = re.compile(rf"({_DOTTED})=")
 _LONG_QUOTE = re.compile("'''|\"\"\"")
 
 
@@ -52,4 +54,4 @@ def locate_keys(text: str) -> dict[Address, int]:
 
 
 def _split(dotted: str) -> Address:
-    return tuple(part.strip(" \t\"'") for part in dotted.split("."))
+    return tuple(part.strip("\"'") for part in re.findall(_PART, dotted))

@@ -5,6 +5,7 @@ import select
 import signal
 import subprocess
 import tempfile
+import time
 import tty
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,6 +16,7 @@ from pmuvet.targets.link import LinkClosed
 _CHUNK = 1 << 16
 _EXIT_SECONDS = 2
 _WRITE_SECONDS = 1
+_POLL_SECONDS = 0.01
 
 
 class ProcessLink:
@@ -54,11 +56,18 @@ def with_last_words(reason: str, errors: IO[bytes]) -> str:
 
 def end_group(process: subprocess.Popen[bytes]) -> None:
     """Asks first, so that a client can close its session with the BMC."""
-    for number in signal.SIGTERM, signal.SIGKILL:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, number)
-        with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
-            process.wait(_EXIT_SECONDS)
+    deadline = time.monotonic() + _EXIT_SECONDS
+    with suppress(ProcessLookupError, PermissionError, KeyboardInterrupt):
+        os.killpg(process.pid, signal.SIGTERM)
+        # A shell ends at once, and its children may not have.
+        while time.monotonic() < deadline:
+            process.poll()
+            os.killpg(process.pid, 0)
+            time.sleep(_POLL_SECONDS)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+        process.wait(_EXIT_SECONDS)
 
 
 @contextmanager
