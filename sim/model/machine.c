@@ -3,6 +3,7 @@
 #include "apic.h"
 #include "firmware.h"
 #include "msr.h"
+#include "window.h"
 #include <string.h>
 
 void machine_init(struct machine *machine, const struct config *config, const struct guest *guest,
@@ -56,6 +57,7 @@ static void deliver_if_due(struct cpu *cpu)
     if (!cpu->pmi_pending || (cpu->skid_left && cpu->active))
         return;
     cpu->pmi_pending = false;
+    cpu->in_handler |= window_is_open(cpu);
     cpu->machine->guest->interrupt(cpu->index);
 }
 

@@ -35,6 +35,7 @@ struct cpu {
     bool active, user, in_smm;
     bool stopped; /* it runs nothing until the machine is reset */
 
+    bool in_handler; /* of a PMI that came in an open window, until it opens that again */
     bool pmi_pending;
     uint64_t skid_left;
     struct errata_state errata;

@@ -17,8 +17,12 @@ void window_opened(struct cpu *cpu)
 {
     struct machine *machine = cpu->machine;
     const uint32_t *fault = machine->config.fault;
-    uint64_t number = ++machine->windows;
 
+    if (cpu->in_handler) {
+        cpu->in_handler = false;
+        return;
+    }
+    uint64_t number = ++machine->windows;
     if (fault[FAULT_SMI] && number % fault[FAULT_SMI] == 0)
         smm_visit(cpu);
     /* A reset takes a while to arrive, and the processor must not get further meanwhile. */
