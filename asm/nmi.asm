@@ -16,12 +16,33 @@ extern trap_other_nmi
     mov [rsi + %2 + 4], edx
 %endmacro
 
+%macro unmask_xapic 1 ; the sample's field for the entry as it was; its address is in RCX
+    mov edx, [rcx]
+    mov [rsi + %1], edx
+    mov dword [rcx], LVT_NMI
+%endmacro
+
+%macro unmask_x2apic 1
+    mov ecx, X2APIC_LVT_PERFORMANCE
+    rdmsr
+    mov [rsi + %1], eax
+    mov eax, LVT_NMI
+    wrmsr
+%endmacro
+
+%macro reload 0
+    mov eax, probe(PROBE_RELOAD)
+    mov edx, probe(PROBE_RELOAD + 4)
+    wrmsr
+%endmacro
+
 function nmi_entry
     push_all rax, rcx, rdx, rsi
     mov rsi, probe(PROBE_NEXT)
-    cmp rsi, probe(PROBE_END)
-    jae .other
+    cmp rsi, probe(PROBE_USUAL_END)
+    jae .unusual
 
+.serve:
     ; The gate is put back as it was found, so that a late interrupt cannot open a closed window.
     read_into PROBE_GATE_MSR, SAMPLE_GATE
     mov eax, probe(PROBE_GATE_OFF)
@@ -45,24 +66,15 @@ function nmi_entry
 
     mov ecx, probe(PROBE_LOAD_MSR)
     jrcxz .loaded
-    cmp qword probe(PROBE_CHOOSE), 0
-    jne .choose
-.load:
-    mov eax, probe(PROBE_RELOAD)
-    mov edx, probe(PROBE_RELOAD + 4)
-    wrmsr
-    cmp byte probe(PROBE_LOAD_TWICE), 0
-    je .loaded
-    wrmsr
+    cmp byte probe(PROBE_LOAD_SLOWLY), 0
+    jne .load_slowly
+    reload
 .loaded:
 
     ; Unmask only now that the overflow is acknowledged, or the interrupt repeats (NetBurst; HSD91).
-    mov rax, probe(PROBE_LVT)
-    test rax, rax
-    jz .x2apic
-    mov edx, [rax]
-    mov [rsi + SAMPLE_LVT], edx
-    mov dword [rax], LVT_NMI
+    mov rcx, probe(PROBE_LVT)
+    jrcxz .x2apic
+    unmask_xapic SAMPLE_LVT
 .resume:
     mov ecx, probe(PROBE_GATE_MSR)
     mov eax, [rsi + SAMPLE_GATE]
@@ -74,23 +86,39 @@ function nmi_entry
     iretq
 
 .x2apic:
-    mov ecx, X2APIC_LVT_PERFORMANCE
-    rdmsr
-    mov [rsi + SAMPLE_LVT], eax
-    mov eax, LVT_NMI
-    wrmsr
+    unmask_x2apic SAMPLE_LVT
     jmp .resume
 
 .storm: ; the counter stays stopped, so the kernel runs to its end
     mov dword [rsi + SAMPLE_LVT], LVT_MASKED
     jmp .return
 
-.choose:
-    lea rdx, probe(0)
+.load_slowly:
     mov rax, probe(PROBE_CHOOSE)
+    test rax, rax
+    jz .twice
+    lea rdx, probe(0)
     call .in_c
     mov ecx, probe(PROBE_LOAD_MSR)
-    jmp .load
+    cmp byte probe(PROBE_LOAD_TWICE), 0
+    jne .twice
+    reload
+    jmp .loaded
+.twice:
+    reload
+    wrmsr
+    jmp .loaded
+
+.unusual: ; the probe is not armed, or the plan asks for the wrong order
+    cmp rsi, probe(PROBE_END)
+    jae .other
+    mov rcx, probe(PROBE_LVT)
+    jrcxz .early_x2apic
+    unmask_xapic SAMPLE_EARLY_LVT
+    jmp .serve
+.early_x2apic:
+    unmask_x2apic SAMPLE_EARLY_LVT
+    jmp .serve
 
 .other:
     lea rdx, probe(0)

@@ -3,6 +3,8 @@
 
 %include "common.inc"
 
+%define OPCODE_INT 0xcd
+
 ; void window_run(Window *window)
 function window_run
     push_callee_saved
@@ -23,7 +25,7 @@ function window_run
     cmp qword [r8 + WINDOW_USER_STACK], 0
     jne .ring3
     call [r8 + WINDOW_OPEN]
-    jmp window_closed
+    jmp window_general_protection.closed
 .ring3:
     push USER_DATA
     push qword [r8 + WINDOW_USER_STACK]
@@ -42,13 +44,22 @@ function window_general_protection
     mov r8, [rsp + 8 + FRAME_SIZE]
     mov r9, [r8 + CPU_WINDOW + WINDOW_CLOSE]
     cmp r9, [rsp + 8 + FRAME_RIP]
-    jne trap_general_protection
+    jne .elsewhere
     wrmsr
     mov eax, KERNEL_DATA
     mov ss, eax
     mov rsp, [r8 + CPU_WINDOW + WINDOW_RESUME]
-window_closed:
+.closed:
     cld
     pop rdi
     pop_callee_saved
     ret
+
+; A kernel that wants a fault asks for a gate that is shut to ring 3, and goes on after it.
+.elsewhere:
+    mov r9, [rsp + 8 + FRAME_RIP]
+    cmp word [r9], OPCODE_INT | VECTOR_SHUT << 8
+    jne trap_general_protection
+    add rsp, 8
+    add qword [rsp + FRAME_RIP], 2
+    iretq

@@ -14,7 +14,8 @@ static void print_erratum(const struct erratum *erratum)
 
 static void print_profile(const struct profile *profile)
 {
-    const char *two_threads = "2,cores=1,threads=2", *two_cores = "2,cores=2,threads=1";
+    const char *two_threads = profile->small_core ? "4,cores=2,threads=2" : "2,cores=1,threads=2";
+    const char *two_cores = "2,cores=2,threads=1";
 
     printf("\n  {\"name\": \"%s\",\n   \"description\": \"%s\",\n   \"qemu_cpu\": \"%s\",\n", profile->name,
            profile->description, profile->qemu_cpu);

@@ -52,6 +52,7 @@ static const struct {
     {"reload", offsetof(Group, reload),
      WORDS({"auto", RELOAD_AUTO}, {"linux", RELOAD_LINUX}, {"handler", RELOAD_HANDLER})},
     {"pmi", offsetof(Group, pmi), WORDS({"self", SELF}, {"sibling", SIBLING})},
+    {"unmask", offsetof(Group, early_unmask), WORDS({"late", false}, {"early", true})},
     {"learn", offsetof(Group, learn), NUMBERS(1, 1000000)},
     {"series", offsetof(Group, series), NUMBERS(0, GROUP_SERIES_MAX)},
     {"histogram", offsetof(Group, histogram), NUMBERS(0, 1)},
@@ -95,6 +96,15 @@ static bool parse_steps(Group *group, Text list)
     return true;
 }
 
+static bool parse_primers(Group *group, Text list)
+{
+    for (group->primer_count = 0; list.length; group->primer_count++)
+        if (group->primer_count == PRIMER_ROOM ||
+            !text_number(text_split(&list, ","), &group->primers[group->primer_count]))
+            return false;
+    return true;
+}
+
 static Mistake unless(bool fine, const char *text, Text where)
 {
     return fine ? NO_MISTAKE : (Mistake){text, where};
@@ -123,6 +133,8 @@ static Mistake parse_field(Group *group, Text key, Text value, Library library)
         return unless(parse_also(group, value), bad, key);
     if (text_is(key, "steps"))
         return unless(parse_steps(group, value), bad, key);
+    if (text_is(key, "prime"))
+        return unless(parse_primers(group, value), bad, key);
     if (text_is(key, "limit"))
         return unless(text_number(text_split(&value, ":"), &group->limit_minimum) &&
                           group->limit_minimum <= LONGEST_PERIOD &&

@@ -54,11 +54,12 @@ typedef struct {
     const Kernel *kernel, *sibling_kernel;
     bool own_kernel; /* one of the two came with the plan */
     uint64_t measure, ring, event, counts, repeats, passes, sibling_turns;
-    uint64_t local_gate, plain_write, reload, pmi, learn, series, histogram, witness;
+    uint64_t local_gate, plain_write, reload, pmi, learn, series, histogram, witness, early_unmask;
+    uint64_t primers[PRIMER_ROOM];
     uint64_t limit_minimum, limit_alignment;
     Companion also[GROUP_ALSO_ROOM];
     Step steps[GROUP_STEP_ROOM];
-    unsigned also_count, step_count;
+    unsigned also_count, step_count, primer_count;
 } Group;
 
 /* One point of the sweep. */

@@ -1,9 +1,14 @@
 #include "plan/plan.h"
 
-enum { NEED_SMT, NEED_NO_SMT, NEED_PEBS, NEED_ANY_THREAD };
+enum { NEED_SMT, NEED_NO_SMT, NEED_PEBS, NEED_ANY_THREAD, NEED_SMI_COUNT };
 
 static const Name need_names[] = {
-    {"smt", NEED_SMT}, {"no-smt", NEED_NO_SMT}, {"pebs", NEED_PEBS}, {"anythread", NEED_ANY_THREAD}, {0},
+    {"smt", NEED_SMT},
+    {"no-smt", NEED_NO_SMT},
+    {"pebs", NEED_PEBS},
+    {"anythread", NEED_ANY_THREAD},
+    {"smi-count", NEED_SMI_COUNT},
+    {0},
 };
 static const Name ending_names[] = {
     {"wait", END_WAIT}, {"poweroff", END_POWEROFF}, {"reboot", END_REBOOT}, {0}};
@@ -180,6 +185,7 @@ Text plan_unmet_need(const PlanLine *line, const Traits *traits)
         [NEED_NO_SMT] = !traits->smt,
         [NEED_PEBS] = traits->pebs,
         [NEED_ANY_THREAD] = traits->any_thread,
+        [NEED_SMI_COUNT] = traits->smi_count,
     };
     for (Text list = plan_field(line->fields, "needs"); list.length;) {
         Text name = text_split(&list, ",");

@@ -19,7 +19,7 @@ typedef struct {
 /* What a line's `cpus` and `needs` are held against. */
 typedef struct {
     Text name, judge; /* from the `cpu` line that matched */
-    bool smt, pebs, any_thread;
+    bool smt, pebs, any_thread, smi_count;
 } Traits;
 
 /* Reads every line, so that a mistake shows before any trial. On one, `line` is its number. */

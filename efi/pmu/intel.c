@@ -1,9 +1,10 @@
 /* Intel's architectural PMU: SDM volume 3B, "Architectural Performance Monitoring". */
-#include "pmu/pmu.h"
+#include "pmu/pebs.h"
 #include "x86/instructions.h"
 #include "x86/registers.h"
 
 #define MSR_COUNTER       0xc1U /* a write sign-extends bit 31 */
+#define MSR_FORCE_ABORT   0x10fU
 #define MSR_SELECT        0x186U
 #define MSR_DEBUG_CONTROL 0x1d9U
 #define MSR_FIXED         0x309U
@@ -13,6 +14,7 @@
 #define MSR_GLOBAL        0x38fU
 #define MSR_STATUS_RESET  0x390U
 #define MSR_PEBS_ENABLE   0x3f1U
+#define MSR_PEBS_CONTENT  0x3f2U
 #define MSR_FULL_COUNTER  0x4c1U
 #define MSR_DEBUG_STORE   0x600U
 
@@ -21,20 +23,28 @@
 #define SELECT_INTERRUPT  BIT(20)
 #define SELECT_ANY_THREAD BIT(21)
 #define SELECT_ENABLE     BIT(22)
+#define SELECT_ADAPTIVE   BIT(34)
 #define EVENT_CYCLES      0x3c
 
-enum { FIXED_KERNEL = 1, FIXED_USER = 2, FIXED_ANY_THREAD = 4, FIXED_INTERRUPT = 8, FIXED_FIELD = 15 };
+enum { FIXED_KERNEL = 1, FIXED_USER = 2, FIXED_ANY_THREAD = 4, FIXED_INTERRUPT = 8 };
+#define FIXED_ADAPTIVE BIT(32)
+#define FIXED_FIELD    (LOW_BITS(4) | FIXED_ADAPTIVE)
 
 #define CAN_FREEZE_IN_SMM   BIT(12)
 #define CAN_WRITE_IN_FULL   BIT(13)
+#define CAN_ADAPT_PEBS      BIT(14)
+#define CONTENT_REGISTERS   BIT(1)
+#define ABORT_TRANSACTIONS  BIT(0)
 #define DEBUG_FREEZE_IN_SMM BIT(14)
 #define STATUS_FROZEN       BIT(59)
 #define STATUS_PEBS_BUFFER  BIT(62)
 
 #define REFERENCE_CYCLES (FIRST_FIXED + 2)
 /* Counters beyond these have only the MSR addresses of version 6. */
-#define ADDRESSABLE   (LOW_BITS(8) | LOW_BITS(4) << FIRST_FIXED)
-#define PEBS_COUNTERS LOW_BITS(4)
+#define ADDRESSABLE     (LOW_BITS(8) | LOW_BITS(4) << FIRST_FIXED)
+#define E_CORE_COUNTERS (LOW_BITS(6) | LOW_BITS(3) << FIRST_FIXED)
+#define P_CORE          0x40
+#define PEBS_COUNTERS   LOW_BITS(4)
 
 static bool is_fixed(unsigned counter)
 {
@@ -76,13 +86,20 @@ static void survey_capabilities(Pmu *pmu)
     pmu->smm_freeze = capabilities & CAN_FREEZE_IN_SMM;
     pmu->pebs_format = field(capabilities, 11, 8);
     /* Format 0 is Core 2's, which can hang on a buffer of useful size. */
-    if (pmu->identity.debug_store && !(rdmsr(MSR_MISC_ENABLE) & MISC_PEBS_UNAVAILABLE) &&
-        pmu->pebs_format >= 1 && pmu->pebs_format <= 3)
+    if (!pmu->identity.debug_store || rdmsr(MSR_MISC_ENABLE) & MISC_PEBS_UNAVAILABLE || !pmu->pebs_format ||
+        pmu->pebs_format > PEBS_LAST_FORMAT)
+        return;
+    if (pmu->pebs_format < PEBS_FIRST_ADAPTIVE)
         pmu->pebs_counters = pmu->counters & PEBS_COUNTERS;
+    else if (capabilities & CAN_ADAPT_PEBS) /* or else no record holds the registers */
+        pmu->pebs_counters = pmu->counters;
 }
 
 static const char *survey(Pmu *pmu)
 {
+    /* Leaf 0xA of Alder and Raptor Lake gives only what the E-cores have too. */
+    if (pmu->identity.core_type == P_CORE && pmu->counters == E_CORE_COUNTERS)
+        pmu->counters = ADDRESSABLE;
     pmu->counters &= ADDRESSABLE;
     for (unsigned counter = 0; counter < NO_COUNTER; counter++)
         if (pmu->counters & BIT(counter) && is_running(counter))
@@ -132,19 +149,10 @@ static uint64_t fixed_field(const Slot *slot)
     return bits << fixed_shift(slot->counter);
 }
 
-static uint64_t slot_bits(const Session *session, bool pebs_only)
-{
-    uint64_t bits = 0;
-    for (unsigned i = 0; i < session->slot_count; i++)
-        if (session->slots[i].pebs || !pebs_only)
-            bits |= BIT(session->slots[i].counter);
-    return bits;
-}
-
 /* What a window can set in GLOBAL_STATUS. Clearing a bit that the chip lacks raises #GP. */
 static uint64_t status_bits(const Session *session)
 {
-    return slot_bits(session, false) | (slot_bits(session, true) ? STATUS_PEBS_BUFFER : 0) |
+    return session_counters(session, false) | (session_counters(session, true) ? STATUS_PEBS_BUFFER : 0) |
            (session->pmu->identity.pmu_version >= 4 ? STATUS_FROZEN : 0);
 }
 
@@ -169,12 +177,14 @@ static void program_slot(Session *session, unsigned index)
     uint64_t on, off;
     session->misread |= is_running(slot->counter); /* the firmware has taken it since the survey */
     load(session, slot);
+    bool adaptive = slot->pebs && session->pmu->pebs_format >= PEBS_FIRST_ADAPTIVE;
     if (is_fixed(slot->counter)) {
-        off = rdmsr(msr) & ~((uint64_t)FIXED_FIELD << fixed_shift(slot->counter));
-        on = off | fixed_field(slot);
+        off = rdmsr(msr) & ~(FIXED_FIELD << fixed_shift(slot->counter));
+        on = off | fixed_field(slot) | (adaptive ? FIXED_ADAPTIVE << fixed_shift(slot->counter) : 0);
     } else {
         msr = MSR_SELECT + slot->counter;
         off = (slot->event & ~(SELECT_ENABLE | SELECT_INTERRUPT)) | (slot->interrupt ? SELECT_INTERRUPT : 0);
+        off |= adaptive ? SELECT_ADAPTIVE : 0;
         on = off | SELECT_ENABLE;
     }
     bool gated = !has_global(session->pmu) || (index == 0 && session->local_gate);
@@ -184,15 +194,37 @@ static void program_slot(Session *session, unsigned index)
     session->gate_count += gated;
 }
 
+/* `firmware` is its own counters' enables, which stay on. */
+static void prime(Session *session, uint64_t firmware)
+{
+    Journal *journal = &session->journal;
+    unsigned before = journal->count;
+    uint64_t primed = 0;
+    for (unsigned counter = 0; counter < session->primer_count; counter++) {
+        if (!pmu_is_free(session->pmu, counter) || is_running(counter))
+            continue;
+        journal_write(journal, counter_msr(counter, session->pmu->full_width), 0);
+        journal_write(journal, MSR_SELECT + counter, session->primers[counter] | SELECT_ENABLE);
+        primed |= BIT(counter);
+    }
+    if (primed)
+        journal_write(journal, MSR_GLOBAL, firmware | primed);
+    journal_undo_to(journal, before);
+}
+
 static void program(Session *session)
 {
     const Pmu *pmu = session->pmu;
-    uint64_t firmware = 0, pebs = slot_bits(session, true);
+    uint64_t firmware = 0, pebs = session_counters(session, true);
     if (has_global(pmu)) {
         firmware = rdmsr(MSR_GLOBAL) & pmu->busy;
         journal_write(&session->journal, MSR_GLOBAL, firmware);
         finish(session);
+        prime(session, firmware);
     }
+    /* CPUID says that transactions and counter 3 cannot both work (SKL179). */
+    if (pmu->identity.force_abort && session_counters(session, false) & BIT(3))
+        journal_change(&session->journal, MSR_FORCE_ABORT, 0, ABORT_TRANSACTIONS);
     if (pmu->smm_freeze)
         journal_change(&session->journal, MSR_DEBUG_CONTROL, 0, DEBUG_FREEZE_IN_SMM);
     /* The first slot comes last, so that its gate keeps the other fixed counters' fields. */
@@ -200,10 +232,12 @@ static void program(Session *session)
         program_slot(session, i);
     if (pebs) {
         journal_write(&session->journal, MSR_DEBUG_STORE, (uintptr_t)session->debug_store);
+        if (pmu->pebs_format >= PEBS_FIRST_ADAPTIVE)
+            session_control(session, MSR_PEBS_CONTENT, CONTENT_REGISTERS, false);
         session_control(session, MSR_PEBS_ENABLE, pebs, true);
     }
     if (has_global(pmu))
-        session_add_gate(session, MSR_GLOBAL, firmware | slot_bits(session, false), firmware);
+        session_add_gate(session, MSR_GLOBAL, firmware | session_counters(session, false), firmware);
 }
 
 static void prepare_probe(const Session *session, Probe *probe, uint64_t reload)

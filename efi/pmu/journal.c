@@ -16,10 +16,15 @@ void journal_write(Journal *journal, uint32_t msr, uint64_t value)
     journal_change(journal, msr, UINT64_MAX, value);
 }
 
-void journal_undo(Journal *journal)
+void journal_undo_to(Journal *journal, unsigned count)
 {
-    while (journal->count) {
+    while (journal->count > count) {
         Register old = journal->old[--journal->count];
         wrmsr(old.msr, old.value);
     }
+}
+
+void journal_undo(Journal *journal)
+{
+    journal_undo_to(journal, 0);
 }

@@ -21,3 +21,5 @@ void journal_change(Journal *journal, uint32_t msr, uint64_t clear, uint64_t set
 
 /* Undoes the writes, last first. If one faults, another call goes on with the rest. */
 void journal_undo(Journal *journal);
+/* The same, but leaves the first `count` writes. */
+void journal_undo_to(Journal *journal, unsigned count);

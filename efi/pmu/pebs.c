@@ -9,6 +9,9 @@ static const Layout layouts[] = {
     [1] = {.size = 176, .rip = 0x08, .r15 = 0x88, .address = 0x08, .counters = 0x90},
     [2] = {.size = 192, .rip = 0x08, .r15 = 0x88, .address = 0xb0, .counters = 0x90},
     [3] = {.size = 200, .rip = 0x08, .r15 = 0x88, .address = 0xb0, .counters = 0x90},
+    /* Adaptive: the basic group, then the registers. */
+    [4] = {.size = 176, .rip = 0x28, .r15 = 0xa8, .address = 0x08, .counters = 0x10},
+    [5] = {.size = 176, .rip = 0x28, .r15 = 0xa8, .address = 0x08, .counters = 0x10},
 };
 
 void pebs_start(DebugStore *store, const Pmu *pmu, bool interrupt)
@@ -19,9 +22,11 @@ void pebs_start(DebugStore *store, const Pmu *pmu, bool interrupt)
     store->threshold = interrupt ? store->base + size : store->maximum + size;
 }
 
-void pebs_set_reset(DebugStore *store, unsigned counter, uint64_t value)
+void pebs_set_reset(DebugStore *store, const Pmu *pmu, unsigned counter, uint64_t value)
 {
-    store->reset[counter] = value;
+    /* Format 4 has room for 8 general counters before the fixed ones, and format 5 for 32. */
+    store->reset[pmu->pebs_format == 4 && counter >= FIRST_FIXED ? counter - FIRST_FIXED + 8 : counter] =
+        value;
 }
 
 unsigned pebs_count(const DebugStore *store, const Pmu *pmu)

@@ -1,10 +1,12 @@
-/* The debug store and its PEBS records, formats 1 to 3. Needs no hardware. */
+/* The debug store and its PEBS records, formats 1 to 5. Needs no hardware. */
 #pragma once
 
 #include "pmu/pmu.h"
 
 #define PEBS_ROOM           4000
 #define PEBS_LARGEST_RECORD 200
+#define PEBS_FIRST_ADAPTIVE 4
+#define PEBS_LAST_FORMAT    5
 
 typedef struct {
     _Alignas(64) uint64_t branch_trace[4];
@@ -23,7 +25,7 @@ typedef struct {
 
 /* Empties the buffer. With `interrupt`, every record raises one. */
 void pebs_start(DebugStore *store, const Pmu *pmu, bool interrupt);
-void pebs_set_reset(DebugStore *store, unsigned counter, uint64_t value);
+void pebs_set_reset(DebugStore *store, const Pmu *pmu, unsigned counter, uint64_t value);
 
 unsigned pebs_count(const DebugStore *store, const Pmu *pmu);
 PebsRecord pebs_record(const DebugStore *store, const Pmu *pmu, unsigned index);

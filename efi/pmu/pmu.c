@@ -4,16 +4,16 @@
 
 const char *pmu_open(Pmu *pmu, const Identity *identity)
 {
-    static const Driver *const drivers[] = {[PMU_INTEL] = &intel_driver, [PMU_NETBURST] = &netburst_driver};
+    static const Driver *const drivers[] = {
+        [PMU_INTEL] = &intel_driver, [PMU_NETBURST] = &netburst_driver, [PMU_AMD] = &amd_driver};
     *pmu = (Pmu){
         .identity = *identity,
         .counters = identity->general_counters | (uint64_t)identity->fixed_counters << FIRST_FIXED,
     };
-    if (!identity->general_counters || identity->counter_width < 32 || identity->counter_width > 63)
+    if (identity->pmu == PMU_NONE || !identity->general_counters || identity->counter_width < 32 ||
+        identity->counter_width > 63)
         return "CPUID describes no performance counters";
-    const Driver *driver = identity->pmu < LENGTH(drivers) ? drivers[identity->pmu] : NULL;
-    if (!driver)
-        return "pmuvet has no driver for this processor's counters";
+    const Driver *driver = drivers[identity->pmu];
     const char *reason = driver->survey(pmu);
     if (!reason)
         pmu->driver = driver;
@@ -50,6 +50,15 @@ void session_control(Session *session, uint32_t msr, uint64_t value, bool show)
     session->misread |= held != value;
     if (show && session->shown_count < LENGTH(session->shown))
         session->shown[session->shown_count++] = (Register){msr, held};
+}
+
+uint64_t session_counters(const Session *session, bool pebs_only)
+{
+    uint64_t bits = 0;
+    for (unsigned i = 0; i < session->slot_count; i++)
+        if (session->slots[i].pebs || !pebs_only)
+            bits |= BIT(session->slots[i].counter);
+    return bits;
 }
 
 void session_add_gate(Session *session, uint32_t msr, uint64_t on, uint64_t off)

@@ -8,6 +8,7 @@
 /* Counters are numbered as in Intel's GLOBAL_CTRL. */
 #define FIRST_FIXED  32
 #define NO_COUNTER   64
+#define PRIMER_ROOM  4
 #define SESSION_ROOM 10 /* the subject, 8 more and a witness */
 
 typedef enum { MODE_NONE, MODE_SINGLE, MODE_BOTH, MODE_ANY } Mode;
@@ -42,7 +43,9 @@ typedef struct {
 typedef struct {
     const Pmu *pmu;
     bool local_gate, plain_write;
-    bool second_thread; /* this is T1 of its core */
+    bool second_thread;      /* this is T1 of its core */
+    const uint64_t *primers; /* Intel: events for the first general counters to run for a moment beforehand */
+    unsigned primer_count;
     const void *debug_store;
     Slot slots[SESSION_ROOM];
     unsigned slot_count;
@@ -85,7 +88,7 @@ typedef struct Driver {
     void (*finish)(Session *session);
 } Driver;
 
-extern const Driver intel_driver, netburst_driver;
+extern const Driver intel_driver, netburst_driver, amd_driver;
 
 /* Chooses the driver and surveys the PMU. Returns why there is no usable one, or NULL. */
 const char *pmu_open(Pmu *pmu, const Identity *identity);
@@ -99,6 +102,8 @@ bool pmu_is_free(const Pmu *pmu, unsigned counter);
 
 /* For drivers: writes a control register and reads it back. `show` puts it in the log. */
 void session_control(Session *session, uint32_t msr, uint64_t value, bool show);
+/* For drivers: a bitmap of the slots' counters. */
+uint64_t session_counters(const Session *session, bool pebs_only);
 void session_add_gate(Session *session, uint32_t msr, uint64_t on, uint64_t off);
 /* For drivers: whether a value written to this MSR stays there. A hypervisor may drop it silently. */
 bool pmu_holds_value(uint32_t msr);

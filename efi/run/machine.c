@@ -101,6 +101,7 @@ static void survey_core(Core *core)
     core->traits = (Traits){
         .smt = core->threads[1],
         .pebs = core->pmu.pebs_counters,
+        .smi_count = core->smi_counter,
         .any_thread = core->pmu.identity.any_thread,
     };
 }

@@ -20,7 +20,7 @@ static Scene *prepare(const Trial *trial, uint64_t period, bool companions)
     Slot *slot = &scene->own.session.slots[0];
     slot->preload = scene->reload = pmu_preload(&trial->core->pmu, slot->counter, period);
     scene->interrupts = scene->reloads = by_handler;
-    pebs_set_reset(scene_debug_store(), slot->counter, by_handler ? 0 : slot->preload);
+    pebs_set_reset(scene_debug_store(), &trial->core->pmu, slot->counter, by_handler ? 0 : slot->preload);
     return scene;
 }
 
@@ -69,12 +69,22 @@ static uint64_t other_pebs_counters(const Session *session)
     return bits;
 }
 
+/* A handler's reload starts the period late, by the events that it found in the counter. */
+static int64_t longest_delay(const Scene *scene)
+{
+    int64_t longest = 0;
+    for (unsigned i = 0; i < scene->sample_count; i++)
+        longest = MAX(longest, pmu_signed(&scene->core->pmu, scene->own.session.slots[0].counter,
+                                          scene->samples[i].counter));
+    return longest;
+}
+
 static Outcome assess(Trial *trial, const Scene *scene, unsigned count)
 {
     const Group *group = trial->group;
     int64_t period = (int64_t)trial->point.at[AXIS_PERIOD], long_period = (int64_t)group->learn, seen = 0;
     Spacing spacing = group->counts < KERNEL_QUANTITIES
-                          ? spacing_of_events(period, trial->learnt)
+                          ? spacing_of_events(period, MAX(trial->learnt, longest_delay(scene)))
                           : spacing_of_time((long_period + trial->learnt) * period / long_period);
     uint64_t own = BIT(trial->point.at[AXIS_COUNTER]), others = other_pebs_counters(&scene->own.session);
 

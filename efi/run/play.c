@@ -132,14 +132,16 @@ static void arm(Scene *scene)
     session->pmu->driver->prepare_probe(session, probe, scene->reload);
     if (!scene->reloads)
         probe->load_msr = 0;
+    probe->load_slowly = probe->choose || probe->load_twice;
     probe->next = stage->samples;
     probe->end = stage->samples + SAMPLE_ROOM;
+    probe->usual_end = scene->group->early_unmask ? NULL : probe->end;
 }
 
 static void disarm(Scene *scene)
 {
     Probe *probe = sampling_probe(scene);
-    probe->end = NULL;
+    probe->end = probe->usual_end = NULL;
     scene->sample_count = probe->next ? probe->next - stage->samples : 0;
     probe->next = NULL;
 }

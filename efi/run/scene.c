@@ -83,6 +83,8 @@ static void prepare_part(Scene *scene, Part *part, Cpu *cpu, Workspace *workspac
     session->pmu = &scene->core->pmu;
     session->local_gate = scene->group->local_gate;
     session->plain_write = scene->group->plain_write;
+    session->primers = scene->group->primers;
+    session->primer_count = scene->group->primer_count;
     session->second_thread = cpu && cpu->identity.thread_bits && cpu->identity.apic_id & 1;
     session->debug_store = &stage->debug_store;
     session->slot_count = session->gate_count = session->shown_count = 0;
@@ -134,7 +136,7 @@ Scene *scene_prepare(const Core *core, const Group *group, const Point *point, u
         Slot slot = companion_slot(core, &group->also[i], point);
         add_slot(group->also[i].owner == SELF ? &scene->own : &scene->other, slot);
         if (slot.pebs)
-            pebs_set_reset(&stage->debug_store, slot.counter, slot.preload);
+            pebs_set_reset(&stage->debug_store, &core->pmu, slot.counter, slot.preload);
     }
     if (core->pmu.pebs_counters)
         pebs_start(&stage->debug_store, &core->pmu, group->reload == RELOAD_HANDLER);
@@ -178,9 +180,14 @@ static bool sibling_kept_its_state(Scene *scene)
 
 static bool has_foreign_nmi(const Scene *scene)
 {
-    for (unsigned i = 0; scene->core->pmu.driver->masks_lvt && i < scene->sample_count; i++)
-        if (!(scene->samples[i].lvt & LVT_MASKED))
+    for (unsigned i = 0; scene->core->pmu.driver->masks_lvt && i < scene->sample_count; i++) {
+        const Sample *sample = &scene->samples[i];
+        /* After an early unmasking, the last handler may have met the mask of this interrupt. */
+        uint32_t lvt =
+            scene->group->early_unmask ? sample->early_lvt | (i ? sample[-1].lvt : 0) : sample->lvt;
+        if (!(lvt & LVT_MASKED))
             return true;
+    }
     return scene->own.cpu->foreign_nmis || (scene->other.cpu && scene->other.cpu->foreign_nmis);
 }
 

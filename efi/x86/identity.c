@@ -17,18 +17,20 @@
 #define LEAF_AMD_TOPOLOGY 0x8000001eU
 #define LEAF_AMD_PMU      0x80000022U
 
-#define SIGNATURE_ECX_DTES64     BIT(2)
-#define SIGNATURE_ECX_PDCM       BIT(15)
-#define SIGNATURE_ECX_HYPERVISOR BIT(31)
-#define SIGNATURE_EDX_DS         BIT(21)
-#define SIGNATURE_EDX_HTT        BIT(28)
-#define FEATURES_EDX_HYBRID      BIT(15)
-#define FEATURES_1_EAX_PMU_LEAF  BIT(8)
-#define PMU_EDX_NO_ANY_THREAD    BIT(15)
-#define PMU_EXTENDED_EAX_BITMAPS BIT(1)
-#define AMD_ECX_TOPOLOGY         BIT(22)
-#define AMD_ECX_CORE_COUNTERS    BIT(23)
-#define AMD_PMU_EAX_V2           BIT(0)
+#define SIGNATURE_ECX_DTES64      BIT(2)
+#define SIGNATURE_ECX_PDCM        BIT(15)
+#define SIGNATURE_ECX_HYPERVISOR  BIT(31)
+#define SIGNATURE_EDX_DS          BIT(21)
+#define SIGNATURE_EDX_HTT         BIT(28)
+#define FEATURES_EDX_ALWAYS_ABORT BIT(11)
+#define FEATURES_EDX_FORCE_ABORT  BIT(13)
+#define FEATURES_EDX_HYBRID       BIT(15)
+#define FEATURES_1_EAX_PMU_LEAF   BIT(8)
+#define PMU_EDX_NO_ANY_THREAD     BIT(15)
+#define PMU_EXTENDED_EAX_BITMAPS  BIT(1)
+#define AMD_ECX_TOPOLOGY          BIT(22)
+#define AMD_ECX_CORE_COUNTERS     BIT(23)
+#define AMD_PMU_EAX_V2            BIT(0)
 
 #define LEVEL_SMT       1
 #define FAMILY_NETBURST 0xf
@@ -94,6 +96,8 @@ static void read_intel_pmu(LeafReader read, Identity *id)
 {
     Leaf signature = read(LEAF_SIGNATURE, 0), pmu = read_if_present(read, LEAF_PMU, 0);
     id->debug_store = signature.edx & SIGNATURE_EDX_DS && signature.ecx & SIGNATURE_ECX_DTES64;
+    uint32_t features = read_if_present(read, LEAF_FEATURES, 0).edx;
+    id->force_abort = features & FEATURES_EDX_FORCE_ABORT && !(features & FEATURES_EDX_ALWAYS_ABORT);
     id->capabilities_msr = signature.ecx & SIGNATURE_ECX_PDCM;
     id->pmu_version = field(pmu.eax, 7, 0);
     if (!id->pmu_version) {
@@ -124,8 +128,9 @@ static void read_intel_pmu(LeafReader read, Identity *id)
 static void read_amd_pmu(LeafReader read, Identity *id)
 {
     Leaf pmu = read_if_present(read, LEAF_AMD_PMU, 0);
-    unsigned count = read(LEAF_AMD_FEATURES, 0).ecx & AMD_ECX_CORE_COUNTERS ? 6 : 4;
-    if (pmu.eax & AMD_PMU_EAX_V2) {
+    id->core_counters = read(LEAF_AMD_FEATURES, 0).ecx & AMD_ECX_CORE_COUNTERS;
+    unsigned count = id->core_counters ? 6 : 4;
+    if (id->core_counters && pmu.eax & AMD_PMU_EAX_V2) {
         id->pmu_version = 2;
         count = field(pmu.ebx, 3, 0);
     }

@@ -23,6 +23,8 @@ typedef struct {
     unsigned pmu_version, counter_width, fixed_width;
     uint32_t general_counters, fixed_counters; /* bitmaps */
     bool any_thread, debug_store, capabilities_msr, hyper_threading;
+    bool force_abort;   /* transactions work, and an MSR can stop them */
+    bool core_counters; /* AMD's PerfCtrExtCore */
 } Identity;
 
 void identify(LeafReader read, Identity *identity);

@@ -22,6 +22,7 @@ void offsets(void)
     VALUE(MSR_EFER);
     VALUE(EFER_LONG_MODE);
     VALUE(VECTOR_GENERAL_PROTECTION);
+    VALUE(VECTOR_SHUT);
     VALUE(TRAP_STUB_SIZE);
     VALUE(LVT_NMI);
     VALUE(LVT_MASKED);
@@ -53,6 +54,8 @@ void offsets(void)
 
     OFFSET(PROBE_NEXT, Probe, next);
     OFFSET(PROBE_END, Probe, end);
+    OFFSET(PROBE_USUAL_END, Probe, usual_end);
+    OFFSET(PROBE_LOAD_SLOWLY, Probe, load_slowly);
     OFFSET(PROBE_GATE_OFF, Probe, gate_off);
     OFFSET(PROBE_GATE_MSR, Probe, gate_msr);
     OFFSET(PROBE_GATE_KEEP, Probe, gate_keep);
@@ -72,6 +75,7 @@ void offsets(void)
     OFFSET(SAMPLE_COUNTER, Sample, counter);
     OFFSET(SAMPLE_RIP, Sample, rip);
     OFFSET(SAMPLE_TURNS_LEFT, Sample, turns_left);
+    OFFSET(SAMPLE_EARLY_LVT, Sample, early_lvt);
     OFFSET(SAMPLE_LVT, Sample, lvt);
 
     DEFINE("TRAMPOLINE_SIZE", sizeof(Trampoline));

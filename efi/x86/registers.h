@@ -38,6 +38,7 @@
 #define VECTOR_GENERAL_PROTECTION 13
 #define VECTOR_ALARM              0xf1
 #define VECTOR_EMPTY_HANDLER      0x80 /* open to ring 3 */
+#define VECTOR_SHUT               0x81 /* to ring 3, whose kernel goes on after the #GP */
 
 #define KERNEL_CODE 0x08
 #define KERNEL_DATA 0x10

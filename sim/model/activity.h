@@ -15,6 +15,15 @@ enum signal {
     SIGNAL_CALLS,
     SIGNAL_RETURNS,
     SIGNAL_FAR,
+    /* No event has these on a sound chip: they are what errata miscount. */
+    SIGNAL_MSR_WRITES,
+    SIGNAL_STRINGS, /* REP MOVS and STOS */
+    SIGNAL_LOCKED,
+    SIGNAL_COMPARES,
+    SIGNAL_IRETS,
+    SIGNAL_RECOUNTED,  /* the opcodes that NetBurst counts twice */
+    SIGNAL_X87_CLEARS, /* FNCLEX and FNINIT with an exception flag set */
+    SIGNAL_FAULTS,
     SIGNALS,
 };
 

@@ -20,3 +20,12 @@ static inline uint64_t smaller(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
+
+/* 32 bits that look random. */
+static inline uint64_t scramble(uint64_t value)
+{
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+
+    value *= golden_ratio;
+    return (value ^ value >> 32) * golden_ratio >> 32;
+}

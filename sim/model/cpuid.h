@@ -12,4 +12,4 @@ struct cpuid {
 };
 
 /* Amends QEMU's answer. */
-void cpuid_patch(struct cpu *cpu, uint32_t leaf, struct cpuid *answer);
+void cpuid_patch(struct cpu *cpu, uint32_t leaf, uint32_t subleaf, struct cpuid *answer);

@@ -1,11 +1,11 @@
 #include "decode.h"
 
-#include "operands.h"
+#include "traits.h"
 #include <string.h>
 
 enum { ESCAPE = 0x0f, ESCAPE_38 = 0x38, ESCAPE_3A = 0x3a, VEX3 = 0xc4, VEX2 = 0xc5 };
 enum { LOOPNE = 0xe0, LOOPE, LOOP, JRCXZ };
-enum { MODRM_MWAIT = 0xc9, MODRM_RDTSCP = 0xf9 };
+enum { MODRM_MWAIT = 0xc9, MODRM_RDTSCP = 0xf9, MODRM_FNCLEX = 0xe2, MODRM_FNINIT = 0xe3 };
 enum { FLAG_CF = BIT(0), FLAG_PF = BIT(2), FLAG_ZF = BIT(6), FLAG_SF = BIT(7), FLAG_OF = BIT(11) };
 
 #define VEX_MAP    BITS(1, 0)
@@ -60,9 +60,11 @@ static size_t parse(const uint8_t *bytes, size_t length, struct encoding *e)
     size_t at = 0;
 
     /* Outside 64-bit mode a REX byte is a whole instruction, and so the last byte. */
-    for (; at + 1 < length && is_prefix(bytes[at]); at++)
+    for (; at + 1 < length && is_prefix(bytes[at]); at++) {
+        e->locked |= bytes[at] == PREFIX_LOCK;
         if (bytes[at] == PREFIX_REP || bytes[at] == PREFIX_REPNE)
             e->repeat = bytes[at];
+    }
     if (bytes[at] == ESCAPE) {
         at++;
         e->map = bytes[at] == ESCAPE_38 ? MAP_0F38 : bytes[at] == ESCAPE_3A ? MAP_0F3A : MAP_0F;
@@ -87,7 +89,7 @@ static bool is_string(uint8_t opcode)
 
 static struct instruction classify(const struct encoding *e)
 {
-    enum { NOP = 0x90, SYSTEM_GROUP = 0x01 };
+    enum { NOP = 0x90, SYSTEM_GROUP = 0x01, X87_GROUP = 0xdb };
 
     if (e->map == MAP_PRIMARY && e->repeat && is_string(e->opcode))
         return (struct instruction){.flow = FLOW_REPEAT};
@@ -97,6 +99,9 @@ static struct instruction classify(const struct encoding *e)
         return (struct instruction){.special = SPECIAL_HALT};
     if (e->map == MAP_0F && e->opcode == SYSTEM_GROUP && e->modrm == MODRM_RDTSCP)
         return (struct instruction){.special = SPECIAL_RDTSCP};
+    if (e->map == MAP_PRIMARY && e->opcode == X87_GROUP &&
+        (e->modrm == MODRM_FNCLEX || e->modrm == MODRM_FNINIT))
+        return (struct instruction){.special = SPECIAL_X87_CLEAR};
     for (const struct form *f = forms; f < forms + LENGTH(forms); f++)
         if (f->first <= e->opcode && e->opcode <= f->last && f->map == e->map &&
             f->regs & BIT(field(e->modrm, MODRM_REG)))
@@ -126,6 +131,7 @@ struct instruction decode(const uint8_t *bytes, size_t length)
 
     result.length = length;
     result.opcode = encoding.opcode;
+    result.trait = traits_signal(&encoding);
     result.loads = accesses.loads;
     result.stores = accesses.stores;
     if (!result.ticks)
@@ -142,6 +148,8 @@ void decode_retire(const struct instruction *instruction, bool taken, struct act
     sum->of[SIGNAL_LOADS] += instruction->loads;
     sum->of[SIGNAL_STORES] += instruction->stores;
     sum->of[SIGNAL_PAUSES] += instruction->ticks == PAUSE_TICKS;
+    if (instruction->trait)
+        sum->of[instruction->trait]++;
     if (instruction->flow == FLOW_CONDITIONAL)
         sum->of[taken ? SIGNAL_TAKEN : SIGNAL_NOT_TAKEN]++;
     else if (instruction->branch)

@@ -24,6 +24,7 @@ enum special {
     SPECIAL_RDPMC,
     SPECIAL_RDTSC,
     SPECIAL_RDTSCP,
+    SPECIAL_X87_CLEAR,
 };
 
 struct instruction {
@@ -33,6 +34,7 @@ struct instruction {
     uint8_t flow;    /* enum flow */
     uint8_t special; /* enum special */
     uint8_t branch;  /* the signal of an unconditional branch, or 0 */
+    uint8_t trait;   /* the signal by which errata know it, or 0 */
     uint8_t opcode;  /* the last opcode byte */
 };
 

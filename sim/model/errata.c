@@ -24,6 +24,103 @@ const struct erratum errata[ERRATA] = {
                        .assumption = "With SMT on, 1 increment in 16 of events D0 to D3 is dropped, and "
                                      "lands in the sibling's counter of the same number if that is enabled",
                        .one_in = 16},
+    [ERRATUM_BJ92] = {.id = "BJ92",
+                      .assumption =
+                          "With freeze on PMI set in DEBUGCTL, 1 record in 4 of event C0/01 is lost",
+                      .one_in = 4},
+    [ERRATUM_HSD143] =
+        {.id = "HSD143",
+         .aliases = {"HSM154", "HSW143"},
+         .assumption =
+             "With SMT on, 1 in 4 of the GLOBAL_CTRL writes that start fixed counter 0 adds 1 to 32 to it",
+         .one_in = 4},
+    [ERRATUM_IRQ_LOOP] =
+        {.id = "irq-loop",
+         .assumption =
+             "1 in 4 of a handler's reloads with a period below 32 sets the status bit and interrupts again",
+         .one_in = 4},
+    [ERRATUM_N15] = {.id = "N15",
+                     .aliases = {"O8"},
+                     .assumption = "1 in 4 of the first writes of a low half of all ones, to a counter with "
+                                   "an event selected, adds 2^32",
+                     .one_in = 4},
+    [ERRATUM_NMI_REPEATS] = {.id = "nmi-repeats",
+                             .assumption =
+                                 "The interrupt comes once more if LVTPC is unmasked while OVF is set",
+                             .one_in = 1},
+    [ERRATUM_BJ91] =
+        {.id = "BJ91",
+         .assumption =
+             "With AnyThread and an active sibling, 1 increment in 16 of a retirement event is dropped",
+         .one_in = 16},
+    [ERRATUM_BDM62] =
+        {.id = "BDM62",
+         .aliases = {"BDD59"},
+         .assumption =
+             "With SMT on, AnyThread and only one of OS and USR, a general counter drops 1 increment in 16",
+         .one_in = 16},
+    [ERRATUM_BDD101] = {.id = "BDD101",
+                        .aliases = {"BDW98"},
+                        .assumption = "On thread 1, events C4/04 and C4/40 drop 1 increment in 16",
+                        .one_in = 16},
+    [ERRATUM_AAJ91] = {.id = "AAJ91",
+                       .aliases = {"AAT43", "AAK100", "AAP53", "BD53"},
+                       .assumption = "After 1 in 3 changes of event, a general counter counts cycles or "
+                                     "nothing, unless B5, D2 or B1 has just run on it",
+                       .one_in = 3},
+    [ERRATUM_AAJ125] = {.id = "AAJ125",
+                        .aliases = {"AAT60", "BV43"},
+                        .assumption = "With SMT on and freeze on PMI, 1 in 2 overflows of fixed counter 0 "
+                                      "without AnyThread interrupts twice",
+                        .one_in = 2},
+    [ERRATUM_HSD91] = {.id = "HSD91",
+                       .aliases = {"BDM38"},
+                       .assumption =
+                           "The interrupt comes once more if LVTPC is unmasked while its status bit is set",
+                       .one_in = 1},
+    [ERRATUM_HSD73] = {.id = "HSD73",
+                       .aliases = {"HSM74"},
+                       .assumption = "With INV and CMASK, either of OS and USR acts as both",
+                       .one_in = 1},
+    [ERRATUM_SKL091] = {.id = "SKL091",
+                        .aliases = {"KBL057", "CML057"},
+                        .assumption =
+                            "With fast strings on, 1 in 8 REP MOVS or STOS adds an instruction and a branch",
+                        .one_in = 8},
+    [ERRATUM_BDM130] = {.id = "BDM130",
+                        .aliases = {"BDD120", "SKL161", "KBL114"},
+                        .assumption =
+                            "With INV, CMASK and a period below 1,000, 1 record in 4 is written twice",
+                        .one_in = 4},
+    [ERRATUM_PDIST_PERIOD] =
+        {.id = "pdist-period",
+         .assumption = "With PEBS on a P-core's PMC0 and a period below 128, 1 record in 4 is lost",
+         .one_in = 4},
+    [ERRATUM_BV52] = {.id = "BV52",
+                      .assumption = "An IRET in ring 0 counts as two instructions",
+                      .one_in = 1},
+    [ERRATUM_INTERRUPT_COUNTS] =
+        {.id = "interrupt-counts",
+         .assumption =
+             "A fault in ring 3 adds an instruction and a branch there; interrupts add only under noise",
+         .one_in = 1},
+    [ERRATUM_COUNTED_TWICE] =
+        {.id = "counted-twice",
+         .assumption = "NetBurst's instr_retired counts FLDCW, FLDENV, FRSTOR, EMMS, MASKMOVQ, SFENCE and "
+                       "MFENCE twice, and AMD counts FNCLEX and FNINIT twice with an exception flag set",
+         .one_in = 1},
+    [ERRATUM_SRF7] = {.id = "SRF7",
+                      .aliases = {"MTL013", "ARL011"},
+                      .assumption = "A far branch counts as two instructions and two branches",
+                      .one_in = 1},
+    [ERRATUM_SPEC_LOCK_MAP] = {.id = "SpecLockMap",
+                               .assumption = "Unless bit 54 of MSR C0011020 is set, 1 locked instruction in "
+                                             "64 adds an instruction and a branch",
+                               .one_in = 64},
+    [ERRATUM_1292] = {.id = "1292",
+                      .assumption = "1 CMP in 32 adds 1 to every retirement event, except on counter 2 with "
+                                    "bit 43 set and no interrupt",
+                      .one_in = 32},
 };
 
 bool errata_is_named(const struct erratum *erratum, const char *name)
@@ -36,18 +133,14 @@ bool errata_is_named(const struct erratum *erratum, const char *name)
 
 bool errata_has(const struct errata_state *state, enum erratum_id id)
 {
-    return state->present & BIT(id);
+    return state->present & BIT(id) && !state->dormant;
 }
 
 /* Once in every run of `one_in` occasions, at a place that moves, so that no sweep resonates with it. */
 static uint64_t strikes_in_first(enum erratum_id id, uint64_t occasions)
 {
-    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t one_in = errata[id].one_in, runs = occasions / one_in;
-    uint64_t hash = (runs * MAX_ERRATA + id) * golden_ratio;
-
-    hash = (hash ^ hash >> 32) * golden_ratio;
-    return runs + (occasions % one_in > (hash >> 32) % one_in);
+    return runs + (occasions % one_in > scramble(runs * MAX_ERRATA + id) % one_in);
 }
 
 uint64_t errata_strikes_among(struct errata_state *state, enum erratum_id id, uint64_t occasions)

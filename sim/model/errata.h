@@ -3,7 +3,34 @@
 
 #include "bits.h"
 
-enum erratum_id { ERRATUM_BDM11, ERRATUM_BDM55, ERRATUM_BJ97, ERRATUM_BJ122, ERRATA };
+enum erratum_id {
+    ERRATUM_BDM11,
+    ERRATUM_BDM55,
+    ERRATUM_BJ97,
+    ERRATUM_BJ122,
+    ERRATUM_BJ92,
+    ERRATUM_HSD143,
+    ERRATUM_IRQ_LOOP,
+    ERRATUM_N15,
+    ERRATUM_NMI_REPEATS,
+    ERRATUM_BJ91,
+    ERRATUM_BDM62,
+    ERRATUM_BDD101,
+    ERRATUM_AAJ91,
+    ERRATUM_AAJ125,
+    ERRATUM_HSD91,
+    ERRATUM_HSD73,
+    ERRATUM_SKL091,
+    ERRATUM_BDM130,
+    ERRATUM_PDIST_PERIOD,
+    ERRATUM_BV52,
+    ERRATUM_INTERRUPT_COUNTS,
+    ERRATUM_COUNTED_TWICE,
+    ERRATUM_SRF7,
+    ERRATUM_SPEC_LOCK_MAP,
+    ERRATUM_1292,
+    ERRATA,
+};
 enum { MAX_ERRATA = 64, MAX_ALIASES = 7 };
 
 struct erratum {
@@ -18,6 +45,7 @@ extern const struct erratum errata[ERRATA];
 /* The errata of one processor. */
 struct errata_state {
     uint64_t present; /* a bit for each enum erratum_id */
+    bool dormant;     /* for this window, by the fault `rare` */
     uint64_t occasions[ERRATA];
 };
 

@@ -20,4 +20,9 @@ const struct fault_kind fault_kinds[FAULTS] = {
     [FAULT_RESET] = {"reset", 1, 1000000, "resets the machine when the Nth window opens, once"},
     [FAULT_HANG] = {"hang", 1, 1000000, "stops the processor that opens the Nth window, once"},
     [FAULT_DEAF_CPU] = {"deaf-cpu", 1, 63, "lets only the boot firmware start processor N"},
+    [FAULT_DRIFT] = {"drift", 2, 1000000000, "counts one extra instruction in every N, on general counters"},
+    [FAULT_PERIOD_ALIGN] = {"period-align", 2, 1000000,
+                            "raises a surplus interrupt unless the period is a multiple of N"},
+    [FAULT_NOISE] = {"noise", 0, 4294967295, "is as untidy as a sound chip, with N as the seed"},
+    [FAULT_RARE] = {"rare", 2, 1000000, "shows its errata in only one window of N"},
 };

@@ -20,6 +20,10 @@ enum fault {
     FAULT_RESET,
     FAULT_HANG,
     FAULT_DEAF_CPU,
+    FAULT_DRIFT,
+    FAULT_PERIOD_ALIGN,
+    FAULT_NOISE,
+    FAULT_RARE,
     FAULTS,
 };
 

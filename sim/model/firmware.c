@@ -7,13 +7,17 @@ enum { PMC0 = 0xc1, PERFEVTSEL0 = 0x186, FIXED_CTR1 = 0x30a, FIXED_CTR2 = 0x30b,
 enum { FIXED_CTR_CTRL = 0x38d, GLOBAL_CTRL = 0x38f };
 enum { BPU_COUNTER3 = 0x303, BPU_CCCR3 = 0x363, FSB_ESCR1 = 0x3a3 };
 
-#define SELECT_CORE_CYCLES 0x43003cU /* enabled, in both rings */
-#define FIXED_1_AND_2      BITS(11, 4)
-#define FIXED_BOTH_RINGS   0x330U
-#define GLOBAL_ENABLES     (BIT(0) | BIT(INTEL_FIRST_FIXED_BIT + 1) | BIT(INTEL_FIRST_FIXED_BIT + 2))
-#define ESCR_T0_RUNNING    0x2600020cU /* global_power_events, in both rings */
-#define CCCR_FROM_FSB      0x3d000U    /* enabled, whichever thread is active */
-#define CCCR_SETTINGS      BITS(30, 0)
+#define SELECT_CORE_CYCLES  0x43003cU /* enabled, in both rings */
+#define SELECT_AMD_CYCLES   0x430076U
+#define AMD_SELECT0         0xc0010000U
+#define AMD_COUNT0          0xc0010004U
+#define AMD_EXTENDED_COUNT0 0xc0010201U
+#define FIXED_1_AND_2       BITS(11, 4)
+#define FIXED_BOTH_RINGS    0x330U
+#define GLOBAL_ENABLES      (BIT(0) | BIT(INTEL_FIRST_FIXED_BIT + 1) | BIT(INTEL_FIRST_FIXED_BIT + 2))
+#define ESCR_T0_RUNNING     0x2600020cU /* global_power_events, in both rings */
+#define CCCR_FROM_FSB       0x3d000U    /* enabled, whichever thread is active */
+#define CCCR_SETTINGS       BITS(30, 0)
 
 /* The firmware owns the bits of `mask`. A row without a mask is a count, which any write disturbs. */
 struct holding {
@@ -39,8 +43,17 @@ static const struct holding netburst[] = {
     {0},
 };
 
+static const struct holding amd[] = {
+    {AMD_SELECT0, UINT64_MAX, SELECT_AMD_CYCLES},
+    {.msr = AMD_COUNT0},
+    {.msr = AMD_EXTENDED_COUNT0},
+    {0},
+};
+
 static const struct holding *holdings(const struct cpu *cpu)
 {
+    if (cpu->type->pmu == &amd_ops)
+        return amd;
     return cpu->type->version ? architectural : netburst;
 }
 

@@ -1,5 +1,6 @@
 #include "intel.h"
 
+#include "intel_errata.h"
 #include "machine.h"
 #include "msr.h"
 #include "pebs.h"
@@ -45,7 +46,10 @@ static bool add(struct cpu *cpu, struct intel_counter *counter, uint64_t increme
     cpu->intel.status |= BIT(counter->bit);
     counter->armed = pebs_is_on(cpu, counter);
     counter->shadow_left = pebs_shadow(cpu, counter);
-    return counter->interrupts && counter->period >= cpu->machine->config.fault[FAULT_MIN_PERIOD];
+    if (!counter->interrupts || !flaws_interrupt(cpu, counter->period))
+        return false;
+    intel_errata_overflowed(cpu, counter);
+    return true;
 }
 
 /* Takes `ticks` off the shadow, and returns how many of them it covered. */
@@ -73,6 +77,8 @@ static bool advance(struct cpu *cpu, struct intel_counter *counter, uint64_t inc
             step = smaller(increments, until_overflow(cpu, counter));
             counter->armed = false;
             pmi |= add(cpu, counter, step);
+            if (counter->armed && pebs_is_prompt(cpu, counter))
+                pmi |= pebs_assist(cpu, counter, span->last_ip);
         } else if (counter->shadow_left) {
             step = pass_shadow(counter, increments);
             pmi |= add(cpu, counter, step);
@@ -84,29 +90,30 @@ static bool advance(struct cpu *cpu, struct intel_counter *counter, uint64_t inc
     return pmi;
 }
 
-static void connect_all(struct cpu *cpu)
+static void connect_all(struct cpu *cpu, bool by_global_ctrl)
 {
-    uint32_t overcount = cpu->machine->config.fault[FAULT_OVERCOUNT];
-
     for (struct intel_counter *c = cpu->intel.counters; c < cpu->intel.counters + cpu->intel.total; c++) {
+        bool was_open = tap_is_open(&c->tap), samples = c->interrupts || pebs_is_on(cpu, c);
         intel_connect(cpu, c);
-        if (tap_is_open(&c->tap) || !c->counted)
-            continue;
-        c->counted = false;
-        if (is_general(c) && tap_counts_instructions(&c->tap) && add(cpu, c, overcount))
-            machine_raise_pmi(cpu);
+        uint64_t extra = flaws_stop(&c->flaws, cpu, &c->tap, is_general(c), samples);
+        if (by_global_ctrl && !was_open && tap_is_open(&c->tap))
+            extra += intel_errata_start(cpu, c);
+        if (add(cpu, c, extra))
+            pmi_raise(cpu);
     }
 }
 
 static void write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
 {
+    uint64_t global_ctrl = cpu->intel.global_ctrl;
+
     intel_store(cpu, msr, value);
-    connect_all(cpu);
+    connect_all(cpu, cpu->intel.global_ctrl != global_ctrl);
 }
 
 static void interrupt(struct cpu *cpu)
 {
-    machine_raise_pmi(cpu);
+    pmi_raise(cpu);
     if (!(cpu->debugctl & DEBUGCTL_FREEZE_ON_PMI))
         return;
     /* Versions 2 and 3 freeze by clearing the global enables; later ones leave them alone (SDM 17.4.7). */
@@ -114,7 +121,7 @@ static void interrupt(struct cpu *cpu)
         cpu->intel.status |= INTEL_STATUS_FROZEN;
     else
         cpu->intel.global_ctrl = 0;
-    connect_all(cpu);
+    connect_all(cpu, false);
 }
 
 /* Returns how many of the increments go astray. */
@@ -138,7 +145,8 @@ static void count(struct cpu *cpu, const struct span *span)
         uint64_t increments = tap_count(&c->tap, cpu, span);
         if (leaks(cpu, c))
             increments -= leak(cpu, c, increments);
-        c->counted |= increments != 0;
+        increments =
+            flaws_count(&c->flaws, cpu, &c->tap, is_general(c), intel_errata_count(cpu, c, increments));
         /* A record waits for an instruction of its own thread. */
         pmi |= span->runner == cpu ? advance(cpu, c, increments, span) : add(cpu, c, increments);
     }
@@ -154,7 +162,7 @@ static uint64_t quiet_increments(const struct cpu *cpu, const struct intel_count
     if (records && counter->armed)
         return 0;
     /* A shadow starts at the very instruction that overflows. */
-    if (counter->interrupts || (records && pebs_shadow(cpu, counter)))
+    if (counter->interrupts || (records && (pebs_shadow(cpu, counter) || pebs_is_prompt(cpu, counter))))
         return until_overflow(cpu, counter) - 1;
     return records ? until_overflow(cpu, counter) : UINT64_MAX;
 }
@@ -166,7 +174,7 @@ static void limit(const struct cpu *cpu, const struct cpu *runner, struct activi
     for (const struct intel_counter *c = pmu->counters; c < pmu->counters + pmu->total; c++) {
         if (!is_running(cpu, c))
             continue;
-        uint64_t quiet = quiet_increments(cpu, c, runner);
+        uint64_t quiet = flaws_room(cpu, quiet_increments(cpu, c, runner));
         /* A counter that a leak also feeds gives half its room to each source. */
         if (quiet != UINT64_MAX && cpu->sibling && leaks(cpu->sibling, twin_of(cpu, c))) {
             quiet /= 2;
@@ -174,6 +182,14 @@ static void limit(const struct cpu *cpu, const struct cpu *runner, struct activi
         }
         tap_limit(&c->tap, cpu, runner, quiet, room);
     }
+}
+
+static bool has_overflow(const struct cpu *cpu)
+{
+    for (unsigned i = 0; i < cpu->intel.total; i++)
+        if (cpu->intel.counters[i].interrupts && cpu->intel.status & BIT(cpu->intel.counters[i].bit))
+            return true;
+    return false;
 }
 
 static bool is_counting(const struct cpu *cpu)
@@ -201,6 +217,7 @@ const struct pmu_ops intel_ops = {
     .write = write_msr,
     .count = count,
     .limit = limit,
+    .has_overflow = has_overflow,
     .is_counting = is_counting,
     .counts_work = counts_work,
 };

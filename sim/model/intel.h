@@ -1,12 +1,15 @@
 /* Intel's architectural PMU: intel_registers.c is what software sees, intel.c is the counting. */
 #pragma once
 
+#include "flaws.h"
 #include "pmu.h"
 
 enum { INTEL_MAX_GENERAL = 8, INTEL_MAX_FIXED = 4, INTEL_FIRST_FIXED_BIT = 32 };
 
 /* The versions that brought AnyThread, and the freeze by a status bit with its two MSRs. */
 enum { INTEL_ANY_THREAD_VERSION = 3, INTEL_STATUS_SET_VERSION = 4 };
+/* The one that drops AnyThread, and lists the fixed counters in CPUID. */
+enum { INTEL_BITMAP_VERSION = 5 };
 
 #define INTEL_STATUS_FROZEN      BIT(59)
 #define INTEL_STATUS_PEBS_BUFFER BIT(62)
@@ -20,7 +23,10 @@ struct intel_counter {
     bool interrupts;
     uint64_t shadow_left; /* PEBS: ticks of this thread until an event can write the record */
     bool armed;           /* PEBS: the next event writes a record */
-    bool counted;         /* in this window */
+    bool adaptive;        /* PEBS: records follow PEBS_DATA_CFG */
+    bool any_thread, primed;
+    enum { STALE_NOT, STALE_SILENT, STALE_CYCLES } stale; /* primed and stale are AAJ91's */
+    struct flaws flaws;
 };
 
 struct intel_pmu {

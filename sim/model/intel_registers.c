@@ -1,4 +1,6 @@
+#include "intel_errata.h"
 #include "machine.h"
+#include "pebs.h"
 
 enum {
     PMC0 = 0xc1,
@@ -25,6 +27,8 @@ enum {
 #define SELECT_INVERT     BIT(23)
 #define SELECT_CMASK      BITS(31, 24)
 #define SELECT_RESERVED   BITS(63, 32)
+#define SELECT_ADAPTIVE   BIT(34)
+#define FIXED_ADAPTIVE    BIT(32)
 
 enum { FIXED_OS = 1, FIXED_USR = 2, FIXED_ANY_THREAD = 4, FIXED_PMI = 8, FIXED_CTRL_BITS = 4 };
 
@@ -33,6 +37,7 @@ enum { FIXED_OS = 1, FIXED_USR = 2, FIXED_ANY_THREAD = 4, FIXED_PMI = 8, FIXED_C
 #define CAPABILITY_FORMAT_SHIFT   8
 #define CAPABILITY_SMM_FREEZE     BIT(12)
 #define CAPABILITY_FULL_WIDTH     BIT(13)
+#define CAPABILITY_PEBS_BASELINE  BIT(14)
 
 #define STATUS_LBR_FROZEN   BIT(58)
 #define STATUS_UNCORE       BIT(61)
@@ -42,8 +47,13 @@ enum { FIXED_OS = 1, FIXED_USR = 2, FIXED_ANY_THREAD = 4, FIXED_PMI = 8, FIXED_C
 
 enum { NO_COUNTER = -1 };
 
+/* The last counts issue slots, of which a tick has one. */
 static const struct intel_event fixed_events[INTEL_MAX_FIXED] = {
-    {.source.signals = BIT(SIGNAL_INSTRUCTIONS)}, {.source.clock = CLOCK_CORE}, {.source.clock = CLOCK_CORE}};
+    {.source.signals = BIT(SIGNAL_INSTRUCTIONS), .timing = PEBS_PRECISE_DISTRIBUTION},
+    {.source.clock = CLOCK_CORE},
+    {.source.clock = CLOCK_CORE},
+    {.source.clock = CLOCK_CORE},
+};
 
 void intel_reset(struct cpu *cpu)
 {
@@ -88,7 +98,8 @@ static uint64_t fixed_select(const struct cpu *cpu, unsigned fixed)
 {
     uint64_t control = cpu->intel.fixed_ctrl >> FIXED_CTRL_BITS * fixed;
     return SELECT_ENABLE | (control & FIXED_OS ? SELECT_OS : 0) | (control & FIXED_USR ? SELECT_USR : 0) |
-           (control & FIXED_ANY_THREAD ? SELECT_ANY_THREAD : 0) | (control & FIXED_PMI ? SELECT_INT : 0);
+           (control & FIXED_ANY_THREAD ? SELECT_ANY_THREAD : 0) | (control & FIXED_PMI ? SELECT_INT : 0) |
+           (control & FIXED_ADAPTIVE ? SELECT_ADAPTIVE : 0);
 }
 
 static uint64_t select_of(const struct cpu *cpu, const struct intel_counter *counter)
@@ -117,7 +128,8 @@ static uint64_t capabilities(const struct core_type *type)
 {
     return CAPABILITY_PEBS_TRAP | CAPABILITY_PEBS_REGISTERS | type->pebs_format << CAPABILITY_FORMAT_SHIFT |
            (type->has_smm_freeze ? CAPABILITY_SMM_FREEZE : 0) |
-           (type->has_full_width_writes ? CAPABILITY_FULL_WIDTH : 0);
+           (type->has_full_width_writes ? CAPABILITY_FULL_WIDTH : 0) |
+           (pebs_is_adaptive(type) ? CAPABILITY_PEBS_BASELINE : 0);
 }
 
 static bool has_status_set(const struct cpu *cpu)
@@ -158,12 +170,16 @@ bool intel_rdpmc(const struct cpu *cpu, uint32_t index, uint64_t *value)
     return index - RDPMC_FIXED < cpu->type->fixed && intel_read(cpu, FIXED_CTR0 + index - RDPMC_FIXED, value);
 }
 
+static bool has_any_thread(const struct core_type *type)
+{
+    return type->version >= INTEL_ANY_THREAD_VERSION && type->version < INTEL_BITMAP_VERSION;
+}
+
 static uint64_t fixed_ctrl_bits(const struct core_type *type)
 {
     uint64_t each = FIXED_OS | FIXED_USR | FIXED_PMI, bits = 0;
 
-    if (type->version >= INTEL_ANY_THREAD_VERSION)
-        each |= FIXED_ANY_THREAD;
+    each |= (has_any_thread(type) ? FIXED_ANY_THREAD : 0) | (pebs_is_adaptive(type) ? FIXED_ADAPTIVE : 0);
     for (unsigned i = 0; i < type->fixed; i++)
         bits |= each << FIXED_CTRL_BITS * i;
     return bits;
@@ -173,15 +189,16 @@ bool intel_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
 {
     unsigned general = cpu->intel.general, fixed = cpu->type->fixed;
     uint64_t present = LOW_BITS(general) | LOW_BITS(fixed) << INTEL_FIRST_FIXED_BIT;
-    bool has_any_thread = cpu->type->version >= INTEL_ANY_THREAD_VERSION;
-    uint64_t flags = present | INTEL_STATUS_PEBS_BUFFER | (has_any_thread ? STATUS_UNCORE : 0) |
+    uint64_t reserved = (SELECT_RESERVED & ~(pebs_is_adaptive(cpu->type) ? SELECT_ADAPTIVE : 0)) |
+                        (has_any_thread(cpu->type) ? 0 : SELECT_ANY_THREAD);
+    uint64_t flags = present | INTEL_STATUS_PEBS_BUFFER |
+                     (cpu->type->version >= INTEL_ANY_THREAD_VERSION ? STATUS_UNCORE : 0) |
                      (has_status_set(cpu) ? STATUS_LBR_FROZEN | INTEL_STATUS_FROZEN : 0);
 
     if (counter_at(cpu, msr) != NO_COUNTER)
         return msr - PMC0 < general || !(value >> cpu->type->width);
     if (msr - PERFEVTSEL0 < general)
-        return !(value & SELECT_RESERVED) && (has_any_thread || !(value & SELECT_ANY_THREAD)) &&
-               (!(value & SELECT_ENABLE) || event_of(cpu, msr - PERFEVTSEL0, value));
+        return !(value & reserved) && (!(value & SELECT_ENABLE) || event_of(cpu, msr - PERFEVTSEL0, value));
     if (msr == FIXED_CTR_CTRL)
         return !(value & ~fixed_ctrl_bits(cpu->type));
     if (msr == GLOBAL_CTRL)
@@ -198,6 +215,21 @@ void intel_load_counter(const struct cpu *cpu, struct intel_counter *counter, ui
     counter->armed = false;
 }
 
+static void store_count(struct cpu *cpu, struct intel_counter *counter, uint64_t value)
+{
+    intel_load_counter(cpu, counter, value);
+    intel_errata_loaded(cpu, counter);
+}
+
+static void store_select(struct cpu *cpu, struct intel_counter *counter, uint64_t value)
+{
+    bool new_event = (counter->select ^ value) & (SELECT_EVENT | SELECT_UMASK);
+
+    counter->select = value;
+    if (new_event)
+        intel_errata_event_changed(cpu, counter);
+}
+
 void intel_store(struct cpu *cpu, uint32_t msr, uint64_t value)
 {
     struct intel_pmu *pmu = &cpu->intel;
@@ -207,9 +239,9 @@ void intel_store(struct cpu *cpu, uint32_t msr, uint64_t value)
     if (msr - PMC0 < pmu->general)
         value = (uint64_t)(int64_t)(int32_t)value;
     if (counter != NO_COUNTER)
-        intel_load_counter(cpu, &pmu->counters[counter], value);
+        store_count(cpu, &pmu->counters[counter], value);
     else if (msr - PERFEVTSEL0 < pmu->general)
-        pmu->counters[msr - PERFEVTSEL0].select = value;
+        store_select(cpu, &pmu->counters[msr - PERFEVTSEL0], value);
     else if (msr == FIXED_CTR_CTRL)
         pmu->fixed_ctrl = value;
     else if (msr == GLOBAL_CTRL)
@@ -244,4 +276,7 @@ void intel_connect(const struct cpu *cpu, struct intel_counter *counter)
     tap->threshold = cmask ? cmask : tap->edge;
     tap->invert = cmask && select & SELECT_INVERT;
     counter->interrupts = select & SELECT_INT;
+    counter->any_thread = any_thread;
+    counter->adaptive = select & SELECT_ADAPTIVE;
+    intel_errata_connected(cpu, counter);
 }

@@ -2,9 +2,11 @@
 
 #include "apic.h"
 #include "firmware.h"
+#include "miscount.h"
 #include "msr.h"
-#include "window.h"
 #include <string.h>
+
+enum { LONGEST_HALT_LATENCY = 1000 };
 
 void machine_init(struct machine *machine, const struct config *config, const struct guest *guest,
                   unsigned count)
@@ -13,13 +15,13 @@ void machine_init(struct machine *machine, const struct config *config, const st
     machine->config = *config;
     machine->guest = guest;
     machine->count = count;
+    noise_init(machine);
     machine_reset(machine);
 }
 
 void machine_reset(struct machine *machine)
 {
     const struct config *config = &machine->config;
-    unsigned threads = config->smt ? MAX_THREADS : 1;
 
     machine->smi_count = 0;
     machine->firmware_disturbed = false;
@@ -27,11 +29,12 @@ void machine_reset(struct machine *machine)
     for (unsigned i = 0; i < machine->count; i++) {
         struct cpu *cpu = &machine->cpus[i];
         cpu->machine = machine;
-        cpu->type = config->profile->core;
-        cpu->sibling = config->smt ? &machine->cpus[i ^ 1] : NULL;
+        cpu->type = config->profile->small_core && i >= machine->count / 2 ? config->profile->small_core
+                                                                           : config->profile->core;
+        cpu->sibling = config->smt && cpu->type->has_smt ? &machine->cpus[i ^ 1] : NULL;
         cpu->index = i;
-        cpu->core = i / threads;
-        cpu->thread = i % threads;
+        cpu->thread = cpu->sibling ? i % MAX_THREADS : 0;
+        cpu->core = i - cpu->thread;
         cpu->errata.present = config->errata;
         msr_reset(cpu);
         firmware_start_counters(cpu);
@@ -43,59 +46,47 @@ unsigned machine_active_threads(const struct cpu *cpu)
     return cpu->active + (cpu->sibling && cpu->sibling->active);
 }
 
-void machine_raise_pmi(struct cpu *cpu)
-{
-    if (cpu->pmi_pending)
-        return;
-    cpu->pmi_pending = true;
-    cpu->skid_left = cpu->machine->config.fault[FAULT_SKID];
-}
-
-/* A halted thread retires nothing, so it has no skid. */
-static void deliver_if_due(struct cpu *cpu)
-{
-    if (!cpu->pmi_pending || (cpu->skid_left && cpu->active))
-        return;
-    cpu->pmi_pending = false;
-    cpu->in_handler |= window_is_open(cpu);
-    cpu->machine->guest->interrupt(cpu->index);
-}
-
 struct activity machine_room(const struct machine *machine, const struct cpu *runner)
 {
     struct activity room;
 
     memset(&room, 0xff, sizeof room);
-    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->count; cpu++)
+    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->count; cpu++) {
         cpu->type->pmu->limit(cpu, runner, &room);
-    if (runner->pmi_pending) {
-        activity_limit(&room, SIGNAL_INSTRUCTIONS, runner->skid_left ? runner->skid_left - 1 : 0);
-        activity_limit(&room, SIGNAL_PAUSES, 0);
+        if (cpu->halting && cpu != runner)
+            activity_limit(&room, SIGNAL_TICKS, cpu->halting);
     }
+    pmi_limit(runner, &room);
     return room;
 }
 
 void machine_retire(struct machine *machine, const struct span *span)
 {
     struct cpu *runner = &machine->cpus[span->runner->index], *end = machine->cpus + machine->count;
-    const uint64_t *done = span->activity.of;
+    uint64_t ticks = span->activity.of[SIGNAL_TICKS];
+    struct span seen = *span;
 
-    /* Skid is time: a guest that waits for a late interrupt in a PAUSE loop must get it. */
-    uint64_t progress = done[SIGNAL_INSTRUCTIONS] + done[SIGNAL_PAUSES] * (PAUSE_TICKS - 1);
-    runner->skid_left -= smaller(runner->skid_left, progress);
-
+    runner->halting = 0;
+    pmi_advance(runner, &span->activity);
+    miscount(runner, &seen.activity);
     for (struct cpu *cpu = machine->cpus; cpu < end; cpu++)
         if (!cpu->in_smm || !(cpu->debugctl & DEBUGCTL_FREEZE_IN_SMM))
-            cpu->type->pmu->count(cpu, span);
-    machine->clock += done[SIGNAL_TICKS];
-    for (struct cpu *cpu = machine->cpus; cpu < end; cpu++)
-        deliver_if_due(cpu);
+            cpu->type->pmu->count(cpu, &seen);
+    machine->clock += ticks;
+    for (struct cpu *cpu = machine->cpus; cpu < end; cpu++) {
+        if (cpu->halting) {
+            cpu->halting -= smaller(cpu->halting, ticks);
+            cpu->active = cpu->halting;
+        }
+        pmi_deliver_if_due(cpu);
+    }
 }
 
 void machine_halt(struct cpu *cpu)
 {
-    cpu->active = false;
-    deliver_if_due(cpu);
+    cpu->halting = noise_below(cpu->machine, LONGEST_HALT_LATENCY);
+    cpu->active = cpu->halting;
+    pmi_deliver_if_due(cpu);
 }
 
 void machine_stop(struct cpu *cpu)
@@ -119,7 +110,7 @@ void machine_start(struct cpu *cpu)
 bool machine_is_busy(const struct machine *machine)
 {
     for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->count; cpu++)
-        if (cpu->pmi_pending || cpu->type->pmu->is_counting(cpu))
+        if (cpu->pmi.pending || cpu->type->pmu->is_counting(cpu))
             return true;
     return false;
 }

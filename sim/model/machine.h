@@ -1,10 +1,13 @@
 /* The simulated machine: its processors, their clock, and the way from an overflow to an interrupt. */
 #pragma once
 
+#include "amd.h"
 #include "config.h"
 #include "errata.h"
 #include "intel.h"
 #include "netburst.h"
+#include "noise.h"
+#include "pmi.h"
 
 enum { MAX_CPUS = 64 };
 
@@ -20,7 +23,7 @@ struct guest {
     bool (*write)(unsigned cpu, uint64_t address, const void *bytes, size_t size);
     void (*registers)(unsigned cpu, struct registers *registers);
     uint64_t (*tsc)(void);
-    void (*interrupt)(unsigned cpu); /* through its LVTPC */
+    void (*interrupt)(unsigned cpu, bool masks); /* through its LVTPC */
     uint32_t (*signature)(unsigned cpu);
     uint32_t (*apic_read)(unsigned cpu, unsigned offset);
     void (*apic_write)(unsigned cpu, unsigned offset, uint32_t value);
@@ -35,15 +38,16 @@ struct cpu {
     bool active, user, in_smm;
     bool stopped; /* it runs nothing until the machine is reset */
 
-    bool in_handler; /* of a PMI that came in an open window, until it opens that again */
-    bool pmi_pending;
-    uint64_t skid_left;
+    uint64_t halting; /* ticks until a HLT takes effect */
+
+    struct pmi pmi;
     struct errata_state errata;
-    uint64_t misc_enable, debugctl, ds_area, pebs_enable, sign_id;
+    uint64_t misc_enable, debugctl, ds_area, pebs_enable, pebs_data_cfg, sign_id, ls_cfg;
     uint32_t revision;        /* of the microcode */
     uint32_t ipi_destination; /* the high half of the x2APIC's ICR */
     union {
         struct intel_pmu intel;
+        struct amd_pmu amd;
         struct netburst_pmu netburst; /* thread 0 holds the core's */
     };
 };
@@ -53,13 +57,15 @@ struct machine {
     const struct guest *guest;
     uint64_t clock;   /* ticks: every instruction of every processor moves it */
     uint64_t windows; /* opened so far; like the clock, it outlasts a reset */
+    struct noise noise;
     uint32_t smi_count;
     bool firmware_disturbed;
     unsigned count;
     struct cpu cpus[MAX_CPUS];
 };
 
-/* With SMT on, processors 2n and 2n + 1 are siblings. All start inactive. */
+/* With SMT on, processors 2n and 2n + 1 are siblings. A hybrid's later half are small cores. All start
+ * inactive. */
 void machine_init(struct machine *machine, const struct config *config, const struct guest *guest,
                   unsigned count);
 void machine_reset(struct machine *machine);
@@ -81,5 +87,4 @@ void machine_start(struct cpu *cpu);
 bool machine_is_busy(const struct machine *machine);
 
 /* For the back ends. */
-void machine_raise_pmi(struct cpu *cpu);
 unsigned machine_active_threads(const struct cpu *cpu);

@@ -3,6 +3,7 @@
 #include "firmware.h"
 #include "machine.h"
 #include "microcode.h"
+#include "pebs.h"
 #include "window.h"
 #include "x2apic.h"
 
@@ -14,10 +15,12 @@ enum {
     MISC_ENABLE = 0x1a0,
     DEBUGCTL = 0x1d9,
     PEBS_ENABLE = 0x3f1,
+    PEBS_DATA_CFG = 0x3f2,
     DS_AREA = 0x600,
 };
 
-#define MISC_FAST_STRINGS     BIT(0)
+#define LS_CFG 0xc0011020U
+
 #define MISC_PMU_AVAILABLE    BIT(7)
 #define MISC_BTS_UNAVAILABLE  BIT(11)
 #define MISC_PEBS_UNAVAILABLE BIT(12)
@@ -29,17 +32,24 @@ enum {
 
 #define ADDRESS_SIGN BITS(63, 47)
 
-static const struct pmu_ops *const families[] = {&intel_ops, &netburst_ops};
+static const struct pmu_ops *const families[] = {&intel_ops, &netburst_ops, &amd_ops};
+
+static bool is_amd(const struct cpu *cpu)
+{
+    return cpu->type->pmu == &amd_ops;
+}
 
 enum msr_owner msr_owner(const struct cpu *cpu, uint32_t msr)
 {
-    if (msr == SMI_COUNT || msr == BIOS_SIGN_ID || msr == MISC_ENABLE || msr == DEBUGCTL ||
-        msr == PLATFORM_ID || msr == BIOS_UPDT_TRIG || x2apic_claims(cpu, msr))
+    bool intels = msr == MISC_ENABLE || msr == PLATFORM_ID || msr == BIOS_UPDT_TRIG;
+
+    if (msr == SMI_COUNT || msr == BIOS_SIGN_ID || msr == DEBUGCTL ||
+        (is_amd(cpu) ? msr == LS_CFG : intels) || x2apic_claims(cpu, msr))
         return MSR_OF_PLATFORM;
     for (size_t i = 0; i < LENGTH(families); i++)
         if (families[i]->claims(msr))
             return MSR_OF_PMU;
-    return msr == PEBS_ENABLE || msr == DS_AREA ? MSR_OF_PMU : MSR_OF_QEMU;
+    return msr == PEBS_ENABLE || msr == PEBS_DATA_CFG || msr == DS_AREA ? MSR_OF_PMU : MSR_OF_QEMU;
 }
 
 void msr_reset(struct cpu *cpu)
@@ -76,9 +86,15 @@ bool msr_read(const struct cpu *cpu, uint32_t msr, uint64_t *value)
         return true;
     case PEBS_ENABLE:
         *value = cpu->pebs_enable;
-        return true;
+        return !is_amd(cpu);
+    case PEBS_DATA_CFG:
+        *value = cpu->pebs_data_cfg;
+        return pebs_is_adaptive(cpu->type);
     case DS_AREA:
         *value = cpu->ds_area;
+        return !is_amd(cpu);
+    case LS_CFG:
+        *value = cpu->ls_cfg;
         return true;
     default:
         return cpu->type->pmu->read(cpu, msr, value);
@@ -103,13 +119,16 @@ bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
         return value % MICROCODE_ALIGNMENT == 0;
     case BIOS_SIGN_ID:
     case MISC_ENABLE:
+    case LS_CFG:
         return true;
     case DEBUGCTL:
         return !(value & ~debugctl_bits(cpu->type));
     case PEBS_ENABLE:
-        return !(value & ~(uint64_t)cpu->type->pebs_counters);
+        return !is_amd(cpu) && !(value & ~cpu->type->pebs_counters);
+    case PEBS_DATA_CFG:
+        return pebs_is_adaptive(cpu->type) && !(value & ~(PEBS_GROUP_MEMORY | PEBS_GROUP_REGISTERS));
     case DS_AREA:
-        return !(value & ADDRESS_SIGN) || (value & ADDRESS_SIGN) == ADDRESS_SIGN;
+        return !is_amd(cpu) && (!(value & ADDRESS_SIGN) || (value & ADDRESS_SIGN) == ADDRESS_SIGN);
     default:
         return cpu->type->pmu->accepts(cpu, msr, value);
     }
@@ -151,6 +170,12 @@ void msr_write(struct cpu *cpu, uint32_t msr, uint64_t value)
         break;
     case DS_AREA:
         cpu->ds_area = value;
+        break;
+    case PEBS_DATA_CFG:
+        cpu->pebs_data_cfg = value;
+        break;
+    case LS_CFG:
+        cpu->ls_cfg = value;
         break;
     default:
         write_pmu(cpu, msr, value);

@@ -8,6 +8,9 @@ struct cpu;
 #define DEBUGCTL_FREEZE_ON_PMI BIT(12)
 #define DEBUGCTL_FREEZE_IN_SMM BIT(14)
 
+#define MISC_FAST_STRINGS       BIT(0)
+#define LS_CFG_NO_SPEC_LOCK_MAP BIT(54)
+
 enum msr_owner {
     MSR_OF_QEMU,
     MSR_OF_PLATFORM, /* simulated, but any firmware reads it while it boots */

@@ -149,14 +149,15 @@ static void connect_tap(struct cpu *core, unsigned counter)
     tap->edge = cccr & CCCR_EDGE;
 }
 
-static void interrupt(struct cpu *core, uint64_t cccr)
+static void interrupt(struct cpu *core, const struct netburst_counter *counter)
 {
     bool swapped = core->machine->config.injected[FAULT_SWAP_PMI];
+    struct cpu *threads[] = {core, core->sibling};
 
-    if (cccr & (swapped ? CCCR_PMI_T1 : CCCR_PMI_T0))
-        machine_raise_pmi(core);
-    if (cccr & (swapped ? CCCR_PMI_T0 : CCCR_PMI_T1) && core->sibling)
-        machine_raise_pmi(core->sibling);
+    for (unsigned t = 0; t < MAX_THREADS; t++)
+        if (threads[t] && counter->cccr & CCCR_PMI_T0 << (t ^ swapped) &&
+            (counter->cccr & CCCR_FORCE_OVF || flaws_interrupt(threads[t], counter->period)))
+            pmi_raise(threads[t]);
 }
 
 /* The interrupt comes with the event after the overflow (SDM 18.15.5.8). */
@@ -167,20 +168,32 @@ static void advance(struct cpu *core, struct netburst_counter *counter, uint64_t
 
     if (!increments)
         return;
-    if (forced || (!counter->muted && (counter->armed || sum > BIT(WIDTH))))
-        interrupt(core, counter->cccr);
+    if (forced || counter->armed || sum > BIT(WIDTH))
+        interrupt(core, counter);
     if (forced || sum >= BIT(WIDTH))
         counter->cccr |= CCCR_OVF;
     counter->armed = sum == BIT(WIDTH);
     counter->value = sum & LOW_BITS(WIDTH);
 }
 
-static void load_counter(const struct cpu *core, struct netburst_counter *counter, uint64_t value)
+static void load_counter(struct cpu *core, unsigned number, uint64_t value)
 {
-    uint64_t until_interrupt = BIT(WIDTH) - value + 1;
+    struct netburst_pmu *pmu = &core->netburst;
+    struct netburst_counter *counter = &pmu->counters[number];
+    uint32_t escr = feeder(number, counter->cccr | CCCR_ENABLE);
+    bool live = escr && pmu->escrs[escr - NETBURST_FIRST_ESCR] & ESCR_EVENT;
 
+    /* N15: the halves are written apart, and a stray increment between them carries. */
+    if (live && (uint32_t)value == UINT32_MAX && pmu->last_written != COUNTER0 + number &&
+        errata_strikes(&core->errata, ERRATUM_N15))
+        value = (value + BIT(32)) & LOW_BITS(WIDTH);
     counter->value = value;
-    counter->muted = until_interrupt < core->machine->config.fault[FAULT_MIN_PERIOD];
+    counter->period = BIT(WIDTH) - value + 1;
+}
+
+static bool interrupts(const struct netburst_counter *counter)
+{
+    return counter->cccr & (CCCR_PMI_T0 | CCCR_PMI_T1);
 }
 
 static void write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
@@ -189,21 +202,18 @@ static void write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
     struct netburst_pmu *pmu = &core->netburst;
 
     if (msr - COUNTER0 < NETBURST_COUNTERS)
-        load_counter(core, &pmu->counters[msr - COUNTER0], value);
+        load_counter(core, msr - COUNTER0, value);
     else if (msr - CCCR0 < NETBURST_COUNTERS)
         pmu->counters[msr - CCCR0].cccr = value;
     else
         pmu->escrs[msr - NETBURST_FIRST_ESCR] = value;
+    pmu->last_written = msr;
 
     for (unsigned i = 0; i < NETBURST_COUNTERS; i++) {
         struct netburst_counter *counter = &pmu->counters[i];
         counter->armed = counter->armed && counter->cccr & CCCR_OVF;
         connect_tap(core, i);
-        if (tap_is_open(&counter->tap) || !counter->counted)
-            continue;
-        counter->counted = false;
-        if (tap_counts_instructions(&counter->tap))
-            advance(core, counter, cpu->machine->config.fault[FAULT_OVERCOUNT]);
+        advance(core, counter, flaws_stop(&counter->flaws, core, &counter->tap, true, interrupts(counter)));
     }
 }
 
@@ -228,14 +238,13 @@ static void count(struct cpu *cpu, const struct span *span)
         if (!is_running(cpu, i))
             continue;
         uint64_t increments = tap_count(&counter->tap, cpu, span);
-        counter->counted |= increments != 0;
-        advance(cpu, counter, increments);
+        advance(cpu, counter, flaws_count(&counter->flaws, cpu, &counter->tap, true, increments));
     }
 }
 
 static uint64_t quiet_increments(const struct netburst_counter *counter)
 {
-    if (!(counter->cccr & (CCCR_PMI_T0 | CCCR_PMI_T1)))
+    if (!interrupts(counter))
         return UINT64_MAX;
     return counter->armed || counter->cccr & CCCR_FORCE_OVF ? 0 : BIT(WIDTH) - counter->value;
 }
@@ -245,8 +254,18 @@ static void limit(const struct cpu *cpu, const struct cpu *runner, struct activi
     for (unsigned i = 0; !cpu->thread && i < NETBURST_COUNTERS; i++) {
         const struct netburst_counter *counter = &cpu->netburst.counters[i];
         if (is_running(cpu, i))
-            tap_limit(&counter->tap, cpu, runner, quiet_increments(counter), room);
+            tap_limit(&counter->tap, cpu, runner, flaws_room(cpu, quiet_increments(counter)), room);
     }
+}
+
+static bool has_overflow(const struct cpu *cpu)
+{
+    const struct netburst_counter *counters = thread_0(cpu)->netburst.counters;
+
+    for (unsigned i = 0; i < NETBURST_COUNTERS; i++)
+        if (interrupts(&counters[i]) && counters[i].cccr & CCCR_OVF)
+            return true;
+    return false;
 }
 
 static bool is_counting(const struct cpu *cpu)
@@ -274,6 +293,7 @@ const struct pmu_ops netburst_ops = {
     .write = write_msr,
     .count = count,
     .limit = limit,
+    .has_overflow = has_overflow,
     .is_counting = is_counting,
     .counts_work = counts_work,
 };

@@ -1,19 +1,21 @@
 /* The Pentium 4's PMU: one set of counters, CCCRs and ESCRs a core, shared by its threads (SDM 18.15). */
 #pragma once
 
+#include "flaws.h"
 #include "netburst_events.h"
 #include "pmu.h"
 
 struct netburst_counter {
     uint64_t value, cccr;
-    struct tap tap; /* closed unless the CCCR is enabled */
-    bool armed;     /* it has overflowed, and the next event interrupts */
-    bool muted;     /* by the fault min-period */
-    bool counted;   /* in this window */
+    struct tap tap;  /* closed unless the CCCR is enabled */
+    bool armed;      /* it has overflowed, and the next event interrupts */
+    uint64_t period; /* from the value last loaded to the interrupt */
+    struct flaws flaws;
 };
 
 struct netburst_pmu {
     struct netburst_counter counters[NETBURST_COUNTERS];
+    uint32_t last_written;                   /* MSR */
     uint64_t escrs[NETBURST_ESCR_ADDRESSES]; /* by MSR, from NETBURST_FIRST_ESCR */
 };
 

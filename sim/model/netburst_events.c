@@ -49,7 +49,7 @@ static const struct event {
     struct source by_mask_bit[MAX_MASK_BITS];
 } events[] = {
     /* instr_retired */
-    {CRU0, 0x02, 4, THREAD_SPECIFIC, {{.signals = BIT(SIGNAL_INSTRUCTIONS)}}},
+    {CRU0, 0x02, 4, THREAD_SPECIFIC, {{.signals = BIT(SIGNAL_INSTRUCTIONS) | BIT(SIGNAL_RECOUNTED)}}},
     /* instr_completed */
     {CRU0, 0x07, 2, THREAD_SPECIFIC, {{.signals = BIT(SIGNAL_INSTRUCTIONS)}}},
     /* branch_retired */

@@ -4,7 +4,7 @@
 #include "bits.h"
 
 enum opcode_map { MAP_PRIMARY, MAP_0F, MAP_0F38, MAP_0F3A };
-enum { PREFIX_REPNE = 0xf2, PREFIX_REP = 0xf3 };
+enum { PREFIX_LOCK = 0xf0, PREFIX_REPNE = 0xf2, PREFIX_REP = 0xf3 };
 
 #define MODRM_MOD BITS(7, 6)
 #define MODRM_REG BITS(5, 3)
@@ -12,6 +12,7 @@ enum { PREFIX_REPNE = 0xf2, PREFIX_REP = 0xf3 };
 struct encoding {
     enum opcode_map map;
     uint8_t opcode, modrm;
+    bool locked;
     uint8_t repeat; /* PREFIX_REP, PREFIX_REPNE or 0 */
 };
 

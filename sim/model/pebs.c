@@ -1,35 +1,26 @@
 #include "pebs.h"
 
 #include "machine.h"
+#include "msr.h"
 
-enum { SHADOW_TICKS = 3, BDM11_LEAST_PERIOD = 100 };
+enum { SHADOW_TICKS = 3, BDM11_LEAST_PERIOD = 100, PDIST_LEAST_PERIOD = 128, BDM130_LEAST_PERIOD = 1000 };
 
 #define BDM55_RESET_BITS BITS(5, 0)
 
 struct ds_area {
     uint64_t bts[4];
     uint64_t base, index, maximum, threshold;
-    uint64_t reset[4];
-};
-
-struct record {
-    struct registers registers;
-    uint64_t status, data_address, data_source, latency; /* from format 1 */
-    uint64_t eventing_ip, tsx;                           /* from format 2 */
-    uint64_t tsc;                                        /* from format 3 */
-};
-
-static const size_t record_sizes[] = {
-    [0] = offsetof(struct record, status),
-    [1] = offsetof(struct record, eventing_ip),
-    [2] = offsetof(struct record, tsc),
-    [3] = sizeof(struct record),
 };
 
 /* A record describes an instruction of this thread, so a clock cannot cause one. */
 bool pebs_is_on(const struct cpu *cpu, const struct intel_counter *counter)
 {
     return cpu->pebs_enable & BIT(counter->bit) && counter->tap.source.clock == CLOCK_NONE;
+}
+
+bool pebs_is_prompt(const struct cpu *cpu, const struct intel_counter *counter)
+{
+    return cpu->type->pdist_counters & BIT(counter->bit);
 }
 
 unsigned pebs_shadow(const struct cpu *cpu, const struct intel_counter *counter)
@@ -52,6 +43,12 @@ static unsigned copies_of_record(struct cpu *cpu, const struct intel_counter *co
 {
     unsigned copies = 1;
 
+    if (counter->tap.invert && counter->period < BDM130_LEAST_PERIOD &&
+        errata_strikes(&cpu->errata, ERRATUM_BDM130))
+        copies = 2;
+    if (pebs_is_prompt(cpu, counter) && counter->bit == 0 && counter->period < PDIST_LEAST_PERIOD &&
+        errata_strikes(&cpu->errata, ERRATUM_PDIST_PERIOD))
+        copies = 0;
     if (counter->event->timing != PEBS_PRECISE_DISTRIBUTION)
         return copies;
     if (reset_value & BDM55_RESET_BITS && errata_strikes(&cpu->errata, ERRATUM_BDM55))
@@ -60,40 +57,43 @@ static unsigned copies_of_record(struct cpu *cpu, const struct intel_counter *co
         copies = 0;
     if (has_rival(cpu, counter) && errata_strikes(&cpu->errata, ERRATUM_BJ97))
         copies = 0;
+    if (cpu->debugctl & DEBUGCTL_FREEZE_ON_PMI && errata_strikes(&cpu->errata, ERRATUM_BJ92))
+        copies = 0;
     return copies;
 }
 
-static struct record capture(const struct cpu *cpu, const struct intel_counter *counter, uint64_t eventing_ip)
+/* The reset values follow the area's other fields. Format 4 has 8 for general counters, and format 5 has 32.
+ */
+static uint64_t reset_address(const struct cpu *cpu, unsigned bit)
 {
-    struct record record = {
-        /* Format 3 names the counter; earlier ones copy GLOBAL_STATUS. */
-        .status = BIT(counter->bit) | (cpu->type->pebs_format >= 3 ? 0 : cpu->intel.status),
-        .eventing_ip = eventing_ip,
-        .tsc = cpu->machine->guest->tsc(),
-    };
-    cpu->machine->guest->registers(cpu->index, &record.registers);
-    return record;
+    unsigned slot =
+        cpu->type->pebs_format == 4 && bit >= INTEL_FIRST_FIXED_BIT ? bit - INTEL_FIRST_FIXED_BIT + 8 : bit;
+    return cpu->ds_area + sizeof(struct ds_area) + slot * sizeof(uint64_t);
 }
 
 bool pebs_assist(struct cpu *cpu, struct intel_counter *counter, uint64_t eventing_ip)
 {
     const struct guest *guest = cpu->machine->guest;
-    size_t size = record_sizes[cpu->type->pebs_format];
     struct ds_area ds;
+    uint64_t reset_value;
 
     counter->armed = false;
-    if (!guest->read(cpu->index, cpu->ds_area, &ds, sizeof ds))
+    if (!guest->read(cpu->index, cpu->ds_area, &ds, sizeof ds) ||
+        !guest->read(cpu->index, reset_address(cpu, counter->bit), &reset_value, sizeof reset_value))
         return false;
 
-    struct record record = capture(cpu, counter, eventing_ip);
-    uint64_t first = ds.index, reset_value = ds.reset[counter->bit];
+    struct pebs_record record = pebs_capture(cpu, counter, eventing_ip);
+    uint64_t first = ds.index, size = record.size;
     for (unsigned copies = copies_of_record(cpu, counter, reset_value); copies; copies--)
         if (ds.index <= ds.maximum && ds.maximum - ds.index >= size &&
-            guest->write(cpu->index, ds.index, &record, size))
+            guest->write(cpu->index, ds.index, record.words, size))
             ds.index += size;
     guest->write(cpu->index, cpu->ds_area + offsetof(struct ds_area, index), &ds.index, sizeof ds.index);
 
     intel_load_counter(cpu, counter, reset_value);
+    /* Under noise, the event that wrote the record may count towards the next. */
+    if (counter->period > 1 && !pebs_is_prompt(cpu, counter))
+        counter->value += noise_below(cpu->machine, 2);
     cpu->intel.status &= ~BIT(counter->bit);
     if (ds.index == first || ds.index < ds.threshold)
         return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "intel.h"
+#include "pebs_record.h"
 
 /* Whether the counter's overflow arms PEBS. */
 bool pebs_is_on(const struct cpu *cpu, const struct intel_counter *counter);
@@ -11,3 +12,6 @@ unsigned pebs_shadow(const struct cpu *cpu, const struct intel_counter *counter)
 
 /* Writes the record of an armed counter and reloads it. Returns whether the buffer's threshold PMI is due. */
 bool pebs_assist(struct cpu *cpu, struct intel_counter *counter, uint64_t eventing_ip);
+
+/* Whether the overflowing event itself writes the record (PDist). */
+bool pebs_is_prompt(const struct cpu *cpu, const struct intel_counter *counter);

@@ -19,6 +19,8 @@ struct pmu_ops {
     void (*count)(struct cpu *cpu, const struct span *span);
     /* Narrows `room` to what `runner` may do before this PMU interrupts or writes a record. */
     void (*limit)(const struct cpu *cpu, const struct cpu *runner, struct activity *room);
+    /* Whether the overflow flag of a counter that interrupts is set. NULL if no erratum asks. */
+    bool (*has_overflow)(const struct cpu *cpu);
     bool (*is_counting)(const struct cpu *cpu);
     /* Whether an enabled counter has an event other than a clock. */
     bool (*counts_work)(const struct cpu *cpu);

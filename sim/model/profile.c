@@ -1,57 +1,14 @@
 #include "profile.h"
 
+#include "amd.h"
 #include "errata.h"
 #include "intel.h"
 #include "netburst.h"
 
-enum { ANY_COUNTER = 0xff, PMC0_TO_3 = 0x0f, PMC0 = 0x01, PMC1 = 0x02 };
+enum { PMC0 = 0x01, PMC0_TO_3 = 0x0f };
 
-static const struct intel_event core2_events[] = {
-    {0x3c, 0x00, ANY_COUNTER, {.clock = CLOCK_CORE}, PEBS_NEXT_EVENT},
-    {0x3c, 0x01, ANY_COUNTER, {.clock = CLOCK_BUS}, PEBS_NEXT_EVENT},
-    {0xc0, 0x00, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_NEXT_EVENT},
-    {0xc0, 0x01, ANY_COUNTER, {.signals = BIT(SIGNAL_LOADS)}, PEBS_NEXT_EVENT},
-    {0xc0, 0x02, ANY_COUNTER, {.signals = BIT(SIGNAL_STORES)}, PEBS_NEXT_EVENT},
-    {0xc4, 0x00, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
-    {0xc4, 0x03, ANY_COUNTER, {.signals = BIT(SIGNAL_NOT_TAKEN)}, PEBS_NEXT_EVENT},
-    {0xc4, 0x0c, ANY_COUNTER, {.signals = TAKEN_BRANCHES}, PEBS_NEXT_EVENT},
-    {0},
-};
-
-static const struct intel_event nehalem_events[] = {
-    {0x0b, 0x01, ANY_COUNTER, {.signals = BIT(SIGNAL_LOADS)}, PEBS_NEXT_EVENT},
-    {0x0b, 0x02, ANY_COUNTER, {.signals = BIT(SIGNAL_STORES)}, PEBS_NEXT_EVENT},
-    {0x3c, 0x00, ANY_COUNTER, {.clock = CLOCK_CORE}, PEBS_NEXT_EVENT},
-    {0x3c, 0x01, ANY_COUNTER, {.clock = CLOCK_BUS}, PEBS_NEXT_EVENT},
-    {0xc0, 0x00, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_NEXT_EVENT},
-    {0xc0, 0x01, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_NEXT_EVENT},
-    {0xc4, 0x00, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
-    {0xc4, 0x01, ANY_COUNTER, {.signals = CONDITIONAL_BRANCHES}, PEBS_NEXT_EVENT},
-    {0xc4, 0x02, ANY_COUNTER, {.signals = BIT(SIGNAL_CALLS)}, PEBS_NEXT_EVENT},
-    {0xc4, 0x04, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
-    {0},
-};
-
-static const struct intel_event big_core_events[] = {
-    {0x3c, 0x00, ANY_COUNTER, {.clock = CLOCK_CORE}, PEBS_NEXT_EVENT},
-    {0x3c, 0x01, ANY_COUNTER, {.clock = CLOCK_BUS}, PEBS_NEXT_EVENT},
-    {0x3c, 0x02, ANY_COUNTER, {.clock = CLOCK_BUS_ALONE}, PEBS_NEXT_EVENT},
-    {0xc0, 0x00, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_SHADOWED},
-    {0xc0, 0x01, PMC1, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_PRECISE_DISTRIBUTION},
-    {0xc0, 0x01, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_SHADOWED},
-    {0xc4, 0x00, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
-    {0xc4, 0x01, ANY_COUNTER, {.signals = CONDITIONAL_BRANCHES}, PEBS_NEXT_EVENT},
-    {0xc4, 0x02, ANY_COUNTER, {.signals = BIT(SIGNAL_CALLS)}, PEBS_NEXT_EVENT},
-    {0xc4, 0x04, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
-    {0xc4, 0x08, ANY_COUNTER, {.signals = BIT(SIGNAL_RETURNS)}, PEBS_NEXT_EVENT},
-    {0xc4, 0x10, ANY_COUNTER, {.signals = BIT(SIGNAL_NOT_TAKEN)}, PEBS_NEXT_EVENT},
-    {0xc4, 0x20, ANY_COUNTER, {.signals = NEAR_TAKEN_BRANCHES}, PEBS_NEXT_EVENT},
-    {0xc4, 0x40, ANY_COUNTER, {.signals = BIT(SIGNAL_FAR)}, PEBS_NEXT_EVENT},
-    {0xcc, 0x20, ANY_COUNTER, {0}, PEBS_NEXT_EVENT}, /* LBR inserts, and LBR is off */
-    {0xd0, 0x81, PMC0_TO_3, {.signals = BIT(SIGNAL_LOADS)}, PEBS_NEXT_EVENT},
-    {0xd0, 0x82, PMC0_TO_3, {.signals = BIT(SIGNAL_STORES)}, PEBS_NEXT_EVENT},
-    {0},
-};
+#define ALL_COUNTERS(general, fixed) (LOW_BITS(general) | LOW_BITS(fixed) << INTEL_FIRST_FIXED_BIT)
+#define HAS(id)                      BIT(ERRATUM_##id)
 
 static const struct core_type prescott = {.pmu = &netburst_ops, .has_smt = true};
 
@@ -93,31 +50,76 @@ static const struct core_type sandybridge = {BIG_CORE, .version = 3, .pebs_forma
 static const struct core_type haswell = {BIG_CORE, .version = 3, .pebs_format = 2, .bus_ratio = 24};
 static const struct core_type skylake = {BIG_CORE, .version = 4, .pebs_format = 3, .bus_ratio = 100};
 
+/* From Ice Lake on. */
+#define ADAPTIVE_CORE(counters, fixed_counters, format)                                                      \
+    .pmu = &intel_ops, .version = 5, .general = (counters), .general_st = (counters),                        \
+    .fixed = (fixed_counters), .width = 48, .pebs_format = (format),                                         \
+    .pebs_counters = ALL_COUNTERS(counters, fixed_counters), .bus_ratio = 100, .has_smi_count = true,        \
+    .has_smm_freeze = true, .has_full_width_writes = true
+
+static const struct core_type icelake = {ADAPTIVE_CORE(8, 4, 4), .has_smt = true, .events = icelake_events};
+static const struct core_type golden_cove = {ADAPTIVE_CORE(8, 4, 4), .has_smt = true,
+                                             .events = icelake_events, .pdist_counters = ALL_COUNTERS(1, 1)};
+static const struct core_type gracemont = {ADAPTIVE_CORE(6, 3, 4), .events = small_core_events};
+static const struct core_type crestmont = {ADAPTIVE_CORE(8, 3, 5), .events = small_core_events};
+
+static const struct core_type k10 = {.pmu = &amd_ops, .general = 4};
+static const struct core_type zen = {.pmu = &amd_ops, .general = 6, .has_smt = true};
+static const struct core_type zen4 = {.pmu = &amd_ops, .general = 6, .has_smt = true, .has_perfmon_v2 = true};
+
+#define BROADWELL_ERRATA                                                                                     \
+    (HAS(BDM11) | HAS(BDM55) | HAS(BDM62) | HAS(BDD101) | HAS(HSD91) | HAS(BDM130) | HAS(INTERRUPT_COUNTS))
+
 const struct profile profiles[] = {
     {"prescott", "Pentium 4 with Hyper-Threading (family 0F, model 4): 18 NetBurst counters a core",
-     "qemu64,vendor=GenuineIntel,family=15,model=4,stepping=3,level=5,svm=off,check=off,"
-     "model-id=Simulated Pentium 4 (Prescott)",
-     0x05, &prescott, 0},
+     "qemu64,vendor=GenuineIntel,family=15,model=4,stepping=3,level=5,svm=off,check=off,model-id=Simulated "
+     "Pentium 4 (Prescott)",
+     0x5, &prescott, HAS(N15) | HAS(NMI_REPEATS) | HAS(COUNTED_TWICE), NULL},
     {"core2", "Core 2 Duo (family 6, model 17): architectural PMU version 2, PEBS format 0",
-     "Penryn,stepping=6,check=off,model-id=Simulated Core 2 (Penryn)", 0x60f, &core2, 0},
+     "Penryn,stepping=6,check=off,model-id=Simulated Core 2 (Penryn)", 0x60f, &core2, HAS(INTERRUPT_COUNTS),
+     NULL},
     {"nehalem", "First-generation Core (family 6, model 1A): architectural PMU version 3, PEBS format 1",
-     "Nehalem,stepping=5,check=off,model-id=Simulated Core (Nehalem)", 0x1d, &nehalem, 0},
+     "Nehalem,stepping=5,check=off,model-id=Simulated Core (Nehalem)", 0x1d, &nehalem,
+     HAS(IRQ_LOOP) | HAS(AAJ91) | HAS(AAJ125) | HAS(INTERRUPT_COUNTS), NULL},
     {"sandybridge", "Second-generation Core (family 6, model 2A): architectural PMU version 3, PEBS format 1",
      "SandyBridge,stepping=7,check=off,model-id=Simulated Core (Sandy Bridge)", 0x2f, &sandybridge,
-     BIT(ERRATUM_BDM11) | BIT(ERRATUM_BJ97) | BIT(ERRATUM_BJ122)},
+     HAS(BDM11) | HAS(BJ97) | HAS(BJ92) | HAS(BJ122) | HAS(BJ91) | HAS(INTERRUPT_COUNTS), NULL},
     {"ivybridge", "Third-generation Core (family 6, model 3A): architectural PMU version 3, PEBS format 1",
      "IvyBridge,stepping=9,check=off,model-id=Simulated Core (Ivy Bridge)", 0x21, &sandybridge,
-     BIT(ERRATUM_BJ122)},
+     HAS(BJ122) | HAS(AAJ125) | HAS(BV52) | HAS(INTERRUPT_COUNTS), NULL},
     {"haswell", "Fourth-generation Core (family 6, model 3C): architectural PMU version 3, PEBS format 2",
      "Haswell-noTSX,stepping=3,check=off,model-id=Simulated Core (Haswell)", 0x28, &haswell,
-     BIT(ERRATUM_BDM11) | BIT(ERRATUM_BJ122)},
+     HAS(BDM11) | HAS(BJ122) | HAS(HSD143) | HAS(IRQ_LOOP) | HAS(HSD91) | HAS(HSD73) | HAS(INTERRUPT_COUNTS),
+     NULL},
     {"broadwell", "Fifth-generation Core (family 6, model 3D): architectural PMU version 3, PEBS format 2",
      "Broadwell-noTSX,stepping=4,check=off,model-id=Simulated Core (Broadwell)", 0x2f, &haswell,
-     BIT(ERRATUM_BDM11) | BIT(ERRATUM_BDM55)},
+     BROADWELL_ERRATA, NULL},
     {"broadwell-server", "Xeon E5 v4 (family 6, model 4F): architectural PMU version 3, PEBS format 2",
      "Broadwell-noTSX,model=79,stepping=1,check=off,model-id=Simulated Xeon (Broadwell)", 0xb000040, &haswell,
-     BIT(ERRATUM_BDM11) | BIT(ERRATUM_BDM55)},
+     BROADWELL_ERRATA, NULL},
     {"skylake", "Sixth-generation Core (family 6, model 5E): architectural PMU version 4, PEBS format 3",
-     "Skylake-Client-noTSX-IBRS,stepping=3,check=off,model-id=Simulated Core (Skylake)", 0xf0, &skylake, 0},
+     "Skylake-Client-noTSX-IBRS,stepping=3,check=off,model-id=Simulated Core (Skylake)", 0xf0, &skylake,
+     HAS(SKL091) | HAS(BDM130) | HAS(INTERRUPT_COUNTS), NULL},
+    {"icelake", "Tenth-generation Core (family 6, model 7E): architectural PMU version 5, PEBS format 4",
+     "Skylake-Client-noTSX-IBRS,model=126,stepping=5,check=off,model-id=Simulated Core (Ice Lake)", 0xc2,
+     &icelake, 0, NULL},
+    {"alderlake", "Twelfth-generation Core (family 6, model 97): P-cores and E-cores, PEBS format 4",
+     "Skylake-Client-noTSX-IBRS,model=151,stepping=2,level=26,check=off,model-id=Simulated Core (Alder Lake)",
+     0x35, &golden_cove, HAS(PDIST_PERIOD), &gracemont},
+    {"sierraforest", "Xeon 6 with E-cores (family 6, model AF): architectural PMU version 5, PEBS format 5",
+     "Skylake-Client-noTSX-IBRS,model=175,stepping=3,check=off,model-id=Simulated Xeon (Sierra Forest)",
+     0x3000330, &crestmont, HAS(SRF7), NULL},
+    {"k10", "Phenom (family 10, model 2): AMD's four legacy counters",
+     "phenom,svm=off,check=off,model-id=Simulated Phenom (K10)", 0x1000095, &k10,
+     HAS(COUNTED_TWICE) | HAS(INTERRUPT_COUNTS), NULL},
+    {"zen2", "Ryzen 3000 (family 17, model 71): six counters",
+     "EPYC-Rome,model=113,svm=off,check=off,model-id=Simulated Ryzen (Zen 2)", 0x8701030, &zen,
+     HAS(SPEC_LOCK_MAP) | HAS(COUNTED_TWICE) | HAS(INTERRUPT_COUNTS), NULL},
+    {"milan", "EPYC 7003 (family 19, model 1): six counters",
+     "EPYC-Milan,svm=off,check=off,model-id=Simulated EPYC (Zen 3)", 0xa0011d1, &zen,
+     HAS(SPEC_LOCK_MAP) | HAS(1292), NULL},
+    {"zen4", "Ryzen 7000 (family 19, model 61): six counters and PerfMonV2",
+     "EPYC-Milan,model=97,stepping=2,xlevel=0x80000022,svm=off,check=off,model-id=Simulated Ryzen (Zen 4)",
+     0xa601206, &zen4, HAS(SPEC_LOCK_MAP), NULL},
     {0},
 };

@@ -26,10 +26,10 @@ struct core_type {
     unsigned version;             /* of the architectural PMU; 0 if there is none */
     unsigned general, general_st; /* counters with SMT on, and off */
     unsigned fixed, width;
-    unsigned pebs_format;   /* 0 to 3 */
-    unsigned pebs_counters; /* a bit for each */
-    unsigned bus_ratio;     /* core ticks in one tick of the bus clock */
-    bool has_smt, has_smi_count, has_smm_freeze, has_full_width_writes;
+    unsigned pebs_format;                   /* 0 to 5 */
+    uint64_t pebs_counters, pdist_counters; /* a bit for each, as in GLOBAL_CTRL */
+    unsigned bus_ratio;                     /* core ticks in one tick of the bus clock */
+    bool has_smt, has_smi_count, has_smm_freeze, has_full_width_writes, has_perfmon_v2;
     const struct intel_event *events;
 };
 
@@ -38,8 +38,12 @@ struct profile {
     const char *qemu_cpu; /* the value of -cpu: it sets the signature and the highest leaf */
     uint32_t microcode;
     const struct core_type *core;
-    uint64_t errata; /* a bit for each enum erratum_id */
+    uint64_t errata;                    /* a bit for each enum erratum_id */
+    const struct core_type *small_core; /* of a hybrid chip */
 };
+
+extern const struct intel_event core2_events[], nehalem_events[], big_core_events[], icelake_events[],
+    small_core_events[];
 
 /* Ends with a row that has no name. */
 extern const struct profile profiles[];

@@ -14,7 +14,7 @@ bool tap_counts_work(const struct tap *tap)
 
 bool tap_counts_instructions(const struct tap *tap)
 {
-    return tap->source.signals == BIT(SIGNAL_INSTRUCTIONS) && !tap->threshold;
+    return tap->source.signals & BIT(SIGNAL_INSTRUCTIONS) && !tap->threshold;
 }
 
 /* The comparator's output is then constant, and needs no look at each instruction. */

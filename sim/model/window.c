@@ -18,11 +18,16 @@ void window_opened(struct cpu *cpu)
     struct machine *machine = cpu->machine;
     const uint32_t *fault = machine->config.fault;
 
-    if (cpu->in_handler) {
-        cpu->in_handler = false;
+    if (machine->noise.write_cost == 2)
+        machine_retire(machine, &(struct span){.runner = cpu, .activity.of[SIGNAL_INSTRUCTIONS] = 1});
+    if (cpu->pmi.in_handler) {
+        cpu->pmi.in_handler = false;
         return;
     }
     uint64_t number = ++machine->windows;
+    bool dormant = fault[FAULT_RARE] && noise_draw(machine, fault[FAULT_RARE]);
+    for (unsigned i = 0; i < machine->count; i++)
+        machine->cpus[i].errata.dormant = dormant;
     if (fault[FAULT_SMI] && number % fault[FAULT_SMI] == 0)
         smm_visit(cpu);
     /* A reset takes a while to arrive, and the processor must not get further meanwhile. */

@@ -19,7 +19,8 @@ enum reg {
     REG_RFLAGS,
     REG_CS,
     REG_CR0 = 27,
-    REG_CR4 = 30
+    REG_CR4 = 30,
+    REG_X87_STATUS = 42,
 };
 
 /* Two fields of a processor's state that are read for every block. */
@@ -59,8 +60,8 @@ void adapter_request_reset(void);
 /* `handler` runs at power-on and at every reset of the machine, while no processor does. */
 void adapter_on_reset(void (*handler)(void *unused));
 
-/* Sends what the processor's LVTPC says, unless that is masked, and masks it. */
-void adapter_send_pmi(unsigned cpu);
+/* Sends what the processor's LVTPC says, unless that is masked. */
+void adapter_send_pmi(unsigned cpu, bool masks);
 
 /* Whether the blocks that start from now on have one instruction each. */
 void adapter_single_step(bool on);

@@ -11,6 +11,8 @@
 #define CR4_TSC_DISABLE BIT(2)
 #define CR4_USER_RDPMC  BIT(8)
 
+#define X87_EXCEPTIONS BITS(5, 0)
+
 #define LEAF_EXTENDED_FEATURES 0x80000001U
 #define EDX_RDTSCP             BIT(27)
 
@@ -69,11 +71,11 @@ static _Noreturn void finish(const struct call *call, uint64_t edx_eax)
 
 static void run_cpuid(struct call *call)
 {
-    uint32_t leaf = get(call, REG_RAX);
-    struct cpuid answer = adapter_cpuid(call->cpu->index, leaf, get(call, REG_RCX));
+    uint32_t leaf = get(call, REG_RAX), subleaf = get(call, REG_RCX);
+    struct cpuid answer = adapter_cpuid(call->cpu->index, leaf, subleaf);
 
     take_over(call);
-    cpuid_patch(call->cpu, leaf, &answer);
+    cpuid_patch(call->cpu, leaf, subleaf, &answer);
     set(call, REG_RBX, answer.ebx);
     set(call, REG_RCX, answer.ecx);
     finish(call, (uint64_t)answer.edx << 32 | answer.eax);
@@ -157,6 +159,12 @@ static void note_halt(struct call *call)
     adapter_set(call->cpu->index, REG_RIP, stale_rip);
 }
 
+static void note_x87_flags(const struct call *call)
+{
+    if (get(call, REG_X87_STATUS) & X87_EXCEPTIONS)
+        tracker_note(SIGNAL_X87_CLEARS);
+}
+
 void emulate_instruction(unsigned index, void *data)
 {
     struct call call = {tracker_cpu(index), data, (uintptr_t)__builtin_return_address(0), 0};
@@ -169,6 +177,8 @@ void emulate_instruction(unsigned index, void *data)
         run_rdtsc(&call);
     else if (special == SPECIAL_RDPMC)
         run_rdpmc(&call);
+    else if (special == SPECIAL_X87_CLEAR)
+        note_x87_flags(&call);
     else if (!is_privileged(&call))
         return;
     else if (special == SPECIAL_RDMSR)

@@ -78,6 +78,9 @@ bool outcome_add(const struct run *run, uint64_t rip, bool raised, struct activi
     bool branched = !raised && last->flow != FLOW_REPEAT && (anywhere || is_successor(run, next));
     if (is_inside(run, next) && !branched) {
         block_add_prefix(run->block, next - run->start, sum);
+        /* QEMU's own restarts leave RIP where it was; a fault goes to a handler, which takes a tick. */
+        sum->of[SIGNAL_FAULTS] += raised && next != rip;
+        sum->of[SIGNAL_TICKS] += raised && next != rip;
     } else {
         activity_add(sum, &run->block->body, 1);
         decode_retire(last, last->flow == FLOW_CONDITIONAL && was_taken(run, next), sum);

@@ -35,9 +35,9 @@ static void read_registers(unsigned cpu, struct registers *registers)
         registers->general[i] = adapter_get(cpu, i);
 }
 
-static void interrupt(unsigned cpu)
+static void interrupt(unsigned cpu, bool masks)
 {
-    adapter_send_pmi(cpu);
+    adapter_send_pmi(cpu, masks);
     interrupt_sent = true;
 }
 
@@ -92,7 +92,7 @@ static void settle(void)
     uint64_t instructions = unsettled.activity.of[SIGNAL_INSTRUCTIONS];
 
     budget = 0;
-    if (!instructions)
+    if (!unsettled.activity.of[SIGNAL_TICKS])
         return;
     machine_retire(&machine, &unsettled);
     unsettled.activity = (struct activity){0};
@@ -149,6 +149,7 @@ static bool plan(struct cpu *cpu, const struct block *block, uintptr_t host_pc)
     interrupt_sent = false;
     settle();
     cpu->active = true;
+    cpu->halting = 0;
     cpu->user = adapter_in_user_mode(cpu->index);
     unsettled.runner = cpu;
     if (interrupt_sent) {
@@ -229,6 +230,11 @@ void tracker_stop_at(uint64_t rip)
     block_add_prefix(run.block, smaller(rip - run.start, run.block->size), &unsettled.activity);
     run.block = NULL;
     settle();
+}
+
+void tracker_note(enum signal signal)
+{
+    unsettled.activity.of[signal] += in_use;
 }
 
 void tracker_use_pmu(unsigned cpu)

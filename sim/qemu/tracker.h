@@ -18,6 +18,9 @@ void tracker_enter(unsigned cpu, void *data);
 /* Lets go of all blocks. No processor may be inside one. */
 void tracker_forget_blocks(void);
 
+/* The running block gives a signal that its bytes could not tell. */
+void tracker_note(enum signal signal);
+
 /* For an instruction that the simulator takes over, in this order: */
 
 /* The running block ends before the instruction at `rip`. The model is then up to date. */

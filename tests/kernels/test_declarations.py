@@ -17,6 +17,7 @@ QUANTITIES = "instructions branches conditional taken not_taken calls returns fa
 KEEPS_RCX, PRIVILEGED, MICROCODED, USER_ONLY = 1, 2, 4, 8
 MEMORY = {"loads", "stores"}
 FAR = {"retf", "retfq", "iretq", "int", "lcall", "ljmp"}
+FAULT = b"\xcd\x81"
 BASE, SCRATCH, SHARED, STACK = 0x100000, 0x200000, 0x210000, 0x220000
 
 
@@ -88,7 +89,8 @@ def emulate(blob, turns):
     cpu.emu_start(BASE + blob.body, BASE + blob.close, count=1_000_000)
     operands = [cpu.reg_read(getattr(x86_const, f"UC_X86_REG_{name}")) for name in ("RCX", "RAX", "RDX")]
     assert operands == [11, 12, 13], "the closing write has lost its operands"
-    return [*trace, blob.close], memory
+    retired = [offset for offset in trace if not blob.bytes.startswith(FAULT, offset)]
+    return [*retired, blob.close], memory
 
 
 def check(blob):

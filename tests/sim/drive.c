@@ -50,8 +50,9 @@ static uint64_t read_tsc(void)
     return machine.clock;
 }
 
-static void interrupt(unsigned cpu)
+static void interrupt(unsigned cpu, bool masks)
 {
+    apics[cpu][APIC_LVTPC] |= masks ? LVT_MASKED : 0;
     interrupts[cpu]++;
     interrupted_after[cpu] = retired[cpu];
 }
@@ -173,7 +174,7 @@ static void execute(const char *command, struct cpu *cpu)
         answer(interrupted_after[cpu->index]);
     } else if (strcmp(command, "cpuid") == 0) {
         struct cpuid leaf = {0};
-        cpuid_patch(cpu, argument(), &leaf);
+        cpuid_patch(cpu, argument(), 0, &leaf);
         printf("%x %x %x %x", leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
     } else if (strcmp(command, "decode") == 0) {
         struct instruction i = instruction_argument();

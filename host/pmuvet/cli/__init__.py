@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from pmuvet.cli import catalogue, cpu, events, image, lab, period, report, run
+from pmuvet.cli import catalogue, cpu, discover, events, image, lab, period, report, run
 from pmuvet.errors import Status, UsageError
 from pmuvet.report.widgets import complain
 
@@ -19,6 +19,7 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(image.image)
 app.command()(report.report)
+app.command()(discover.discover)
 app.command()(lab.lab)
 app.command()(events.encode)
 app.command()(events.decode)

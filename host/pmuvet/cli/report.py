@@ -15,6 +15,7 @@ from pmuvet.judge.run import judge
 from pmuvet.log.reader import read_log
 from pmuvet.log.resumed import drop_superseded
 from pmuvet.report.files import WRITERS, prepare_folder, write_reports
+from pmuvet.report.reproducer import experiment_files
 from pmuvet.report.terminal import print_run
 from pmuvet.report.widgets import plain
 
@@ -47,4 +48,7 @@ def finish(runs: Sequence[Run], folder: Path) -> NoReturn:
             console.rule(plain(f"Run {number} of {len(runs)}: {judged.log}"))
         print_run(console, judged)
     console.print(plain(f"Report: {', '.join(str(folder / name) for name in WRITERS)}"), soft_wrap=True)
+    if experiments := experiment_files(runs).values():
+        paths = ", ".join(str(folder / name) for name in experiments)
+        console.print(plain(f"To see each fault again, run --experiment on: {paths}"), soft_wrap=True)
     raise typer.Exit(max(judged.status for judged in runs))

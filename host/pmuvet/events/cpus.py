@@ -29,6 +29,9 @@ _TABLES = {
     "zen": "amd64_fam17h_zen1",
     "zen1": "amd64_fam17h_zen1",
     "zen2": "amd64_fam17h_zen2",
+    "k10": "amd64_fam10h_istanbul",
+    "bulldozer": "amd64_fam15h_interlagos",
+    "milan": "amd64_fam19h_zen3",
     "zen3": "amd64_fam19h_zen3",
     "zen4": "amd64_fam19h_zen4",
 }
@@ -36,6 +39,8 @@ _NEAREST = {
     "alderlake": ("spr", "Sapphire Rapids' (spr), which has the same P-core"),
     "meteorlake": ("spr", "Sapphire Rapids' (spr), which has the P-core before it"),
     "e-core": ("tmt", "Tremont's (tmt), the E-core before Gracemont"),
+    "crestmont": ("tmt", "Tremont's (tmt), an earlier E-core"),
+    "sierraforest": ("tmt", "Tremont's (tmt), an earlier E-core"),
 }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from pmuvet.errors import Status
 from pmuvet.log.model import Boot, Check, Core, Group, Trial
+from pmuvet.period import Limit
 
 
 class Verdict(StrEnum):
@@ -42,9 +43,17 @@ class Try:
     intercept: int | None = None
     excess: range | None = None
     """If the intercept is what deviates: the sizes that the deviation may have."""
+    windows: tuple[tuple[int, int], ...] = ()
+    """Where both are known: what each window should hold by declaration, and what it had beyond that."""
     recurs: bool = False
     explained: bool = False
     """By a reproduced erratum."""
+    undecided: bool = False
+    """An erratum predicts it, and could be neither confirmed nor ruled out."""
+
+    @property
+    def is_claimed(self) -> bool:
+        return self.explained or self.undecided
 
 
 @dataclass(eq=False, slots=True)
@@ -62,6 +71,11 @@ class JudgedTrial:
         return bool(self.tries)
 
     @property
+    def is_plain(self) -> bool:
+        """No model has a say in it, so a rule may be inferred from it."""
+        return self.check.kind == "rule" and not self.check.method
+
+    @property
     def total(self) -> int:
         return sum(attempt.times for attempt in self.tries)
 
@@ -75,12 +89,14 @@ class JudgedTrial:
 
     @property
     def unexplained(self) -> list[Try]:
-        return [attempt for attempt in self.tries if attempt.recurs and not attempt.explained]
+        return [attempt for attempt in self.tries if attempt.recurs and not attempt.is_claimed]
 
     @property
     def sporadic(self) -> list[Try]:
         return [
-            attempt for attempt in self.tries if attempt.effects and not (attempt.recurs or attempt.explained)
+            attempt
+            for attempt in self.tries
+            if attempt.effects and not (attempt.recurs or attempt.is_claimed)
         ]
 
     @property
@@ -95,10 +111,23 @@ class JudgedTrial:
 
 
 @dataclass(frozen=True)
+class Rate:
+    """Of trigger tries that deviate as predicted."""
+
+    hits: int
+    tries: int
+    at_most: float
+    """With 95% confidence."""
+
+
+@dataclass(frozen=True)
 class Decision:
     verdict: Verdict
     reason: str
     p_value: float | None = None
+    rate: Rate | None = None
+    resembles: str | None = None
+    """Another erratum that no experiment tells from this one."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +146,7 @@ class Analysis:
     data: dict[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class JudgedCheck:
     check: Check
     core: Core
@@ -134,6 +163,23 @@ class Finding:
     trials: list[JudgedTrial]
     bounds: range | None = None
     """Where the value is not exact."""
+    evidence: str = ""
+    scope: str = ""
+    """For a period fault: `interrupts`, or PEBS and its event."""
+    limit: Limit | None = None
+    """What a driver should apply to periods in that scope."""
+
+    @property
+    def smallest(self) -> JudgedTrial:
+        """The least of its trials in which every try shows it, if there are such."""
+
+        def size(each: JudgedTrial) -> tuple[int, ...]:
+            point = each.trial.point
+            events = max((attempt.expected or 0 for attempt in each.tries), default=0)
+            unsure = not each.valid or each.deviating < each.total
+            return unsure, point.period or 0, events, point.sibling != "halt", point.thread
+
+        return min(self.trials, key=size)
 
 
 @dataclass

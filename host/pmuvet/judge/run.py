@@ -1,12 +1,14 @@
 """Judges one boot."""
 
-from pmuvet.judge.findings import counter_faults, other_findings
+from dataclasses import replace
+
+from pmuvet.judge.inference import infer_faults, unexplained
 from pmuvet.judge.methods import METHODS
-from pmuvet.judge.model import Analysis, JudgedCheck, JudgedTrial, Run
+from pmuvet.judge.model import Analysis, Decision, Finding, JudgedCheck, JudgedTrial, Run, Verdict
 from pmuvet.judge.statistics import mark_recurrence
 from pmuvet.judge.tries import measure_trials
 from pmuvet.judge.verdicts import decide
-from pmuvet.log.model import Boot, Core
+from pmuvet.log.model import Boot, Check, Core
 
 
 def judge(boot: Boot, log: str) -> Run:
@@ -14,6 +16,8 @@ def judge(boot: Boot, log: str) -> Run:
     for core in boot.cores:
         if core.fields.get("driver") != "none":
             _judge_core(run, core)
+    if len(boot.cores) > 1:
+        run.checks = _without_needless(run.checks)
     return run
 
 
@@ -27,16 +31,57 @@ def _judge_core(run: Run, core: Core) -> None:
     mark_recurrence(every_trial)
 
     evidence = [trial for trial in every_trial if core.fields and _is_evidence(trial)]
-    findings = counter_faults(evidence, core)
+    findings = infer_faults(evidence, core)
     faults = {trial: finding for finding in findings for trial in finding.trials}
     for check, own in trials.items():
         analysis = (
             methods[check].describe(valid[check]) if valid.get(check) and not check.problems else Analysis()
         )
-        run.checks.append(JudgedCheck(check, core, own, decide(check, own, faults), analysis))
-    run.findings += findings + other_findings([trial for trial in evidence if trial not in faults])
+        decision = _with_resemblance(decide(check, own, faults), check, core)
+        run.checks.append(JudgedCheck(check, core, own, decision, analysis))
+    rest = [trial for trial in evidence if trial not in faults]
+    mark_recurrence([trial for trial in rest if trial.check.kind == "erratum"])
+    for finding in findings + unexplained(rest):
+        _add_finding(run, finding, core)
 
 
 def _is_evidence(trial: JudgedTrial) -> bool:
     """An erratum with lost records cannot claim its deviations, and they must not pass for unexplained."""
     return trial.group.role == "rule" or not trial.check.problems
+
+
+def _with_resemblance(decision: Decision, check: Check, core: Core) -> Decision:
+    other = check.fields.get("resembles")
+    elsewhere = any(each.id == other and each.is_foreign for each in core.checks)
+    if not other or elsewhere or decision.verdict != Verdict.REPRODUCED:
+        return decision
+    note = f"No experiment tells it from {other}. {check.fields.get('resemblance', '')}"
+    return replace(decision, reason=f"{decision.reason} {note}".rstrip(), resembles=other)
+
+
+def _add_finding(run: Run, finding: Finding, core: Core) -> None:
+    """On a hybrid chip, a fault that both kinds of core have is one finding."""
+    name = core.fields.get("label") or core.fields.get("name")
+    for index, known in enumerate(run.findings):
+        if finding.value is not None and _gist(known) == _gist(finding):
+            text = f"{known.text} {name}: the same, on {len(finding.trials)} trials."
+            run.findings[index] = replace(known, text=text, trials=known.trials + finding.trials)
+            return
+    run.findings.append(
+        replace(finding, text=f"{name}: {finding.text}") if len(run.boot.cores) > 1 else finding
+    )
+
+
+def _gist(finding: Finding) -> tuple[object, ...]:
+    return finding.kind, finding.value, finding.bounds, finding.scope, finding.limit
+
+
+def _without_needless(checks: list[JudgedCheck]) -> list[JudgedCheck]:
+    """A check is said not to apply only once, and only if it applies to no kind of core."""
+    named = {each.check.id for each in checks if each.decision.verdict != Verdict.NOT_APPLICABLE}
+    kept = []
+    for each in checks:
+        if each.decision.verdict != Verdict.NOT_APPLICABLE or each.trials or each.check.id not in named:
+            named.add(each.check.id)
+            kept.append(each)
+    return kept

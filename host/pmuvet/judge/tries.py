@@ -1,9 +1,10 @@
 """Compares each try with what was expected of it."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from pmuvet.judge import netburst
-from pmuvet.judge.model import Effect, JudgedTrial, Try
+from pmuvet.judge.model import Decision, Effect, JudgedTrial, Try, Verdict
 from pmuvet.log.model import Check, Core, Group, Outcome, Trial
 
 WRITE_COST = range(3)
@@ -20,6 +21,14 @@ def measure_trials(check: Check, core: Core) -> list[JudgedTrial]:
     ]
     _judge_intercepts([trial for trial in trials if trial.group.judges("intercept") and trial.decides])
     return trials
+
+
+def untried(check: Check, trials: Sequence[JudgedTrial]) -> Decision | None:
+    tried = {trial.group for trial in trials if trial.valid and trial.decides}
+    for group in check.groups.values():
+        if group.should_run and group.role != "probe" and group not in tried:
+            return Decision(Verdict.INCONCLUSIVE, f"The group '{group.name}' has no valid try.")
+    return None
 
 
 def _measure(check: Check, core: Core, group: Group, trial: Trial) -> JudgedTrial:
@@ -51,8 +60,16 @@ def _count(group: Group, outcome: Outcome, times: int, gated: bool) -> Try:
         return Try(times, outcome.numbers, None, slope, None, _direction(-silent))
     deviation = slope - expected
     attempt = Try(times, outcome.numbers, expected, slope, deviation, _direction(deviation))
-    if outcome.base is not None and expected and not deviation:
-        attempt.intercept = short - slope - outcome.base
+    if outcome.base is None or not expected:
+        return attempt
+    dues = expected + outcome.base, 2 * expected + outcome.base
+    attempt.windows = (dues[0], short - dues[0]), (dues[1], long - dues[1])
+    least, most = sorted(excess for _, excess in attempt.windows)
+    if not deviation:
+        attempt.intercept = least
+    elif (least < WRITE_COST[0]) != (most > WRITE_COST[-1]):
+        # A short window that is too high lowers the slope, and one that is too low raises it.
+        attempt.effects = _direction(least if least < WRITE_COST[0] else most)
     return attempt
 
 

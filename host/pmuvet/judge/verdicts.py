@@ -1,14 +1,12 @@
 """Decides a check from its trials."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
+from pmuvet.judge.erratum import Faults, decide_erratum
 from pmuvet.judge.methods import METHODS
-from pmuvet.judge.model import Decision, Effect, Finding, JudgedTrial, Try, Verdict
-from pmuvet.judge.statistics import SIGNIFICANCE, fisher_greater
+from pmuvet.judge.model import Decision, JudgedTrial, Verdict
+from pmuvet.judge.tries import untried
 from pmuvet.log.model import Check
-
-Faults = Mapping[JudgedTrial, Finding]
-"""The trials that an established counter fault spoils."""
 
 _SKIPS = {
     "cpu": "It is not for this processor.",
@@ -16,8 +14,8 @@ _SKIPS = {
     "no-smt": "It needs SMT to be off.",
     "pebs": "It needs PEBS, which is not usable here.",
     "anythread": "It needs AnyThread, which this processor lacks.",
+    "smi-count": "It needs a count of SMIs, which this processor lacks.",
 }
-_PREDICTED = {"more": {Effect.MORE}, "fewer": {Effect.FEWER}, "any": set(Effect)}
 
 
 def decide(check: Check, trials: Sequence[JudgedTrial], faults: Faults) -> Decision:
@@ -39,14 +37,6 @@ def decide(check: Check, trials: Sequence[JudgedTrial], faults: Faults) -> Decis
     return method(check, trials, faults)
 
 
-def _untried(check: Check, trials: Sequence[JudgedTrial]) -> Decision | None:
-    tried = {trial.group for trial in trials if trial.valid and trial.decides}
-    for group in check.groups.values():
-        if group.should_run and group.role != "probe" and group not in tried:
-            return Decision(Verdict.INCONCLUSIVE, f"The group '{group.name}' has no valid try.")
-    return None
-
-
 def _rule(check: Check, trials: Sequence[JudgedTrial], faults: Faults) -> Decision:
     valid = [trial for trial in trials if trial.valid and trial.decides and trial.group.role != "probe"]
     total = sum(trial.total for trial in valid)
@@ -54,8 +44,8 @@ def _rule(check: Check, trials: Sequence[JudgedTrial], faults: Faults) -> Decisi
     if recurring := sum(trial.recurs for trial in valid):
         where = f"{recurring} of {len(valid)} trials"
         return Decision(Verdict.VIOLATED, f"A deviation recurs in {where} ({deviating} of {total} tries).")
-    if untried := _untried(check, trials):
-        return untried
+    if decision := untried(check, trials):
+        return decision
     if not (check.method and valid) and not any(
         attempt.deviation is not None or trial.group.judges("nonzero")
         for trial in valid
@@ -69,55 +59,7 @@ def _rule(check: Check, trials: Sequence[JudgedTrial], faults: Faults) -> Decisi
     return Decision(Verdict.HOLDS, f"All {total} tries in {len(valid)} trials are as expected.")
 
 
-def _erratum(check: Check, trials: Sequence[JudgedTrial], faults: Faults) -> Decision:
-    for trial in trials:
-        if fault := faults.get(trial):
-            return Decision(Verdict.INCONCLUSIVE, f"Another fault spoils its trials: {fault.text}")
-    if untried := _untried(check, trials):
-        return untried
-    triggers, controls, workarounds = (_tries(trials, role) for role in ("trigger", "control", "workaround"))
-    if not triggers:
-        return Decision(Verdict.NOT_APPLICABLE, "Its trigger cannot run here.")
-    if not controls:
-        return Decision(Verdict.INCONCLUSIVE, "None of its controls can run here.")
-
-    predicted = _PREDICTED.get(check.fields.get("predicts", "any"), set())
-    hits = [attempt for attempt in triggers if attempt.effects and attempt.effects <= predicted]
-    tally = f"{_times(hits)} of {_times(triggers)} trigger tries deviate as predicted"
-    if not any(attempt.recurs for attempt in hits) or _times(hits) < 2:
-        return Decision(Verdict.NOT_REPRODUCED, f"{tally}; a rarer fault could still hide.")
-    for trial in trials:
-        if trial.group.role in ("control", "workaround") and trial.recurs:
-            culprit = f"the {trial.group.role} '{trial.group.name}'"
-            return Decision(Verdict.CONTRADICTED, f"{tally}, but {culprit} deviates too.")
-
-    strays = _times([attempt for attempt in controls if attempt.effects])
-    p_value = fisher_greater(_times(hits), _times(triggers), strays, _times(controls))
-    tally += f", against {strays} of {_times(controls)} control tries"
-    if p_value >= SIGNIFICANCE:
-        reason = (
-            f"{tally}: not significant (Fisher's exact test, p = {p_value:.2g}, not below {SIGNIFICANCE})."
-        )
-        return Decision(Verdict.INCONCLUSIVE, reason, p_value)
-    for attempt in hits:
-        attempt.explained = True
-    reason = f"{tally} (Fisher's exact test, p < {SIGNIFICANCE})."
-    if workarounds:
-        reason += f" The workaround holds in {_times(workarounds)} tries."
-    return Decision(Verdict.REPRODUCED, reason, p_value)
-
-
-def _tries(trials: Sequence[JudgedTrial], role: str) -> list[Try]:
-    return [
-        attempt for trial in trials if trial.decides and trial.group.role == role for attempt in trial.tries
-    ]
-
-
-def _times(tries: Sequence[Try]) -> int:
-    return sum(attempt.times for attempt in tries)
-
-
 _KINDS: dict[str, Callable[[Check, Sequence[JudgedTrial], Faults], Decision]] = {
     "rule": _rule,
-    "erratum": _erratum,
+    "erratum": decide_erratum,
 }

@@ -11,7 +11,7 @@ from pmuvet.lab.address import find_machine
 from pmuvet.lab.children import Child, run_children
 from pmuvet.lab.machine import Machine
 from pmuvet.lab.result import Result
-from pmuvet.plan.checks import Check, choose_checks, load_experiments, shipped_checks
+from pmuvet.plan.checks import Check, choose_checks, load_experiments
 from pmuvet.report.widgets import plain
 
 _KEY = pytest.StashKey["Session"]()
@@ -42,7 +42,7 @@ class Session:
         if machine and (machine.only or machine.experiments):
             chosen = choose_checks(load_experiments(machine.experiments), machine.only)
         else:
-            chosen = shipped_checks()
+            chosen = choose_checks([], [])
         return list({check.id.casefold(): check for check in [*chosen, *load_experiments(paths)]}.values())
 
     def boot(self, selected: Collection[str], folder: Path) -> Result:

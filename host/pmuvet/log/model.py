@@ -129,6 +129,11 @@ class Check:
         return self.fields.get("kind", "rule" if self.fields else "unknown")
 
     @property
+    def is_foreign(self) -> bool:
+        """It is for other processors, and the log says so in full."""
+        return self.fields.get("skip") == "cpu" and not self.problems
+
+    @property
     def method(self) -> str:
         return self.fields.get("method", "")
 

@@ -23,6 +23,10 @@ _KEYS = (
     "source",
     "prediction",
     "predicts",
+    "at_most",
+    "resembles",
+    "resemblance",
+    "on_request",
     "method",
     "applies",
     "cpus",
@@ -47,6 +51,11 @@ class Check:
     source: str
     prediction: str
     predicts: str | None
+    at_most: int | None
+    resembles: str
+    resemblance: str
+    on_request: str
+    """Why it runs only when it is named."""
     method: str | None
     applies: str
     needs: list[str]
@@ -91,8 +100,9 @@ def _heading(file: Table) -> Check:
     for key, names in ("id", [name]), ("aliases", file.strings("aliases")):
         if not all(map(_ID.fullmatch, names)):
             raise file.error(key, "use up to 31 letters, digits, dots and dashes")
-    if kind == "rule" and "predicts" in file:
-        raise file.error("predicts", 'is for an erratum; add kind = "erratum"')
+    for key in "predicts", "at_most", "resembles":
+        if kind == "rule" and key in file:
+            raise file.error(key, 'is for an erratum; add kind = "erratum"')
     return Check(
         id=name,
         kind=kind,
@@ -101,6 +111,10 @@ def _heading(file: Table) -> Check:
         source=file.get("source", str, ""),
         prediction=file.get("prediction", str, ""),
         predicts=file.choice("predicts", ("more", "fewer", "any"), "any") if kind == "erratum" else None,
+        at_most=file.number("at_most", range(1, 1 << 63)) if "at_most" in file else None,
+        resembles=file.get("resembles", str, ""),
+        resemblance=file.get("resemblance", str, ""),
+        on_request=file.get("on_request", str, ""),
         method=file.choice("method", METHODS) if "method" in file else None,
         applies=file.get("applies", str, ""),
         needs=file.choices("needs", NEEDS),
@@ -116,13 +130,13 @@ def shipped_checks() -> list[Check]:
 
 
 def select_checks(checks: Sequence[Check], names: Sequence[str]) -> list[Check]:
-    """The checks with these identifiers or aliases, in any letter case; all of them if none is named."""
+    """The checks with these identifiers or aliases, in any letter case; the standard ones if none is named."""
     ids = {name.casefold(): check.id for check in checks for name in (check.id, *check.aliases)}
     for name in names:
         if name.casefold() not in ids:
             raise unknown("check", name, (check.id for check in checks))
     wanted = {ids[name.casefold()] for name in names}
-    return [check for check in checks if not wanted or check.id in wanted]
+    return [check for check in checks if (check.id in wanted if wanted else not check.on_request)]
 
 
 def load_experiments(paths: Sequence[Path]) -> list[Check]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from pmuvet.errors import UsageError
-from pmuvet.fields import format_fields
+from pmuvet.fields import format_fields, format_numbers
 from pmuvet.plan.checks import Check
 from pmuvet.plan.fitting import Fit, fit_check
 from pmuvet.plan.mistakes import Collector
@@ -70,7 +70,7 @@ def _cpu_line(processor: Processor) -> str:
         "name": processor.name,
         "vendor": processor.vendor,
         "family": processor.family,
-        "models": ",".join(map(hex, processor.models)),
+        "models": format_numbers(processor.models),
         "core": None if processor.core is None else hex(processor.core),
     }
     return _line("cpu", fields, {"label": processor.label})
@@ -96,6 +96,9 @@ def _check_lines(check: Check, fits: Mapping[str, Fit]) -> list[str]:
         "source": check.source,
         "prediction": check.prediction,
         "predicts": check.predicts,
+        "at_most": check.at_most,
+        "resembles": check.resembles,
+        "resemblance": check.resemblance,
         "method": check.method,
         "applies": check.applies,
     }

@@ -11,7 +11,6 @@ from pmuvet.plan.mistakes import Lacking, Unfit
 from pmuvet.plan.processors import Processor
 from pmuvet.plan.trials import Trials
 
-_PEBS_COUNTERS = 4
 _FORCE = "force = true runs it all the same"
 
 
@@ -93,8 +92,9 @@ class Scheduler:
     def _check_pebs(self) -> None:
         for slot in self._main, *self._also:
             key = "events" if slot is self._main else "also"
-            if slot.pebs and self._processor.driver == "netburst":
-                raise self._trials.table.error(key, "pmuvet has no PEBS on NetBurst", Lacking)
+            if slot.pebs and self._processor.driver != "intel":
+                where = "NetBurst" if self._processor.driver == "netburst" else "AMD"
+                raise self._trials.table.error(key, f"pmuvet has no PEBS on {where}", Lacking)
             if slot.pebs and not slot.event.precise and not self._trials.forced:
                 raise self._refusal(key, f"{slot.event.name} cannot do PEBS")
 
@@ -102,7 +102,7 @@ class Scheduler:
         """The counters that the event allows, whether or not this processor has them."""
         event = slot.event
         fixed = [] if event.fixed is None or (slot.pebs and event.general) else [f"f{event.fixed}"]
-        return [str(n) for n in event.general if not slot.pebs or n < _PEBS_COUNTERS] + fixed
+        return [str(n) for n in event.general if not slot.pebs or n < self._processor.pebs] + fixed
 
     def _objection(self, slot: _Slot, counter: str) -> str | None:
         processor = self._processor

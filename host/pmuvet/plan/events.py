@@ -17,7 +17,7 @@ _CCCR_ESCR_SELECT_SHIFT = 13
 _CCCR_MODE_SHIFT = 16
 _PLAN_ESCR_SHIFT = 32
 
-_MODIFIERS = {"any_thread": 21, "invert": 23, "cmask": 24}
+_MODIFIERS = {"any_thread": 21, "invert": 23, "cmask": 24, "bit_43": 43}
 _KEYS = (
     *_MODIFIERS,
     "select",

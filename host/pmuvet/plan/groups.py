@@ -80,6 +80,7 @@ def build_groups(
                 "event": hex(event.code),
                 "counts": "unknown" if expect == "nonzero" or isinstance(expect, int) else expect,
                 "counter": format_counters(swept),
+                **processor.workarounds,
                 **event.workarounds,
                 **({"witness": 0} if any(each.alone for each in events) else {}),
                 **trials.fields,

@@ -1,6 +1,7 @@
 """The table of processors, and the generic events that each one has."""
 
 import functools
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,9 +21,11 @@ _KEYS = (
     "counters",
     "events",
     "names",
+    "workarounds",
 )
 _BYTE = range(256)
-DRIVERS = ("intel", "netburst")
+DRIVERS = ("intel", "netburst", "amd")
+_PEBS_COUNTERS = 4
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,10 @@ class Processor:
     """General counters of one thread, with SMT on."""
     general_without_smt: int
     fixed: int
+    pebs: int
+    """The first so many general counters can do PEBS."""
+    workarounds: Mapping[str, object]
+    """Fields of each of the plan's groups."""
 
     def is_among(self, cpus: list[str]) -> bool:
         """`cpus` names processors or drivers; empty means all."""
@@ -72,8 +79,13 @@ def _processor(rows: Table, name: str) -> Processor:
         models=row.numbers("models", _BYTE),
         core=row.number("core", _BYTE) if "core" in row else None,
         driver=row.choice("driver", DRIVERS, "intel"),
-        events={key: replace(event, decoded=names.get(key, str, key)) for key, event in events.items()},
+        events={
+            key: replace(event, decoded=names.get(key, str, event.decoded or key))
+            for key, event in events.items()
+        },
         general=general,
         general_without_smt=counters.get("without_smt", int, general),
         fixed=counters.get("fixed", int, 0),
+        pebs=counters.get("pebs", int, _PEBS_COUNTERS),
+        workarounds=row.table("workarounds").values,
     )

@@ -12,7 +12,7 @@ from pmuvet.plan.events import GENERAL_COUNTERS, LEVELS
 from pmuvet.plan.mistakes import Collector, misspelt
 from pmuvet.plan.table import Table
 
-NEEDS = ("smt", "no-smt", "pebs", "anythread")
+NEEDS = ("smt", "no-smt", "pebs", "anythread", "smi-count")
 MOST_TRIALS = 1_000_000
 """In a plan, for one processor."""
 MOST_STEPS = 24
@@ -20,6 +20,7 @@ WIDE_WINDOWS = {"paired", "part"}
 
 _POSITIVE = range(1, 1 << 31)
 _MOST_EXTRA_COUNTERS = 8
+_MOST_PRIMERS = 4
 _NUMBER = r"(?:0x[0-9a-fA-F]{1,16}|[0-9]{1,19})"
 _STEP = re.compile(rf"(?:write|set|clear):(?:0x[0-9a-fA-F]{{1,8}}|[0-9]{{1,9}}):{_NUMBER}")
 _FIXED = re.compile(r"f[0-6]")
@@ -46,6 +47,7 @@ _WORDS = {
     "write": ("safe", "plain"),
     "reload": ("auto", "linux", "handler"),
     "pmi": ("self", "sibling"),
+    "unmask": ("late", "early"),
 }
 _NUMBERS = {
     "ring": range(0, 4, 3),
@@ -58,7 +60,7 @@ _NUMBERS = {
 _SWITCHES = ("histogram", "witness")
 TRIAL_KEYS = (
     *("name", "role", "cpus", "needs", "events", "levels", "kernels", "counters", "expect", "judge"),
-    *("sibling_kernel", "also", "steps", "limit", "force"),
+    *("sibling_kernel", "also", "steps", "prime", "limit", "force"),
     *_NUMBER_SWEEPS,
     *_WORD_SWEEPS,
     *_WORDS,
@@ -136,7 +138,7 @@ def read_trials(table: Table, kind: str, kernels: Mapping[str, Kernel], defined:
         if "sibling_kernel" in table:
             trials.sibling_kernel = kernels[table.choice("sibling_kernel", kernels)]
             trials.fields["sibling_kernel"] = trials.sibling_kernel.name
-    for read in _events, _counters, _also, _expect, _sweeps, _settings, _limit, _steps:
+    for read in _events, _counters, _also, _expect, _sweeps, _settings, _limit, _steps, _prime:
         with mistakes.catching():
             read(trials)
     mistakes.raise_any()
@@ -240,6 +242,16 @@ def _steps(trials: Trials) -> None:
         raise trials.table.error(
             "steps", f"give up to {MOST_STEPS} of write:MSR:VALUE, set:MSR:BITS, clear:MSR:BITS"
         )
+
+
+def _prime(trials: Trials) -> None:
+    table = trials.table
+    if "prime" not in table:
+        return
+    selects = table.items("prime")
+    if len(selects) > _MOST_PRIMERS or not all(type(each) is int and 0 <= each < 1 << 32 for each in selects):
+        raise table.error("prime", f"give up to {_MOST_PRIMERS} event selects, as numbers")
+    trials.fields["prime"] = ",".join(map(hex, selects))
 
 
 def _check_combination(trials: Trials) -> None:

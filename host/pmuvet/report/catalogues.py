@@ -24,6 +24,8 @@ def _checks(*kinds: str) -> Rows:
             "title": check.title,
             "source": check.source,
             "prediction": check.prediction,
+            "on_request": check.on_request or None,
+            "trials": [{"role": each.role, "name": each.table.get("name", str, "")} for each in check.trials],
         }
         for check in shipped_checks()
         if check.kind in kinds

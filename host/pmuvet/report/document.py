@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from pmuvet.report import machine
 from pmuvet.report.events import companion_counts
 from pmuvet.report.faults import describe_fault
 from pmuvet.report.interruptions import describe_reset, resets
+from pmuvet.report.reproducer import experiment_files
 
 FORMAT = 1
 _EVIDENCE = ("cpu", "base", "over", "learnt", "gaps", "armed", "counted", "hist")
@@ -24,10 +26,11 @@ def write_json(runs: Sequence[Run], path: Path) -> None:
 
 
 def document(runs: Sequence[Run]) -> Json:
-    return {"format": FORMAT, "runs": [_run(run) for run in runs]}
+    experiments = experiment_files(runs)
+    return {"format": FORMAT, "runs": [_run(run, experiments) for run in runs]}
 
 
-def _run(run: Run) -> Json:
+def _run(run: Run, experiments: dict[int, str]) -> Json:
     boot = run.boot
     return {
         "name": run.name,
@@ -49,7 +52,7 @@ def _run(run: Run) -> Json:
         "problems": [{"line": problem.line, "text": problem.text} for problem in boot.problems],
         "notes": boot.notes,
         "checks": [_check(check) for check in run.checks],
-        "findings": [_finding(finding) for finding in run.findings],
+        "findings": [_finding(finding, experiments.get(id(finding))) for finding in run.findings],
         "trials": [_trial(trial, check.core) for check in run.checks for trial in check.trials],
     }
 
@@ -84,16 +87,23 @@ def _check(judged: JudgedCheck) -> Json:
         "core": judged.core.fields.get("name"),
         "roles": roles,
         "test": test,
+        "rate": decision.rate and asdict(decision.rate),
+        "resembles": decision.resembles,
         "analysis": {"text": judged.analysis.text, **judged.analysis.data} if judged.analysis.text else None,
     }
 
 
-def _finding(finding: Finding) -> Json:
+def _finding(finding: Finding, experiment: str | None) -> Json:
     return {
         "kind": finding.kind,
         "value": finding.value,
         "range": _span(finding.bounds or []),
         "text": finding.text,
+        "evidence": finding.evidence,
+        "scope": finding.scope or None,
+        "limit": finding.limit and {"minimum": finding.limit.minimum, "align": finding.limit.align},
+        "smallest": finding.smallest.trial.line,
+        "experiment": experiment,
         "checks": list(dict.fromkeys(trial.check.id for trial in finding.trials)),
         "lines": [trial.trial.line for trial in finding.trials],
     }
@@ -160,6 +170,8 @@ def _state(trial: JudgedTrial) -> str:
         return "recurring"
     if trial.sporadic:
         return "sporadic"
+    if any(attempt.undecided for attempt in trial.tries):
+        return "undecided"
     return "explained" if trial.deviating else "clean"
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pmuvet.judge.model import Run
 from pmuvet.report.document import write_json
+from pmuvet.report.reproducer import write_experiments
 
 CAPTURE = "serial.log"
 WRITERS: dict[str, Callable[[Sequence[Run], Path], None]] = {"report.json": write_json}
@@ -21,3 +22,4 @@ def prepare_folder(folder: Path) -> None:
 def write_reports(runs: Sequence[Run], folder: Path) -> None:
     for name, write in WRITERS.items():
         write(runs, folder / name)
+    write_experiments(runs, folder)

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from pmuvet.cpuid import Thread
-from pmuvet.plan.checks import Check, shipped_checks
+from pmuvet.plan.checks import Check, choose_checks
 from pmuvet.plan.fitting import Fit, fit_check
 from pmuvet.plan.processors import Processor, load_processors
 
@@ -48,7 +48,7 @@ def forecast(threads: list[Thread]) -> list[Forecast]:
 
 @functools.cache
 def _fits() -> list[tuple[Check, dict[str, Fit]]]:
-    return [(check, fit_check(check, load_processors())) for check in shipped_checks()]
+    return [(check, fit_check(check, load_processors())) for check in choose_checks([], [])]
 
 
 def _processor(thread: Thread) -> Processor | None:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from rich.table import Table
 
-from pmuvet.judge.findings import name_counters
+from pmuvet.judge.inference.wording import name_counters
 from pmuvet.judge.model import JudgedCheck, JudgedTrial, Try
 from pmuvet.report.faults import describe_fault
 from pmuvet.report.widgets import add_row, new_table, plain, span

@@ -7,11 +7,12 @@ from rich.padding import Padding
 from rich.text import Text
 
 from pmuvet.errors import Status
-from pmuvet.judge.model import JudgedCheck, JudgedTrial, Run, Verdict
+from pmuvet.judge.model import Finding, JudgedCheck, JudgedTrial, Run, Verdict
 from pmuvet.report import machine
 from pmuvet.report.events import event_lines
 from pmuvet.report.faults import SIMULATED_REFUSAL, is_refused_msr
 from pmuvet.report.interruptions import interruption_lines
+from pmuvet.report.reproducer import describe_limit
 from pmuvet.report.tables import check_tables, trial_table
 from pmuvet.report.widgets import plain
 
@@ -35,15 +36,17 @@ _STYLES = {
 
 def print_run(console: Console, run: Run) -> None:
     _print_machine(console, run)
+    foreign = [each for each in run.checks if each.check.is_foreign and "applies" not in each.check.fields]
     for check in run.checks:
-        _print_check(console, check)
+        if check not in foreign:
+            _print_check(console, check, len(run.boot.cores) > 1)
+    if foreign:
+        _heading(console, "not_applicable, being for other processors")
+        _indented(console, plain(", ".join(each.check.id for each in foreign), "dim"))
     if run.findings:
         _heading(console, "Findings")
     for finding in run.findings:
-        name = finding.kind if finding.value is None else f"{finding.kind}={finding.value}"
-        _indented(console, plain(name, "bold red") + plain(f"  {finding.text}"))
-        if finding.value is None:
-            _indented(console, trial_table(finding.trials))
+        _print_finding(console, finding)
     trials = run.trials
     _print_trials(console, "Sporadic deviations, which decide nothing", [t for t in trials if t.sporadic])
     _print_trials(console, "Invalid trials", [t for t in trials if not t.valid or t.trial.fault])
@@ -87,10 +90,11 @@ def _print_machine(console: Console, run: Run) -> None:
         console.print(plain(f"Note: {note}"))
 
 
-def _print_check(console: Console, judged: JudgedCheck) -> None:
+def _print_check(console: Console, judged: JudgedCheck, hybrid: bool) -> None:
     check, decision = judged.check, judged.decision
     console.print()
-    parts = [plain(check.id, "bold"), plain(decision.verdict, _STYLES[decision.verdict])]
+    name = f"{check.id} on {judged.core.fields.get('label')}" if hybrid else check.id
+    parts = [plain(name, "bold"), plain(decision.verdict, _STYLES[decision.verdict])]
     console.print(Text("  ").join([*parts, plain(check.fields.get("title", ""), "dim")]))
     _indented(console, plain(decision.reason))
     if judged.analysis.text:
@@ -99,6 +103,14 @@ def _print_check(console: Console, judged: JudgedCheck) -> None:
         _indented(console, table)
     for line in () if judged.analysis.figures else event_lines(judged):
         _indented(console, line)
+
+
+def _print_finding(console: Console, finding: Finding) -> None:
+    name = finding.kind if finding.value is None else f"{finding.kind}={finding.value}"
+    _indented(console, plain(name, "bold red") + plain(f"  {finding.text} {finding.evidence}".rstrip()))
+    if finding.limit:
+        _indented(console, plain(f"A driver should limit these periods to {describe_limit(finding.limit)}."))
+    _indented(console, trial_table(finding.trials if finding.value is None else [finding.smallest]))
 
 
 def _print_trials(console: Console, heading: str, trials: Sequence[JudgedTrial]) -> None:

@@ -1,43 +1,19 @@
-"""Infers the rule behind recurring deviations."""
+"""Faults that decide whether a counter counts at all, and so spoil every experiment on it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pmuvet.fields import format_numbers
 from pmuvet.judge import netburst
 from pmuvet.judge.model import Finding, JudgedTrial
-from pmuvet.log.model import Check, Core
+from pmuvet.log.model import Core
 
 
 def counter_faults(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
-    """Faults that decide whether a counter counts at all, and so spoil every experiment on it."""
     faults = _dead_counters(trials, core)
     if core.is_netburst:
         dead = {str(fault.value) for fault in faults}
         faults += _stuck_mode([trial for trial in trials if trial.trial.point.counter not in dead])
     return faults
-
-
-def other_findings(trials: Sequence[JudgedTrial]) -> list[Finding]:
-    """What is left once errata and counter faults have had their share."""
-    overcounts: dict[range, list[JudgedTrial]] = defaultdict(list)
-    rest: dict[Check, list[JudgedTrial]] = defaultdict(list)
-    for trial in trials:
-        if not trial.unexplained:
-            continue
-        excess, *others = {attempt.excess for attempt in trial.unexplained}
-        if excess and excess[0] > 0 and not others and trial.deviating == trial.total:
-            overcounts[excess].append(trial)
-        else:
-            rest[trial.check].append(trial)
-    findings = [_overcount(excess, found) for excess, found in overcounts.items()]
-    return findings + [_unexplained(check, found) for check, found in rest.items()]
-
-
-def name_counters(trials: Sequence[JudgedTrial]) -> str:
-    counters = {trial.trial.point.counter for trial in trials}
-    general = format_numbers(sorted(int(counter) for counter in counters if counter.isdigit()))
-    return ",".join(filter(None, [general, *sorted(name for name in counters if not name.isdigit())]))
 
 
 def _dead_counters(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
@@ -65,7 +41,9 @@ def _dead_counters(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
             value = int(counter) if counter.isdigit() else counter
             users = own + [t for t in trials if any(counter == each.counter for each in t.group.companions)]
             spoilt = [trial for trial in dict.fromkeys(users) if trial.recurs or not trial.valid]
-            findings.append(Finding("dead-counter", value, f"Counter {counter} never counts.", spoilt))
+            evidence = f"It stood still in all its {len(own)} trials, while others counted the same events."
+            text = f"Counter {counter} never counts."
+            findings.append(Finding("dead-counter", value, text, spoilt, evidence=evidence))
     return findings
 
 
@@ -107,19 +85,3 @@ def _shows_its_mode(trial: JudgedTrial) -> bool:
     if trial.counted != _is_due(trial):
         return trial.recurs
     return bool(trial.counted) or trial.group.fields.get("counts", "unknown") not in ("zero", "unknown")
-
-
-def _overcount(excess: range, trials: list[JudgedTrial]) -> Finding:
-    value = excess[len(excess) // 2]
-    where = f"in every window, on counters {name_counters(trials)}"
-    if len(excess) == 1:
-        return Finding("overcount", value, f"Exactly {value:+} {where}.", trials)
-    text = f"About {value:+} ({excess[0]}..{excess[-1]}: no fixed counter to compare with) {where}."
-    return Finding("overcount", value, text, trials, excess)
-
-
-def _unexplained(check: Check, trials: list[JudgedTrial]) -> Finding:
-    text = (
-        f"No model explains {len(trials)} of the trials of {check.id}, on counters {name_counters(trials)}."
-    )
-    return Finding("unexplained", None, text, trials)

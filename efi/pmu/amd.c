@@ -1,0 +1,144 @@
+/*
+ * AMD's core counters: four at the legacy addresses, six with PerfCtrExtCore, and from Zen 4 on the global
+ * registers of PerfMonV2. Without those, an overflow shows only as the counter's sign.
+ */
+#include "pmu/pmu.h"
+#include "x86/instructions.h"
+
+#define MSR_STATUS         0xc0000300U
+#define MSR_GLOBAL         0xc0000301U
+#define MSR_STATUS_CLEAR   0xc0000302U
+#define MSR_LEGACY_SELECT  0xc0010000U
+#define MSR_LEGACY_COUNTER 0xc0010004U
+#define MSR_SELECT         0xc0010200U /* each is followed by its counter */
+
+#define SELECT_USER      BIT(16)
+#define SELECT_KERNEL    BIT(17)
+#define SELECT_INTERRUPT BIT(20)
+#define SELECT_ENABLE    BIT(22)
+#define EVENT_CYCLES     0x76
+
+#define ADDRESSABLE LOW_BITS(6)
+/* Family 15h counts cycles on these alone. */
+#define CYCLE_COUNTERS LOW_BITS(3)
+
+static bool has_global(const Pmu *pmu)
+{
+    return pmu->identity.pmu_version >= 2;
+}
+
+static uint32_t select_msr(const Pmu *pmu, unsigned counter)
+{
+    return pmu->identity.core_counters ? MSR_SELECT + 2 * counter : MSR_LEGACY_SELECT + counter;
+}
+
+static uint32_t counter_msr(const Pmu *pmu, unsigned counter)
+{
+    return pmu->identity.core_counters ? MSR_SELECT + 2 * counter + 1 : MSR_LEGACY_COUNTER + counter;
+}
+
+static bool is_running(const Pmu *pmu, unsigned counter)
+{
+    return rdmsr(select_msr(pmu, counter)) & SELECT_ENABLE;
+}
+
+static const char *survey(Pmu *pmu)
+{
+    pmu->counters &= ADDRESSABLE;
+    for (unsigned counter = 0; counter < FIRST_FIXED; counter++)
+        if (pmu->counters & BIT(counter) && is_running(pmu, counter))
+            pmu->busy |= BIT(counter);
+    if (pmu->busy == pmu->counters)
+        return "the machine's firmware uses every counter";
+    if (!pmu_holds_value(counter_msr(pmu, __builtin_ctzll(pmu->counters & ~pmu->busy))))
+        return "a counter does not hold what is written to it";
+    return NULL;
+}
+
+static bool can_count(const Pmu *pmu, const Slot *slot)
+{
+    return pmu_is_free(pmu, slot->counter) && !slot->pebs;
+}
+
+static bool sees(const Slot *slot, Who whose, unsigned ring, bool sibling_active)
+{
+    (void)sibling_active;
+    return whose == SELF && slot->event & (ring ? SELECT_USER : SELECT_KERNEL);
+}
+
+static Slot witness(const Pmu *pmu, const Slot *taken, unsigned count)
+{
+    uint64_t free = pmu->counters & ~pmu->busy & CYCLE_COUNTERS;
+    while (count--)
+        free &= ~BIT(taken[count].counter);
+    return (Slot){
+        .counter = free ? __builtin_ctzll(free) : NO_COUNTER,
+        .event = EVENT_CYCLES | SELECT_KERNEL | SELECT_USER,
+    };
+}
+
+static void finish(Session *session)
+{
+    if (has_global(session->pmu))
+        wrmsr(MSR_STATUS_CLEAR, session_counters(session, false));
+}
+
+static void program(Session *session)
+{
+    const Pmu *pmu = session->pmu;
+    uint64_t firmware = has_global(pmu) ? rdmsr(MSR_GLOBAL) & pmu->busy : 0;
+    if (has_global(pmu))
+        journal_write(&session->journal, MSR_GLOBAL, firmware);
+    finish(session);
+    for (unsigned i = 0; i < session->slot_count; i++) {
+        const Slot *slot = &session->slots[i];
+        uint32_t select = select_msr(pmu, slot->counter);
+        uint64_t off =
+            (slot->event & ~(SELECT_ENABLE | SELECT_INTERRUPT)) | (slot->interrupt ? SELECT_INTERRUPT : 0);
+        bool gated = !has_global(pmu) || (i == 0 && session->local_gate);
+        session->misread |= is_running(pmu, slot->counter); /* the firmware has taken it since the survey */
+        journal_write(&session->journal, counter_msr(pmu, slot->counter),
+                      slot->preload & pmu_counter_mask(pmu, slot->counter));
+        session_control(session, select, gated ? off : off | SELECT_ENABLE, i == 0);
+        if (gated)
+            session_add_gate(session, select, off | SELECT_ENABLE, off);
+    }
+    if (has_global(pmu))
+        session_add_gate(session, MSR_GLOBAL, firmware | session_counters(session, false), firmware);
+}
+
+static void prepare_probe(const Session *session, Probe *probe, uint64_t reload)
+{
+    probe->gate_keep = UINT32_MAX;
+    probe->status_msr = probe->counter_msr = probe->load_msr =
+        counter_msr(session->pmu, session->slots[0].counter);
+    probe->reload = reload;
+    if (has_global(session->pmu)) {
+        probe->status_msr = MSR_STATUS;
+        probe->ack_msr = MSR_STATUS_CLEAR;
+        probe->ack_bits = session_counters(session, false);
+    }
+}
+
+static bool flagged(const Session *session, const Sample *sample)
+{
+    return !has_global(session->pmu) || sample->status & BIT(session->slots[0].counter);
+}
+
+static uint64_t read(const Pmu *pmu, unsigned counter)
+{
+    return rdmsr(counter_msr(pmu, counter)) & pmu_counter_mask(pmu, counter);
+}
+
+const Driver amd_driver = {
+    .name = "amd",
+    .survey = survey,
+    .can_count = can_count,
+    .sees = sees,
+    .witness = witness,
+    .program = program,
+    .prepare_probe = prepare_probe,
+    .flagged = flagged,
+    .read = read,
+    .finish = finish,
+};

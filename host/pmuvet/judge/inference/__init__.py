@@ -1,0 +1,34 @@
+"""Infers the rule behind recurring deviations, from the trials alone."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pmuvet.judge.inference.counters import counter_faults
+from pmuvet.judge.inference.counts import drift, overcounts
+from pmuvet.judge.inference.periods import period_faults
+from pmuvet.judge.inference.wording import name_counters
+from pmuvet.judge.model import Finding, JudgedTrial
+from pmuvet.log.model import Check, Core
+
+
+def infer_faults(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
+    """Each rule takes the trials that it accounts for, and leaves the rest to the next."""
+    findings = counter_faults(trials, core)
+    for infer in drift, overcounts, period_faults:
+        taken = {trial for finding in findings for trial in finding.trials}
+        findings += infer([trial for trial in trials if trial.valid and trial.decides and trial not in taken])
+    return findings
+
+
+def unexplained(trials: Sequence[JudgedTrial]) -> list[Finding]:
+    """What is left once the rules and the errata have had their share: one finding for each check."""
+    rest: dict[Check, list[JudgedTrial]] = defaultdict(list)
+    for trial in trials:
+        if trial.unexplained:
+            rest[trial.check].append(trial)
+    findings = []
+    for check, own in rest.items():
+        text = f"No model explains {len(own)} of the trials of {check.id}, on counters {name_counters(own)}."
+        rate = f"{sum(trial.deviating for trial in own)} of their {sum(trial.total for trial in own)} tries deviate."
+        findings.append(Finding("unexplained", None, text, own, evidence=rate))
+    return findings

@@ -1,0 +1,77 @@
+"""Writes the smallest trial of each discovered fault as an experiment that can be run again."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pmuvet.judge.model import Finding, Run
+from pmuvet.period import Limit
+from pmuvet.report import machine
+
+DISCOVERY = "discover"
+FOLDER = "findings"
+_REPEATS = 5
+
+
+def describe_limit(limit: Limit) -> str:
+    return (
+        f"multiples of {limit.align}, from {limit.minimum}"
+        if limit.align > 1
+        else f"at least {limit.minimum}"
+    )
+
+
+def experiment_files(runs: Sequence[Run]) -> dict[int, str]:
+    """By the `id` of each finding that has one: its path in the report's folder."""
+    seen: Counter[str] = Counter()
+    paths = {}
+    for _, finding in _discovered(runs):
+        seen[finding.kind] += 1
+        suffix = f"-{seen[finding.kind]}" if seen[finding.kind] > 1 else ""
+        paths[id(finding)] = f"{FOLDER}/{finding.kind}{suffix}.toml"
+    return paths
+
+
+def write_experiments(runs: Sequence[Run], folder: Path) -> None:
+    paths = experiment_files(runs)
+    for run, finding in _discovered(runs):
+        (folder / FOLDER).mkdir(exist_ok=True)
+        (folder / paths[id(finding)]).write_text(_experiment(run, finding), encoding="utf-8")
+
+
+def _discovered(runs: Sequence[Run]) -> Iterator[tuple[Run, Finding]]:
+    for run in runs:
+        for finding in run.findings:
+            if finding.trials and finding.smallest.check.id == DISCOVERY:
+                yield run, finding
+
+
+def _experiment(run: Run, finding: Finding) -> str:
+    trial = finding.smallest
+    group, point = trial.group, trial.trial.point
+    core = next(check.core for check in run.checks if check.check is trial.check)
+    keys = {
+        "title": finding.text,
+        "source": f"pmuvet discover, on a {machine.source(run.boot)} machine",
+        "cpus": core.fields.get("name"),
+        "measure": group.measure,
+        "events": group.event,
+        "kernels": group.fields.get("kernel"),
+        "ring": group.ring,
+        "turns": point.turns,
+        "counters": point.counter,
+        "threads": point.thread,
+        "siblings": "halt" if point.sibling == "none" else point.sibling,
+        "periods": point.period,
+        "learn": group.fields.get("learn"),
+        "judge": "intercept" if group.judges("intercept") else None,
+        "repeats": _REPEATS,
+    }
+    return "".join(f"{key} = {_value(value)}\n" for key, value in keys.items() if value is not None)
+
+
+def _value(value: object) -> str:
+    text = re.sub(r"[^ -~]", "?", str(value))
+    return text if text.isdecimal() else json.dumps(text)

@@ -1,0 +1,87 @@
+/* The events that each kind of Intel core has. */
+#include "profile.h"
+
+enum { ANY_COUNTER = 0xff, PMC0_TO_3 = 0x0f, PMC1 = 0x02 };
+
+const struct intel_event core2_events[] = {
+    {0x3c, 0x00, ANY_COUNTER, {.clock = CLOCK_CORE}, PEBS_NEXT_EVENT},
+    {0x3c, 0x01, ANY_COUNTER, {.clock = CLOCK_BUS}, PEBS_NEXT_EVENT},
+    {0xc0, 0x00, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_NEXT_EVENT},
+    {0xc0, 0x01, ANY_COUNTER, {.signals = BIT(SIGNAL_LOADS)}, PEBS_NEXT_EVENT},
+    {0xc0, 0x02, ANY_COUNTER, {.signals = BIT(SIGNAL_STORES)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x00, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0x03, ANY_COUNTER, {.signals = BIT(SIGNAL_NOT_TAKEN)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x0c, ANY_COUNTER, {.signals = TAKEN_BRANCHES}, PEBS_NEXT_EVENT},
+    {0},
+};
+
+const struct intel_event nehalem_events[] = {
+    {0x0b, 0x01, ANY_COUNTER, {.signals = BIT(SIGNAL_LOADS)}, PEBS_NEXT_EVENT},
+    {0x0b, 0x02, ANY_COUNTER, {.signals = BIT(SIGNAL_STORES)}, PEBS_NEXT_EVENT},
+    {0x3c, 0x00, ANY_COUNTER, {.clock = CLOCK_CORE}, PEBS_NEXT_EVENT},
+    {0x3c, 0x01, ANY_COUNTER, {.clock = CLOCK_BUS}, PEBS_NEXT_EVENT},
+    {0xb1, 0x00, ANY_COUNTER, {0}, PEBS_NEXT_EVENT}, /* the three of AAJ91's workaround */
+    {0xb5, 0x00, ANY_COUNTER, {0}, PEBS_NEXT_EVENT},
+    {0xd2, 0x00, ANY_COUNTER, {0}, PEBS_NEXT_EVENT},
+    {0xc0, 0x00, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_NEXT_EVENT},
+    {0xc0, 0x01, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x00, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0x01, ANY_COUNTER, {.signals = CONDITIONAL_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0x02, ANY_COUNTER, {.signals = BIT(SIGNAL_CALLS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x04, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
+    {0},
+};
+
+const struct intel_event big_core_events[] = {
+    {0x3c, 0x00, ANY_COUNTER, {.clock = CLOCK_CORE}, PEBS_NEXT_EVENT},
+    {0x3c, 0x01, ANY_COUNTER, {.clock = CLOCK_BUS}, PEBS_NEXT_EVENT},
+    {0x3c, 0x02, ANY_COUNTER, {.clock = CLOCK_BUS_ALONE}, PEBS_NEXT_EVENT},
+    {0xc0, 0x00, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_SHADOWED},
+    {0xc0, 0x01, PMC1, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_PRECISE_DISTRIBUTION},
+    {0xc0, 0x01, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_SHADOWED},
+    {0xc4, 0x00, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0x01, ANY_COUNTER, {.signals = CONDITIONAL_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0x02, ANY_COUNTER, {.signals = BIT(SIGNAL_CALLS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x04, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0x08, ANY_COUNTER, {.signals = BIT(SIGNAL_RETURNS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x10, ANY_COUNTER, {.signals = BIT(SIGNAL_NOT_TAKEN)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x20, ANY_COUNTER, {.signals = NEAR_TAKEN_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0x40, ANY_COUNTER, {.signals = BIT(SIGNAL_FAR)}, PEBS_NEXT_EVENT},
+    {0xcc, 0x20, ANY_COUNTER, {0}, PEBS_NEXT_EVENT}, /* LBR inserts, and LBR is off */
+    {0xd0, 0x81, PMC0_TO_3, {.signals = BIT(SIGNAL_LOADS)}, PEBS_NEXT_EVENT},
+    {0xd0, 0x82, PMC0_TO_3, {.signals = BIT(SIGNAL_STORES)}, PEBS_NEXT_EVENT},
+    {0},
+};
+
+const struct intel_event icelake_events[] = {
+    {0x3c, 0x00, ANY_COUNTER, {.clock = CLOCK_CORE}, PEBS_NEXT_EVENT},
+    {0x3c, 0x01, ANY_COUNTER, {.clock = CLOCK_BUS}, PEBS_NEXT_EVENT},
+    {0x3c, 0x02, ANY_COUNTER, {.clock = CLOCK_BUS_ALONE}, PEBS_NEXT_EVENT},
+    {0xc0, 0x00, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_SHADOWED},
+    {0xc4, 0x00, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0x01, ANY_COUNTER, {.signals = BIT(SIGNAL_TAKEN)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x02, ANY_COUNTER, {.signals = BIT(SIGNAL_CALLS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x08, ANY_COUNTER, {.signals = BIT(SIGNAL_RETURNS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x10, ANY_COUNTER, {.signals = BIT(SIGNAL_NOT_TAKEN)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x11, ANY_COUNTER, {.signals = CONDITIONAL_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0x20, ANY_COUNTER, {.signals = NEAR_TAKEN_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0x40, ANY_COUNTER, {.signals = BIT(SIGNAL_FAR)}, PEBS_NEXT_EVENT},
+    {0xd0, 0x81, PMC0_TO_3, {.signals = BIT(SIGNAL_LOADS)}, PEBS_NEXT_EVENT},
+    {0xd0, 0x82, PMC0_TO_3, {.signals = BIT(SIGNAL_STORES)}, PEBS_NEXT_EVENT},
+    {0},
+};
+
+const struct intel_event small_core_events[] = {
+    {0x3c, 0x00, ANY_COUNTER, {.clock = CLOCK_CORE}, PEBS_NEXT_EVENT},
+    {0xc0, 0x00, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x00, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0x7e, ANY_COUNTER, {.signals = CONDITIONAL_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0xbf, ANY_COUNTER, {.signals = BIT(SIGNAL_FAR)}, PEBS_NEXT_EVENT},
+    {0xc4, 0xc0, ANY_COUNTER, {.signals = NEAR_TAKEN_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0xf7, ANY_COUNTER, {.signals = BIT(SIGNAL_RETURNS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0xf9, ANY_COUNTER, {.signals = BIT(SIGNAL_CALLS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0xfe, ANY_COUNTER, {.signals = BIT(SIGNAL_TAKEN)}, PEBS_NEXT_EVENT},
+    {0xd0, 0x81, ANY_COUNTER, {.signals = BIT(SIGNAL_LOADS)}, PEBS_NEXT_EVENT},
+    {0xd0, 0x82, ANY_COUNTER, {.signals = BIT(SIGNAL_STORES)}, PEBS_NEXT_EVENT},
+    {0},
+};

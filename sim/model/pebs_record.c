@@ -1,0 +1,71 @@
+#include "pebs_record.h"
+
+#include "machine.h"
+
+enum { FIRST_ADAPTIVE_FORMAT = 4, SIZE_SHIFT = 48, MEMORY_WORDS = 4 };
+
+bool pebs_is_adaptive(const struct core_type *type)
+{
+    return type->pebs_format >= FIRST_ADAPTIVE_FORMAT;
+}
+
+static void append(struct pebs_record *record, uint64_t word)
+{
+    record->words[record->size / sizeof word] = word;
+    record->size += sizeof word;
+}
+
+static void append_registers(struct pebs_record *record, const struct cpu *cpu)
+{
+    /* An adaptive record has the first eight in the order of their encodings. */
+    static const unsigned encoded[] = {0, 2, 3, 1, 7, 6, 4, 5};
+    struct registers registers;
+
+    cpu->machine->guest->registers(cpu->index, &registers);
+    append(record, registers.rflags);
+    append(record, registers.rip);
+    for (unsigned i = 0; i < LENGTH(registers.general); i++)
+        append(record,
+               registers.general[pebs_is_adaptive(cpu->type) && i < LENGTH(encoded) ? encoded[i] : i]);
+}
+
+static struct pebs_record adaptive(const struct cpu *cpu, const struct intel_counter *counter,
+                                   uint64_t eventing_ip)
+{
+    uint64_t groups = counter->adaptive ? cpu->pebs_data_cfg : 0;
+    struct pebs_record record = {0};
+
+    append(&record, groups);
+    append(&record, eventing_ip);
+    append(&record, BIT(counter->bit));
+    append(&record, cpu->machine->guest->tsc());
+    if (groups & PEBS_GROUP_MEMORY)
+        record.size += MEMORY_WORDS * sizeof(uint64_t);
+    if (groups & PEBS_GROUP_REGISTERS)
+        append_registers(&record, cpu);
+    record.words[0] |= (uint64_t)record.size << SIZE_SHIFT;
+    return record;
+}
+
+struct pebs_record pebs_capture(const struct cpu *cpu, const struct intel_counter *counter,
+                                uint64_t eventing_ip)
+{
+    unsigned format = cpu->type->pebs_format;
+    struct pebs_record record = {0};
+
+    if (pebs_is_adaptive(cpu->type))
+        return adaptive(cpu, counter, eventing_ip);
+    append_registers(&record, cpu);
+    if (format >= 1) {
+        /* Format 3 names the counter; earlier ones copy GLOBAL_STATUS. */
+        append(&record, BIT(counter->bit) | (format >= 3 ? 0 : cpu->intel.status));
+        record.size += 3 * sizeof(uint64_t); /* data address, source and latency */
+    }
+    if (format >= 2) {
+        append(&record, eventing_ip);
+        append(&record, 0); /* TSX */
+    }
+    if (format >= 3)
+        append(&record, cpu->machine->guest->tsc());
+    return record;
+}

@@ -1,0 +1,19 @@
+/* The layouts of PEBS records. */
+#pragma once
+
+#include "intel.h"
+#include "profile.h"
+
+#define PEBS_GROUP_MEMORY    BIT(0)
+#define PEBS_GROUP_REGISTERS BIT(1)
+
+struct pebs_record {
+    size_t size; /* in bytes */
+    uint64_t words[26];
+};
+
+/* Formats 4 and 5: records have groups, and fixed counters can write them. */
+bool pebs_is_adaptive(const struct core_type *type);
+
+struct pebs_record pebs_capture(const struct cpu *cpu, const struct intel_counter *counter,
+                                uint64_t eventing_ip);
