@@ -11,7 +11,7 @@ PYTHON    := $(VENV)/installed.stamp
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all run test lint format clean help
+.PHONY: all run test lint docs format clean help
 
 # Each part adds to PRODUCTS (shipped), TEST_PROGRAMS (run by pytest) and TIDY (lint targets).
 include $(wildcard */build.mk)
@@ -31,6 +31,9 @@ lint: all $(TIDY) ## Run clang-format, clang-tidy, ruff and mypy
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
+
+docs: all ## Refill the manual's tables from the model files
+	$(VENV)/bin/python scripts/fill_manual.py
 
 format: $(PYTHON) ## Reformat all code
 	clang-format -i $(C_FILES)

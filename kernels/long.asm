@@ -1,8 +1,8 @@
 %include "kernel.inc"
 
-kernel "long", 40, "A turn of 250 instructions, for counts in the billions"
-    counts instructions, 248
+kernel "long", 40, "A turn of 150 instructions, for counts in the billions"
+    counts instructions, 148
     keeps_rcx
 body
-    times 248 nop
+    times 148 nop
 end_body

@@ -75,10 +75,14 @@ def pmuvet():
 
 @pytest.fixture(scope="session")
 def boot(pmuvet, tmp_path_factory):
-    """`boot(CPU, OPTION...)` runs `pmuvet run --sim`, once for each set of arguments."""
+    """`boot(CPU, OPTION...)` runs `pmuvet run --sim`, once for each set of arguments.
+
+    It boots on a BIOS, which is quicker, unless told otherwise.
+    """
 
     @functools.cache
     def run(*arguments):
-        return pmuvet("run", "--sim", *arguments, output=tmp_path_factory.mktemp("run"))
+        firmware = () if "--boot" in arguments else ("--boot", "bios")
+        return pmuvet("run", "--sim", *arguments, *firmware, output=tmp_path_factory.mktemp("run"))
 
     return run

@@ -5,6 +5,7 @@
 
 enum { COLUMNS = 80, ROWS = 25, GREY_ON_BLACK = 0x0700 };
 enum { PIT_CHANNEL_2 = 0x42, PIT_COMMAND = 0x43, PIT_2_ONE_SHOT = 0xb0, PIT_HZ = 1193182 };
+enum { PIC_MASK = 0x21 };
 enum { PORT_B = 0x61, PORT_B_GATE = 0x01, PORT_B_SETTINGS = 0x0c, PORT_B_OUTPUT = 0x20 };
 enum { RESET_CONTROL = 0xcf9, RESET_HARD = 0x06, KEYBOARD_COMMAND = 0x64, KEYBOARD_RESET = 0xfe };
 enum { PM1_ACPI_MODE = 0x0001, PM1_SLEEP_SHIFT = 10, PM1_SLEEP_FIELD = 0x1c00, PM1_SLEEP_NOW = 0x2000 };
@@ -19,6 +20,8 @@ static unsigned row;
 void bios_board_start(const void *acpi_root)
 {
     acpi = acpi_root;
+    /* The BIOS leaves its timer on the vectors of exceptions. */
+    outb(PIC_MASK, UINT8_MAX);
     for (unsigned i = 0; i < ROWS * COLUMNS; i++)
         SCREEN[i] = GREY_ON_BLACK | ' ';
 }

@@ -7,7 +7,15 @@ _SHORTEST = 2
 _PREC_DIST = 0x01C0
 _LONGEST = {"prescott": 39, "yonah": 31, "core2": 31, "nehalem": 31, "westmere": 31}
 """Bits, where a counter is narrow or has only the sign-extending write."""
-_PRECISE_FLOOR = ("sapphirerapids", "alderlake", "meteorlake", "lunarlake", "e-core", "crestmont", "sierraforest")
+_PRECISE_FLOOR = (
+    "sapphirerapids",
+    "alderlake",
+    "meteorlake",
+    "lunarlake",
+    "e-core",
+    "crestmont",
+    "sierraforest",
+)
 _BRANCH_SAMPLING_DEPTH = 16
 
 

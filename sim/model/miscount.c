@@ -13,8 +13,9 @@ void miscount(struct cpu *cpu, struct activity *done)
     uint64_t *of = done->of;
     uint64_t branches = strikes(cpu, ERRATUM_SRF7, of[SIGNAL_FAR]);
 
-    if (cpu->user)
-        branches += strikes(cpu, ERRATUM_INTERRUPT_COUNTS, of[SIGNAL_FAULTS]);
+    /* Never rare: a window in ring 3 ends with a fault, and must cost the same each time. */
+    if (cpu->user && cpu->errata.present & BIT(ERRATUM_INTERRUPT_COUNTS))
+        branches += of[SIGNAL_FAULTS];
     if (cpu->misc_enable & MISC_FAST_STRINGS)
         branches += strikes(cpu, ERRATUM_SKL091, of[SIGNAL_STRINGS]);
     if (!(cpu->ls_cfg & LS_CFG_NO_SPEC_LOCK_MAP))

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+ERRATA = ["BDM11", "BDM55", "BDM62", "BDM130", "BDD101", "HSD91", "interrupt-counts"]
 VERDICTS = {
     "exact-count": "holds",
     "core-clks": "holds",
@@ -10,18 +11,16 @@ VERDICTS = {
     "period-average": "holds",
     "bdw-limit-period": "holds",
     "overflow-period": "holds",
-    "BDM11": "reproduced",
-    "BDM55": "reproduced",
-}
+} | dict.fromkeys(ERRATA, "reproduced")
 
 
-def test_both_errata_are_reproduced_and_their_workarounds_hold(boot):
-    result = boot("broadwell")
+def test_its_errata_are_reproduced_and_their_workarounds_hold(boot):
+    result = boot("broadwell", "--boot", "uefi")
     assert (result.status, result.decided, result.findings) == (0, VERDICTS, [])
     assert {trial["state"] for trial in result.trials(role="workaround") + result.trials(role="control")} == {
         "clean"
     }
-    assert result.words.count("The workaround holds") == 2
+    assert result.words.count("The workaround holds") == 5
 
 
 def test_the_run_is_labelled_simulated(boot):
@@ -54,7 +53,7 @@ def test_mending_one_erratum_changes_that_one_alone(boot, erratum):
 def test_a_mended_chip_has_no_deviation_at_all(boot):
     result = boot("broadwell", "--without", "all")
     assert result.status == 0
-    assert result.decided == VERDICTS | {"BDM11": "not_reproduced", "BDM55": "not_reproduced"}
+    assert result.decided == VERDICTS | dict.fromkeys(ERRATA, "not_reproduced")
     assert {trial["state"] for trial in result.run["trials"]} == {"clean"}
     assert {tuple(trial["skid"]) for trial in result.trials(measure="overflow")} == {(0, 0)}
 
@@ -85,6 +84,11 @@ def test_a_dead_precise_counter_leaves_the_errata_undecided(boot):
     result = boot("broadwell", "--inject", "dead-counter=1")
     assert (result.status, result.findings) == (1, [("dead-counter", 1)])
     assert result.decided["BDM11"] == result.decided["BDM55"] == "inconclusive"
+
+
+def test_a_dead_counter_does_not_pass_for_a_count_of_zero(boot):
+    result = boot("haswell", "--only", "exact-count,HSD73", "--inject", "dead-counter=0")
+    assert result.verdicts["HSD73"] == "inconclusive"
 
 
 def test_without_smt_there_are_eight_counters(boot):

@@ -5,8 +5,6 @@ from stick import boot_image
 
 from pmuvet.image import write_image
 
-BIOS = ("--boot", "bios")
-
 
 def results(run):
     keys = ("check", "counter", "mode", "sibling", "period", "valid", "expected", "observed", "deviation")
@@ -14,20 +12,20 @@ def results(run):
 
 
 def test_bios_and_uefi_boots_agree(boot):
-    uefi, bios = boot("prescott"), boot("prescott", *BIOS)
+    uefi, bios = boot("prescott", "--boot", "uefi"), boot("prescott")
     assert (bios.status, bios.verdicts) == (0, uefi.verdicts)
     assert results(bios) == results(uefi)
 
 
-@pytest.mark.parametrize("cpu", ["prescott", "core2", "broadwell"])
+@pytest.mark.parametrize("cpu", ["prescott", "core2", "broadwell", "zen2"])
 def test_smis_violate_no_rule(boot, cpu):
-    disturbed = boot(cpu, *BIOS, "--inject", "smi=5")
-    assert (disturbed.status, disturbed.verdicts) == (0, boot(cpu, *BIOS).verdicts)
+    disturbed = boot(cpu, "--inject", "smi=5")
+    assert (disturbed.status, disturbed.verdicts) == (0, boot(cpu).verdicts)
     assert disturbed.findings == []
     assert b"redone=" in disturbed.log.read_bytes()
 
 
-@pytest.mark.parametrize(("cpu", "busy"), [("prescott", "3"), ("broadwell", "0,f1,f2")])
+@pytest.mark.parametrize(("cpu", "busy"), [("prescott", "3"), ("broadwell", "0,f1,f2"), ("zen4", "0")])
 def test_the_firmwares_counters_are_named_and_left_alone(pmuvet, tmp_path, cpu, busy):
     image = tmp_path / "stick.img"
     assert pmuvet("image", "--end", "poweroff", "--listen", "0", output=image).status == 0

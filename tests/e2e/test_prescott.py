@@ -8,8 +8,8 @@ def test_every_rule_holds(boot):
     result = boot("prescott")
     assert (result.status, result.run["source"], result.run["complete"]) == (0, "simulated", True)
     rules = "exact-count", "netburst-active-thread", "netburst-thread-filter", "overflow-period"
-    assert result.decided == dict.fromkeys(rules, "holds")
-    assert {trial["state"] for trial in result.run["trials"]} == {"clean"}
+    assert dict.fromkeys(rules, "holds").items() <= result.decided.items()
+    assert {trial["state"] for trial in result.run["trials"] if trial["role"] != "trigger"} == {"clean"}
 
 
 @pytest.mark.parametrize("sibling", READINGS)

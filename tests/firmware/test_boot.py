@@ -28,7 +28,7 @@ group kernel=loop event=0x2003c sibling=part share=0,50,100 also=sibling:f1:0x20
 
 @pytest.fixture(scope="module")
 def intel(tmp_path_factory):
-    return boot_plan(tmp_path_factory.mktemp("boot"), "broadwell", INTEL)
+    return boot_plan(tmp_path_factory.mktemp("boot"), "broadwell", INTEL, without=["all"])
 
 
 def values(trials, key):

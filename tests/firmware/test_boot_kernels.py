@@ -8,7 +8,7 @@ from stick import boot_plan
 from pmuvet.tools import built_file
 
 NAMES = sorted(path.stem for path in built_file("kernels").glob("*.bin"))
-RINGS = {"control-register": [0], "interrupts": [3]}
+RINGS = {"control-register": [0], "interrupts": [3], "faults": [3]}
 OWN = {"fine": "nop", "undefined": "ud2", "endless": "jmp $", "stackless": "mov esp, 0\npush rax"}
 
 

@@ -78,7 +78,7 @@ def test_a_pci_uart(tmp_path, uart):
 
 
 def test_a_memory_mapped_uart(tmp_path):
-    """QEMU's PC has none, so plain memory stands in: it reads as a port that is ready and keeps the last byte."""
+    """QEMU's PC has none, so plain memory stands in: a port that is ready and keeps its last byte."""
     memory = tmp_path / "memory"
     address = 200 << 20
     with memory.open("wb") as file:
@@ -165,3 +165,9 @@ def test_no_section_is_both_writable_and_executable():
     assert [flags & writable for _, flags in sections if flags & executable] == [0]
     assert not any(address % 4096 for address, _ in sections)
     assert struct.unpack_from("<H", image, header + 94)[0] & 0x100
+
+
+def test_a_kernel_from_the_plan_is_rehearsed_on_a_bios_too(tmp_path):
+    kernel = built_file("kernels/loop.bin").read_bytes().replace(b"loop\0", b"mine\0")
+    lines = f"kernel hex={(kernel + bytes(-len(kernel) % 64)).hex()}\n" + PLAN.replace("ten-thousand", "mine")
+    assert_whole(bios(tmp_path, lines))

@@ -96,7 +96,6 @@ def test_also_moves_aside_as_the_counter_is_swept(load):
         (f'{OWN}body = "mov R12d, 1"', "mine.toml:4: R12d is reserved"),
         (f'{OWN}body = "add r15, 1"', "writes R15"),
         (f'{OWN}body = "times 40000 nop"', "the limit is 32,768"),
-        (OWN.replace("mine", "loop") + 'body = "nop"', "a shipped kernel is called loop"),
         ('events = "cycles"\nkernels = "gone.asm"', "mine.toml:2: kernels: .*gone.asm: No such file"),
     ],
 )

@@ -11,7 +11,7 @@ from pmuvet.judge.statistics import fisher_greater
         ({"trigger": "0*30"}, "not_reproduced", 0),
         ({"trigger": "0*29,1"}, "not_reproduced", 0),
         ({"trigger": "0*28,1*2"}, "not_reproduced", 0),
-        ({"trigger": "0*27,1*3"}, "inconclusive", 1),
+        ({"trigger": "0*27,1*3"}, "inconclusive", 3),
         ({"trigger": "0*490,1*10", "control": "0*500"}, "reproduced", 0),
         ({"control": "0*29,1"}, "reproduced", 0),
         ({"control": "1*30"}, "contradicted", 1),
@@ -25,7 +25,7 @@ from pmuvet.judge.statistics import fisher_greater
 def test_verdict(tries, verdict, status):
     run = erratum(Log(), **tries).judged()
     assert (verdicts(run), run["status"]) == ({"E1": verdict}, status)
-    assert bool(run["findings"]) == bool(status)
+    assert bool(run["findings"]) == (status == 1)
 
 
 def test_the_report_states_the_test_and_the_tries():

@@ -91,7 +91,7 @@ def test_events(boot, event, count):
 
 
 def test_rings_and_threads(boot):
-    chip = boot("broadwell")
+    chip = boot("broadwell", "without=all")
     filters = [OS, USR, OS | ANY, USR | ANY]
     chip.write({SELECT0 + n: EN | INSTRUCTIONS | bits for n, bits in enumerate(filters)})
     for times, cpu, user in [(1, 0, 0), (2, 0, 1), (4, 1, 0), (8, 1, 1)]:

@@ -90,7 +90,7 @@ def test_record_sizes(boot, cpu, size):
     ],
 )
 def test_shadow(boot, faults, counter, select, spacing):
-    chip = boot("broadwell", *faults)
+    chip = boot("broadwell", "without=all", *faults)
     arm(chip, counter, select, 128)
     chip.run(300, "8b03")
     assert rips(chip) == [spacing, 2 * spacing]
@@ -113,7 +113,7 @@ def test_the_shadow_piles_records_on_a_divide(boot, select, expected):
 
 
 def test_counting_every_tick_samples_time(boot):
-    chip = boot("broadwell")
+    chip = boot("broadwell", "without=all")
     arm(chip, 1, PREC_DIST | EVERY_TICK, 128)
     chip.run(13, DIVIDE)
     assert rips(chip) == [5, 9, 13]

@@ -64,7 +64,8 @@ def _add_finding(run: Run, finding: Finding, core: Core) -> None:
     name = core.fields.get("label") or core.fields.get("name")
     for index, known in enumerate(run.findings):
         if finding.value is not None and _gist(known) == _gist(finding):
-            text = f"{known.text} {name}: the same, on {len(finding.trials)} trials."
+            elsewhere = known.trials[0].check not in core.checks
+            text = known.text + f" {name}: the same." * elsewhere
             run.findings[index] = replace(known, text=text, trials=known.trials + finding.trials)
             return
     run.findings.append(

@@ -130,7 +130,7 @@ def shipped_checks() -> list[Check]:
 
 
 def select_checks(checks: Sequence[Check], names: Sequence[str]) -> list[Check]:
-    """The checks with these identifiers or aliases, in any letter case; the standard ones if none is named."""
+    """Those with these identifiers or aliases, in any letter case; the standard ones if none is named."""
     ids = {name.casefold(): check.id for check in checks for name in (check.id, *check.aliases)}
     for name in names:
         if name.casefold() not in ids:

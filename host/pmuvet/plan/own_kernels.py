@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from pmuvet.errors import UsageError
-from pmuvet.kernels import QUANTITIES, Kernel, shipped_kernels
+from pmuvet.kernels import QUANTITIES, Kernel, parse_kernel, shipped_kernels
 from pmuvet.plan.assembler import Line, assemble, numbered
 from pmuvet.plan.mistakes import Collector
 from pmuvet.plan.source import read_text
@@ -106,7 +106,6 @@ def _from_table(tables: Table, name: str) -> Kernel:
 def _checked(kernel: Kernel, origin: str) -> Kernel:
     faults = {
         _BAD_NAME: not _NAME.fullmatch(kernel.name),
-        f"a shipped kernel is called {kernel.name}; choose another name": kernel.name in shipped_kernels(),
         f"it takes {len(kernel.blob):,} bytes; the limit is {_LARGEST:,}": len(kernel.blob) > _LARGEST,
         f"its turns are not in 1..{_TURNS[-1]}": kernel.turns not in _TURNS,
         f"a count is not in 0..{_PER_TURN[-1]}": any(n not in _PER_TURN for n in kernel.per_turn.values()),
@@ -114,4 +113,8 @@ def _checked(kernel: Kernel, origin: str) -> Kernel:
     for cause, applies in faults.items():
         if applies:
             raise UsageError(f"{origin}: {cause}")
-    return kernel
+    if kernel.name not in shipped_kernels():
+        return kernel
+    # A later release may ship a kernel of any name, and a user's cannot start with an underscore.
+    name = kernel.name.encode()
+    return parse_kernel(kernel.blob.replace(name + b"\0", b"_" + name, 1), origin)

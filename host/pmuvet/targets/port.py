@@ -43,7 +43,7 @@ class PortLink:
 
     def _stranded(self) -> bytes:
         """An RFC 2217 port refuses to give what it has received once its peer has gone."""
-        received = getattr(self._port, "_read_buffer", queue.Queue())
+        received: queue.Queue[bytes | None] = getattr(self._port, "_read_buffer", queue.Queue())
         return b"".join(received.get() or b"" for _ in range(received.qsize()))
 
 

@@ -29,6 +29,7 @@ def unexplained(trials: Sequence[JudgedTrial]) -> list[Finding]:
     findings = []
     for check, own in rest.items():
         text = f"No model explains {len(own)} of the trials of {check.id}, on counters {name_counters(own)}."
-        rate = f"{sum(trial.deviating for trial in own)} of their {sum(trial.total for trial in own)} tries deviate."
+        deviating, total = sum(trial.deviating for trial in own), sum(trial.total for trial in own)
+        rate = f"{deviating} of their {total} tries deviate."
         findings.append(Finding("unexplained", None, text, own, evidence=rate))
     return findings

@@ -20,13 +20,14 @@ def _dead_counters(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
     by_counter: dict[str, list[JudgedTrial]] = defaultdict(list)
     for trial in trials:
         by_counter[trial.trial.point.counter].append(trial)
-    live_gates = {(trial.trial.point.mode, trial.trial.point.sibling) for trial in trials if trial.counted}
-
-    live_events = {trial.group.event for trial in trials if trial.counted}
+    live = [trial for trial in trials if trial.counted and trial.group.role != "trigger"]
+    live_gates = {(trial.trial.point.mode, trial.trial.point.sibling) for trial in live}
+    live_events = {trial.group.event for trial in live}
 
     findings = []
     for counter, own in by_counter.items():
-        if any(trial.counted or trial.trial.totals["seen"] for trial in own):
+        # An erratum's trigger can move a counter that counts nothing.
+        if any(t.counted or t.trial.totals["seen"] for t in own if t.group.role != "trigger"):
             continue
         # The event could be at fault, unless another counter counted it.
         silent = [
@@ -40,7 +41,11 @@ def _dead_counters(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
         if silent:
             value = int(counter) if counter.isdigit() else counter
             users = own + [t for t in trials if any(counter == each.counter for each in t.group.companions)]
-            spoilt = [trial for trial in dict.fromkeys(users) if trial.recurs or not trial.valid]
+            spoilt = [
+                trial
+                for trial in dict.fromkeys(users)
+                if trial.recurs or not trial.valid or trial.check.kind == "erratum"
+            ]
             evidence = f"It stood still in all its {len(own)} trials, while others counted the same events."
             text = f"Counter {counter} never counts."
             findings.append(Finding("dead-counter", value, text, spoilt, evidence=evidence))
@@ -51,7 +56,10 @@ def _stuck_mode(trials: Sequence[JudgedTrial]) -> list[Finding]:
     evidence = {
         (trial.trial.point.sibling, trial.counted)
         for trial in trials
-        if trial.decides and trial.counted is not None and _shows_its_mode(trial)
+        if trial.decides
+        and trial.counted is not None
+        and trial.group.role != "trigger"
+        and _shows_its_mode(trial)
     }
     fitting = [
         mode

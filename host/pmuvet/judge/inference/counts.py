@@ -23,10 +23,12 @@ def overcounts(trials: Sequence[JudgedTrial]) -> list[Finding]:
         excess, times = excesses.most_common(1)[0]
         if excess and excess[0] > 0 and times >= max(trial.total - 1, 2):
             alike[excess].append(trial)
+    explained = {trial for found in alike.values() for trial in found}
+    varied = {(t.group, t.trial.point.counter) for t in trials if t.recurs and t not in explained}
     return [
         _overcount(excess, found, f"{len(found)} trials have the exact slope and this excess.")
         for excess, found in alike.items()
-        if any(trial.group.role != "trigger" for trial in found)
+        if any(t.group.role != "trigger" and (t.group, t.trial.point.counter) not in varied for t in found)
     ]
 
 
@@ -61,9 +63,11 @@ def drift(trials: Sequence[JudgedTrial]) -> list[Finding]:
         return []
 
     values = range(min(fit[0] for fit in fits), max(fit[-1] for fit in fits) + 1)
-    found = [trial for trial in counting if trial.recurs and _has_slope(trial, values)]
-    if not found:
+    found = [trial for trial in counting if trial.deviating and _has_slope(trial, values)]
+    if not any(trial.recurs for trial in found):
         return []
+    for attempt in (attempt for trial in found for attempt in trial.tries):
+        attempt.recurs = bool(attempt.effects)
     kernels = " and ".join(sorted({trial.group.fields.get("kernel", "?") for trial in evidence}))
     text = (
         f"One extra count in every {name_span(values)} instructions, on counters {name_counters(evidence)}."

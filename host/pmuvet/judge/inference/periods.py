@@ -93,7 +93,7 @@ def _infer(scope: str, trials: Trials) -> list[Finding]:
             f"Periods {which} {name_span(values)} give {what} {things}, on counters {name_counters(found)}."
         )
         tested = len(set(map(_period, found)))
-        why = f"{len(found)} trials at {tested} such periods deviate, and {sound} others on those counters do not."
+        why = f"{len(found)} trials at {tested} such periods deviate, and {sound} others do not."
         findings.append(Finding(kind, value, text, found, if_inexact(values), why, scope, limit))
     return findings
 

@@ -30,6 +30,9 @@ def describe(trials: Trials) -> Analysis:
             needed.append(name)
             for attempt in (attempt for trial in free for attempt in trial.tries):
                 attempt.explained = bool(attempt.effects)
+        elif cured:
+            for attempt in (attempt for trial in free for attempt in trial.tries):
+                attempt.undecided = attempt.recurs
         rows.append([name, *(f"{part[0]} of {part[1]}" for part in (without, within)), str(without[2])])
         keys = ("deviating", "tries", "overflows")
         data.append(

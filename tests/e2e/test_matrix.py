@@ -1,0 +1,45 @@
+"""Each erratum of each simulated processor, switched on alone, is reproduced, and no other is."""
+
+import pytest
+
+from pmuvet.plan.checks import shipped_checks
+from pmuvet.targets.simulator import load_catalogue
+
+ERRATA = [check.id for check in shipped_checks() if check.kind == "erratum"]
+CPUS = {cpu.name: [erratum.id for erratum in cpu.errata] for cpu in load_catalogue().cpus if cpu.errata}
+del CPUS["broadwell-server"]  # It differs from broadwell in its signature alone.
+
+
+def only(boot, cpu, *kept):
+    mended = [word for erratum in CPUS[cpu] if erratum not in kept for word in ("--without", erratum)]
+    return boot(cpu, "--only", ",".join(ERRATA), *mended)
+
+
+@pytest.mark.parametrize(("cpu", "erratum"), [(cpu, erratum) for cpu in CPUS for erratum in CPUS[cpu]])
+def test_an_erratum_alone(boot, cpu, erratum):
+    result = only(boot, cpu, erratum)
+    assert (result.status, result.findings) == (0, [])
+    assert result.decided == dict.fromkeys({*result.decided, *CPUS[cpu]}, "not_reproduced") | {
+        erratum: "reproduced"
+    }
+
+
+@pytest.mark.parametrize("cpu", [cpu for cpu in CPUS if len(CPUS[cpu]) == 1])
+def test_a_processors_only_erratum_can_be_mended(boot, cpu):
+    assert only(boot, cpu).decided == dict.fromkeys(CPUS[cpu], "not_reproduced")
+
+
+def test_every_erratum_is_in_the_matrix():
+    assert set(ERRATA) == {erratum for errata in CPUS.values() for erratum in errata}
+
+
+def test_the_report_says_where_two_cannot_be_told_apart(boot):
+    ivybridge, skylake = (
+        only(boot, cpu, "interrupt-counts").check("interrupt-counts") for cpu in ("ivybridge", "skylake")
+    )
+    assert (ivybridge["resembles"], skylake["resembles"]) == ("BV52", None)
+    assert "No experiment tells it from BV52" in ivybridge["reason"]
+
+
+def test_what_is_unsafe_runs_only_by_name(boot):
+    assert b"BJ92" not in boot("sandybridge", "--smt", "off").log.read_bytes()
