@@ -11,12 +11,21 @@ PYTHON    := $(VENV)/installed.stamp
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all run test lint docs format clean help
+.PHONY: all products dist results run test lint docs format clean help
 
 # Each part adds to PRODUCTS (shipped), TEST_PROGRAMS (run by pytest) and TIDY (lint targets).
 include $(wildcard */build.mk)
 
 all: $(PRODUCTS) $(PYTHON) ## Install what is missing and build everything
+
+products: $(PRODUCTS) ## Build only the firmware and the simulator
+
+dist: all ## Leave a wheel and a ready USB image in dist/
+	$(VENV)/bin/python -m build --wheel --outdir dist
+	$(VENV)/bin/pmuvet image -o dist/pmuvet.img
+
+results: all ## Remake results/simulated and the README's picture
+	$(VENV)/bin/python scripts/make_results.py
 
 run: all ## Boot the stick on a simulated processor (SIM=name) and print the verdicts
 	$(VENV)/bin/pmuvet run --sim $(SIM) -o out/$(SIM)
@@ -40,7 +49,7 @@ format: $(PYTHON) ## Reformat all code
 	$(VENV)/bin/ruff format .
 
 clean: ## Remove what was built
-	rm -rf $(BUILD) $(BUILT)
+	rm -rf $(BUILD) $(BUILT) dist
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12

@@ -1,13 +1,14 @@
 # The firmware, the kernels that it carries, and the native tests of its logic.
 
-EFI_SOURCES := $(filter-out efi/x86/offsets.c,$(wildcard efi/*/*.c))
+EFI_SOURCES := $(filter-out efi/x86/offsets.c,$(sort $(wildcard efi/*/*.c)))
 EFI_HEADERS := $(wildcard efi/*/*.h)
-ASM_SOURCES := $(wildcard asm/*.asm)
+ASM_SOURCES := $(sort $(wildcard asm/*.asm))
 KERNELS     := $(patsubst kernels/%.asm,$(BUILT)/kernels/%.bin,$(sort $(wildcard kernels/*.asm)))
 EFI_INPUTS  := $(sort $(wildcard efi/*/* efi/build.mk asm/* kernels/*))
 EFI_OBJECTS := $(EFI_SOURCES:%.c=$(BUILD)/%.o) $(ASM_SOURCES:%.asm=$(BUILD)/%.o)
 UEFI_ONLY   := $(filter $(BUILD)/efi/boot/uefi%,$(EFI_OBJECTS))
 BIOS_ONLY   := $(filter $(BUILD)/efi/boot/bios% %/multiboot.o,$(EFI_OBJECTS))
+GNU_EFI     = $(dir $(firstword $(wildcard $(addsuffix /crt0-efi-x86_64.o,/usr/lib /usr/lib/gnuefi /usr/lib64/gnuefi))))
 BUILD_ID    := $(shell cat $(EFI_INPUTS) | sha256sum | cut -c 1-12)
 
 EFI_LANGUAGE := -std=gnu11 -Iefi -isystem /usr/include/efi -DGNU_EFI_USE_MS_ABI -fshort-wchar
@@ -57,12 +58,12 @@ $(BUILT)/pmuvet.elf: efi/boot/bios.ld $(filter-out $(UEFI_ONLY),$(EFI_OBJECTS))
 
 $(BUILD)/pmuvet.so: $(filter-out $(BIOS_ONLY),$(EFI_OBJECTS))
 	$(LD) --fatal-warnings --no-undefined --no-warn-rwx-segments -shared -Bsymbolic -z noexecstack -z nocombreloc \
-		-T /usr/lib/elf_x86_64_efi.lds /usr/lib/crt0-efi-x86_64.o $^ -L/usr/lib -lgnuefi -o $@
+		-T $(GNU_EFI)elf_x86_64_efi.lds $(GNU_EFI)crt0-efi-x86_64.o $^ -L$(GNU_EFI) -lgnuefi -o $@
 
 # objcopy has no option for NX_COMPAT, which is bit 8 of DllCharacteristics, 94 bytes into the PE header.
 $(BUILT)/pmuvet.efi: $(BUILD)/pmuvet.so
 	@mkdir -p $(@D)
-	objcopy -j .text -j .rodata -j .data -j .dynamic -j .dynsym -j '.rela*' -j .reloc --strip-all \
+	SOURCE_DATE_EPOCH=0 objcopy -j .text -j .rodata -j .data -j .dynamic -j .dynsym -j '.rela*' -j .reloc --strip-all \
 		--target efi-app-x86_64 $< $@.new
 	printf '\001' | dd of=$@.new bs=1 seek=$$(($$(od -An -t u4 -j 60 -N 4 $@.new) + 95)) conv=notrunc status=none
 	mv $@.new $@

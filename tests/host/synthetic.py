@@ -8,13 +8,22 @@ from pmuvet.report.document import document
 
 
 class Log:
-    def __init__(self, driver="intel", hypervisor="pmuvet-sim", boot="3fa2c1", brand="Test", smi="counter"):
+    def __init__(
+        self,
+        driver="intel",
+        hypervisor="pmuvet-sim",
+        boot="3fa2c1",
+        brand="Test",
+        smi="counter",
+        microcode="0x2f",
+    ):
         self.boot = boot
         self.lines = []
         self._check = None
         self._groups = 0
         self.add("begin format=1 build=1 plan=2 id=3")
-        self.add(f'machine vendor=GenuineIntel family=6 model=61 brand="{brand}" hypervisor={hypervisor}')
+        identity = f'vendor=GenuineIntel family=6 model=61 brand="{brand}" microcode={microcode}'
+        self.add(f"machine {identity} hypervisor={hypervisor}")
         self.add(f"core name=test smt=on driver={driver} smi={smi} -- label=Test")
 
     def add(self, text):

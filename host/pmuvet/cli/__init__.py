@@ -2,17 +2,18 @@
 
 import signal
 import sys
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
-from pmuvet.cli import catalogue, cpu, discover, events, image, lab, period, report, run
+from pmuvet.cli import catalogue, cpu, diff, discover, events, image, lab, period, report, run
 from pmuvet.errors import Status, UsageError
 from pmuvet.report.widgets import complain
+from pmuvet.tools import built_file
 
 app = typer.Typer(
-    help="Tells whether a processor's performance counters tell the truth.",
     no_args_is_help=True,
-    add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
@@ -20,12 +21,30 @@ app.command()(run.run)
 app.command()(image.image)
 app.command()(report.report)
 app.command()(discover.discover)
+app.command()(diff.diff)
 app.command()(lab.lab)
 app.command()(events.encode)
 app.command()(events.decode)
 app.command()(period.period)
 app.command()(cpu.cpu)
 app.command("list")(catalogue.list_catalogue)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        build = built_file("build-id").read_text().strip()
+        print(f"pmuvet {metadata.version('pmuvet')}, firmware build {build}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Tells whether a processor's performance counters tell the truth."""
 
 
 def main() -> None:

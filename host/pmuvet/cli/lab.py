@@ -8,13 +8,15 @@ import typer
 from rich.console import Console
 
 from pmuvet.cli.options import Folder, Only, items
-from pmuvet.errors import UsageError
+from pmuvet.diff import Snapshot, compare, read_report
+from pmuvet.errors import Status, UsageError
 from pmuvet.lab.children import Child, run_children
 from pmuvet.lab.gather import gather
 from pmuvet.lab.labfile import load_lab, select_machines
 from pmuvet.lab.summary import print_lab
 from pmuvet.plan.checks import choose_checks, load_experiments
-from pmuvet.report.files import WRITERS, prepare_folder, write_reports
+from pmuvet.report.changes import print_changes
+from pmuvet.report.files import describe_files, prepare_folder, write_reports
 from pmuvet.report.widgets import complain, plain
 
 
@@ -26,6 +28,9 @@ def lab(
         list[str] | None, typer.Option(metavar="NAME,...", help="Only these machines.")
     ] = None,
     jobs: Annotated[int | None, typer.Option(metavar="N", help="At most N machines at a time.")] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Speak only of changes since this report.")
+    ] = None,
 ) -> None:
     """Run a lab's machines at once, into one report."""
     if jobs is not None and jobs < 1:
@@ -35,6 +40,7 @@ def lab(
         for experiments in dict.fromkeys(each.experiments for each in machines):
             choose_checks(load_experiments(experiments), names)
         machines = [replace(each, only=tuple(names)) for each in machines]
+    before = _read_baseline(baseline, items(machine)) if baseline else None
     prepare_folder(output)
     children = [Child(each, output / each.name) for each in machines]
     try:
@@ -44,9 +50,26 @@ def lab(
     runs = [run for child in children for run in gather(child)]
     write_reports(runs, output)
     console = Console()
-    print_lab(console, runs)
-    console.print(plain(f"Report: {', '.join(str(output / name) for name in WRITERS)}"), soft_wrap=True)
-    raise typer.Exit(max(run.status for run in runs))
+    status = max(run.status for run in runs)
+    if before is None:
+        print_lab(console, runs)
+    else:
+        after = read_report(output)
+        changes = compare(before, after)
+        print_changes(console, changes, {run.source for run in after})
+        dead = [run for run in runs if not run.complete]
+        for run in dead:
+            complain(f"{run.name} is incomplete: {run.boot.problems[-1]}")
+        status = Status.INCOMPLETE if dead else Status.UNEXPLAINED if changes else Status.EXPLAINED
+    console.print(plain(describe_files(output)), soft_wrap=True)
+    raise typer.Exit(status)
+
+
+def _read_baseline(path: Path, machines: list[str]) -> list[Snapshot]:
+    runs = read_report(path)
+    if not all(run.name for run in runs):
+        raise UsageError(f"{path} is not a lab's report: its runs have no names")
+    return [run for run in runs if not machines or run.name in machines]
 
 
 def _announce(child: Child) -> None:

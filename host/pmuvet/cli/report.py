@@ -14,7 +14,8 @@ from pmuvet.judge.model import Run
 from pmuvet.judge.run import judge
 from pmuvet.log.reader import read_log
 from pmuvet.log.resumed import drop_superseded
-from pmuvet.report.files import WRITERS, prepare_folder, write_reports
+from pmuvet.report.files import WRITERS, describe_files, prepare_folder, write_reports
+from pmuvet.report.fleet import print_fleet
 from pmuvet.report.reproducer import experiment_files
 from pmuvet.report.terminal import print_run
 from pmuvet.report.widgets import plain
@@ -47,7 +48,10 @@ def finish(runs: Sequence[Run], folder: Path) -> NoReturn:
         if len(runs) > 1:
             console.rule(plain(f"Run {number} of {len(runs)}: {judged.log}"))
         print_run(console, judged)
-    console.print(plain(f"Report: {', '.join(str(folder / name) for name in WRITERS)}"), soft_wrap=True)
+    if len(runs) > 1:
+        console.rule(plain("Machines by checks"))
+        print_fleet(console, runs)
+    console.print(plain(describe_files(folder)), soft_wrap=True)
     if experiments := experiment_files(runs).values():
         paths = ", ".join(str(folder / name) for name in experiments)
         console.print(plain(f"To see each fault again, run --experiment on: {paths}"), soft_wrap=True)

@@ -32,6 +32,8 @@ def run(
     command: on.Exec = None,
     smt: on.Smt = None,
     boot: on.Boot = None,
+    qemu: on.Qemu = None,
+    ovmf: on.Ovmf = None,
     without: on.Without = None,
     inject: on.Inject = None,
     baud: on.Baud = None,
@@ -57,6 +59,8 @@ def run(
         exec=command,
         smt=smt,
         boot=boot,
+        qemu=qemu,
+        ovmf=ovmf,
         without=items(without),
         inject=items(inject),
         baud=baud,
@@ -87,4 +91,7 @@ def run(
         )
     if session.stopped:
         complain(session.stopped)
-    finish(session.own(judge_logs([session.log])), output)
+    runs = session.own(judge_logs([session.log]))
+    for each in runs:
+        each.simulator = options.simulator()
+    finish(runs, output)

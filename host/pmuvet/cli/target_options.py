@@ -1,5 +1,6 @@
 """The options of commands that boot a target (docs/targets.md)."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +16,12 @@ Exec = Annotated[
 Smt = Annotated[str | None, typer.Option(metavar="on|off", help="A virtual machine's SMT; on by default.")]
 Boot = Annotated[
     str | None, typer.Option(metavar="uefi|bios", help="A virtual machine's firmware; uefi by default.")
+]
+Qemu = Annotated[
+    Path | None, typer.Option(metavar="FILE", envvar="PMUVET_QEMU", help="Where qemu-system-x86_64 is.")
+]
+Ovmf = Annotated[
+    Path | None, typer.Option(metavar="FILE", envvar="PMUVET_OVMF", help="Where OVMF.fd or OVMF_CODE.fd is.")
 ]
 Without = Annotated[list[str] | None, typer.Option(metavar="ID,...|all", help="Mend errata.")]
 Inject = Annotated[

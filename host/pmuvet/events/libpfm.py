@@ -7,6 +7,7 @@ from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from dataclasses import dataclass
 
 from pmuvet.events.model import NoLibrary
+from pmuvet.tools import missing
 
 LIBRARY = "libpfm.so.4"
 
@@ -93,7 +94,7 @@ def _library() -> ctypes.CDLL:
     try:
         library = ctypes.CDLL(LIBRARY)
     except OSError:
-        raise NoLibrary(f"event names need {LIBRARY}; install the package libpfm4") from None
+        raise NoLibrary(f"event names need a library: {missing(LIBRARY, 'libpfm4')}") from None
     library.pfm_strerror.restype = c_char_p
     library.free.argtypes = [c_void_p]
     theirs = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("LIBPFM_")}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pmuvet.errors import UsageError
 from pmuvet.image.programs import run_program
-from pmuvet.tools import find_program
+from pmuvet.tools import find_program, missing
 
 SECTOR = 512
 CORE_START = 34
@@ -60,4 +60,4 @@ def _find_folder() -> Path:
     for folder in _FOLDERS:
         if (folder / "boot.img").is_file():
             return folder
-    raise UsageError(f"{_FOLDERS[0]} is not installed; it is in the package grub-pc-bin")
+    raise UsageError(missing(_FOLDERS[0], "grub-pc-bin"))

@@ -1,8 +1,10 @@
 """Finds logs: in a capture, a run's folder, or a stick that is mounted, a device or an image."""
 
+import gzip
 import json
 import re
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,7 +31,7 @@ class Log:
 
 def find_logs(path: Path) -> list[Log]:
     if path.is_dir():
-        logs = [Log(str(file), file.read_bytes(), file) for file in _log_files(path)]
+        logs = [Log(str(file), _read(file), file) for file in _log_files(path)]
         if not logs:
             raise UsageError(f"{path} holds no log: no {CAPTURE}, LOGnnnn.TXT or PMUVET/LOGnnnn.TXT")
         return logs
@@ -40,7 +42,15 @@ def find_logs(path: Path) -> list[Log]:
         if not logs:
             raise UsageError(f"{path} holds no log: no PMUVET/LOGnnnn.TXT, which only a UEFI boot writes")
         return logs
-    return [Log(str(path), path.read_bytes(), path)]
+    return [Log(str(path), _read(path), path)]
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            return file.read()
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise UsageError(f"{path}: {error}") from error
 
 
 def _has(path: Path, offset: int, signature: bytes) -> bool:
@@ -56,7 +66,7 @@ def _log_files(folder: Path) -> list[Path]:
     folders = [folder, *(sub for sub in folder.iterdir() if sub.name.upper() == "PMUVET" and sub.is_dir())]
     files = [file for sub in folders for file in sub.iterdir() if _LOG_NAME.fullmatch(file.name)]
     files.sort(key=lambda file: str(file).upper())
-    return [file for file in (folder / CAPTURE, *files) if file.is_file()]
+    return [file for file in (folder / CAPTURE, folder / f"{CAPTURE}.gz", *files) if file.is_file()]
 
 
 def _disk_logs(path: Path) -> Iterator[Log]:

@@ -100,6 +100,22 @@ class JudgedTrial:
         ]
 
     @property
+    def state(self) -> str:
+        if not self.valid:
+            return "invalid"
+        if self.unexplained:
+            return "recurring"
+        if self.sporadic:
+            return "sporadic"
+        if any(attempt.undecided for attempt in self.tries):
+            return "undecided"
+        return "explained" if self.deviating else "clean"
+
+    @property
+    def is_spoilt(self) -> bool:
+        return not self.valid or bool(self.trial.fault)
+
+    @property
     def typical(self) -> Try | None:
         """The most frequent outcome; a recurring deviation comes before any clean one."""
         return max(self.tries, key=lambda attempt: (attempt.recurs, attempt.times), default=None)
@@ -191,6 +207,8 @@ class Run:
     findings: list[Finding] = field(default_factory=list)
     name: str | None = None
     """Of the machine, in a lab."""
+    simulator: list[str] = field(default_factory=list)
+    """The options that chose the simulated processor, if this process booted it. Never for the judge."""
 
     @property
     def complete(self) -> bool:

@@ -61,7 +61,7 @@ def _with_resemblance(decision: Decision, check: Check, core: Core) -> Decision:
 
 def _add_finding(run: Run, finding: Finding, core: Core) -> None:
     """On a hybrid chip, a fault that both kinds of core have is one finding."""
-    name = core.fields.get("label") or core.fields.get("name")
+    name = core.label
     for index, known in enumerate(run.findings):
         if finding.value is not None and _gist(known) == _gist(finding):
             elsewhere = known.trials[0].check not in core.checks

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pmuvet.fields import parse_fields
+
 Fields = dict[str, str]
 
 
@@ -43,8 +45,8 @@ class Trial:
 
     point: Point
     line: int
-    fields: Fields
-    """Of its first record."""
+    text: str
+    """Its first record."""
     outcomes: Counter[Outcome] = field(default_factory=Counter)
     redone: Counter[str] = field(default_factory=Counter)
     invalid: Counter[str] = field(default_factory=Counter)
@@ -55,6 +57,11 @@ class Trial:
     fault: str | None = None
     number: int | None = None
     """Among the trials of its boot."""
+
+    @property
+    def fields(self) -> Fields:
+        """Of its first record. They are read anew each time, since a log may have a million trials."""
+        return parse_fields(self.text)
 
     @property
     def was_reset(self) -> bool:
@@ -143,6 +150,10 @@ class Core:
     fields: Fields
     """Empty if the core's record was lost."""
     checks: list[Check] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        return self.fields.get("label") or self.fields.get("name", "unknown")
 
     @property
     def is_netburst(self) -> bool:

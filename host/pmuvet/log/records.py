@@ -23,6 +23,8 @@ class Record:
     sequence: int
     type: str
     fields: dict[str, str]
+    text: str
+    """As the firmware wrote it, from the marker to the checksum."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +46,7 @@ def scan(capture: bytes) -> Iterator[Record | Damaged]:
         match = _RECORD.match(text, start, stop)
         if match and zlib.crc32(match[1]) == int(match[6], 16):
             boot, sequence, kind, fields = (part.decode("ascii") for part in match.group(2, 3, 4, 5))
-            yield Record(line, boot, int(sequence), kind, parse_fields(fields))
+            yield Record(line, boot, int(sequence), kind, parse_fields(fields), match[0].decode())
         else:
             yield Damaged(line)
         if own := _CHECKSUM.search(text, start, stop):

@@ -15,7 +15,7 @@ def add_trial(group: Group, record: Record) -> None:
     point = _point(group.fields | fields)
     number = _optional(fields, "n")
     if fields.get("fault") == "reset":
-        group.trials[record.sequence] = Trial(point, record.line, fields, fault="reset", number=number)
+        group.trials[record.sequence] = Trial(point, record.line, record.text, fault="reset", number=number)
         return
     expected, base, witness = (_optional(fields, key) for key in ("exp", "base", "witness"))
     if (per_turn := _optional(group.fields, "per_turn")) is not None and point.turns:
@@ -30,7 +30,7 @@ def add_trial(group: Group, record: Record) -> None:
     for key in "armed", "counted", "hist":
         parse_series(fields.get(key, ""))
 
-    trial = group.trials.setdefault(point, Trial(point, record.line, fields, number=number))
+    trial = group.trials.setdefault(point, Trial(point, record.line, record.text, number=number))
     trial.outcomes += outcomes
     trial.positions.update(positions)
     trial.totals.update(totals)

@@ -15,6 +15,7 @@ from pmuvet.plan.trials import NEEDS, TRIAL_KEYS, Trials, read_trials
 
 SHIPPED = Path(__file__).parent.parent / "checks"
 
+_BOUNDS = ("at_most", "sound_from", "sound_multiples")
 _KEYS = (
     "id",
     "kind",
@@ -23,7 +24,7 @@ _KEYS = (
     "source",
     "prediction",
     "predicts",
-    "at_most",
+    *_BOUNDS,
     "resembles",
     "resemblance",
     "on_request",
@@ -51,7 +52,8 @@ class Check:
     source: str
     prediction: str
     predicts: str | None
-    at_most: int | None
+    bounds: dict[str, int]
+    """What an erratum's source says of its size, and of the periods that it spares."""
     resembles: str
     resemblance: str
     on_request: str
@@ -100,7 +102,7 @@ def _heading(file: Table) -> Check:
     for key, names in ("id", [name]), ("aliases", file.strings("aliases")):
         if not all(map(_ID.fullmatch, names)):
             raise file.error(key, "use up to 31 letters, digits, dots and dashes")
-    for key in "predicts", "at_most", "resembles":
+    for key in "predicts", "resembles", *_BOUNDS:
         if kind == "rule" and key in file:
             raise file.error(key, 'is for an erratum; add kind = "erratum"')
     return Check(
@@ -111,7 +113,7 @@ def _heading(file: Table) -> Check:
         source=file.get("source", str, ""),
         prediction=file.get("prediction", str, ""),
         predicts=file.choice("predicts", ("more", "fewer", "any"), "any") if kind == "erratum" else None,
-        at_most=file.number("at_most", range(1, 1 << 63)) if "at_most" in file else None,
+        bounds={key: file.number(key, range(1, 1 << 63)) for key in _BOUNDS if key in file},
         resembles=file.get("resembles", str, ""),
         resemblance=file.get("resemblance", str, ""),
         on_request=file.get("on_request", str, ""),

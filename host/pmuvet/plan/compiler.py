@@ -96,7 +96,7 @@ def _check_lines(check: Check, fits: Mapping[str, Fit]) -> list[str]:
         "source": check.source,
         "prediction": check.prediction,
         "predicts": check.predicts,
-        "at_most": check.at_most,
+        **check.bounds,
         "resembles": check.resembles,
         "resemblance": check.resemblance,
         "method": check.method,

@@ -10,7 +10,7 @@ from pmuvet.judge.model import Finding, JudgedCheck, JudgedTrial, Run, Try
 from pmuvet.judge.statistics import SIGNIFICANCE
 from pmuvet.log.model import Core
 from pmuvet.report import machine
-from pmuvet.report.events import companion_counts
+from pmuvet.report.events import companion_counts, registers
 from pmuvet.report.faults import describe_fault
 from pmuvet.report.interruptions import describe_reset, resets
 from pmuvet.report.reproducer import experiment_files
@@ -53,7 +53,7 @@ def _run(run: Run, experiments: dict[int, str]) -> Json:
         "notes": boot.notes,
         "checks": [_check(check) for check in run.checks],
         "findings": [_finding(finding, experiments.get(id(finding))) for finding in run.findings],
-        "trials": [_trial(trial, check.core) for check in run.checks for trial in check.trials],
+        "trials": [trial_entry(trial, check.core) for check in run.checks for trial in check.trials],
     }
 
 
@@ -109,12 +109,13 @@ def _finding(finding: Finding, experiment: str | None) -> Json:
     }
 
 
-def _trial(judged: JudgedTrial, core: Core) -> Json:
+def trial_entry(judged: JudgedTrial, core: Core) -> Json:
     group, trial, typical = judged.group, judged.trial, judged.typical
     point = trial.point
-    registers = (item.partition(":") for item in filter(None, trial.fields.get("regs", "").split(",")))
+    fields = trial.fields
     return {
         "check": judged.check.id,
+        "core": core.fields.get("name"),
         "n": trial.number,
         "role": group.role,
         "group": group.name,
@@ -135,19 +136,19 @@ def _trial(judged: JudgedTrial, core: Core) -> Json:
         "observed": typical and typical.observed,
         "deviation": typical and typical.deviation,
         "intercept": typical and typical.intercept,
-        "state": _state(judged),
+        "state": judged.state,
         "tries": [_try(attempt) for attempt in judged.tries],
         "spread": _span([attempt.observed for attempt in judged.tries if attempt.observed is not None]),
         "skid": _span(judged.skids),
         **trial.totals,
-        "registers": {f"0x{msr}": f"0x{value}" for msr, _, value in registers},
+        "registers": registers(fields),
         "witness": trial.witness,
         "smi": _smi(judged, core),
         "redone": trial.redone,
         "invalid": trial.invalid,
         "fault": trial.fault,
         "fault_text": trial.fault and describe_fault(trial.fault),
-        "evidence": {key: trial.fields[key] for key in _EVIDENCE if key in trial.fields},
+        "evidence": {key: fields[key] for key in _EVIDENCE if key in fields},
         "line": trial.line,
     }
 
@@ -161,18 +162,6 @@ def _try(attempt: Try) -> Json:
         "intercept": attempt.intercept,
         "effects": sorted(attempt.effects),
     }
-
-
-def _state(trial: JudgedTrial) -> str:
-    if not trial.valid:
-        return "invalid"
-    if trial.unexplained:
-        return "recurring"
-    if trial.sporadic:
-        return "sporadic"
-    if any(attempt.undecided for attempt in trial.tries):
-        return "undecided"
-    return "explained" if trial.deviating else "clean"
 
 
 def _smi(judged: JudgedTrial, core: Core) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import RenderableType
 
 from pmuvet.judge.model import JudgedCheck, JudgedTrial
+from pmuvet.log.model import Fields
 from pmuvet.report.widgets import add_row, new_table, plain, span
 
 
@@ -29,3 +30,9 @@ def event_lines(check: JudgedCheck) -> Iterator[RenderableType]:
         yield table
     for event, decoded in dict.fromkeys((group.event, group.decoded) for group in groups if group.decoded):
         yield plain(f"{event} = {decoded}", "dim")
+
+
+def registers(fields: Fields) -> dict[str, str]:
+    """A trial's control registers, as it read them back."""
+    pairs = (item.partition(":") for item in filter(None, fields.get("regs", "").split(",")))
+    return {f"0x{msr}": f"0x{value}" for msr, _, value in pairs}

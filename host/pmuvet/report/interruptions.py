@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pmuvet.judge.model import JudgedTrial, Run
 from pmuvet.report.faults import describe_fault
-from pmuvet.report.tables import describe_trial
+from pmuvet.report.wording import describe_trial
 
 
 def resets(run: Run) -> list[JudgedTrial]:

@@ -27,6 +27,33 @@ def cpu(boot: Boot) -> dict[str, str | int | None]:
     }
 
 
+def facts(boot: Boot) -> dict[str, str]:
+    """What a reader needs to know of the machine, by label."""
+    if not boot.machine:
+        return {}
+    its, fields = cpu(boot), boot.machine
+    numbers = (f"{key} {n} ({n:#x})" for key in ("family", "model") if isinstance(n := its[key], int))
+    busy = ", ".join(filter(None, (core.fields.get("busy") for core in boot.cores)))
+    rows = {
+        "Processor": str(its["brand"] or "Unnamed processor").strip(),
+        "Identity": f"{its['vendor']}, {', '.join(numbers)}, stepping {its['stepping']}",
+        "Microcode": ". ".join(
+            [str(its["microcode"]), *([describe_microcode(boot)] if boot.microcode else [])]
+        ),
+        "Firmware": ", ".join(
+            dict.fromkeys(filter(None, [fields.get("boot", "").upper(), fields.get("firmware")]))
+        ),
+        "Cores": "; ".join(
+            f"{core.label}, SMT {core.fields.get('smt', '?')}, {core.fields.get('driver', '?')} driver"
+            for core in boot.cores
+        ),
+        "Hypervisor": fields.get("hypervisor", ""),
+        "Left alone": busy and f"counters {busy}, which the firmware uses",
+        "pmuvet": f"build {boot.begin.get('build', '?')}, plan {boot.begin.get('plan', '?')}, boot {boot.id}",
+    }
+    return {label: text for label, text in rows.items() if text}
+
+
 def microcode(boot: Boot) -> list[dict[str, str | int | None]]:
     return [
         {"cpu": _number(fields.get("cpu")), **{key: fields.get(key) for key in ("before", "after", "result")}}

@@ -7,20 +7,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pmuvet.judge.model import Finding, Run
-from pmuvet.period import Limit
 from pmuvet.report import machine
 
 DISCOVERY = "discover"
 FOLDER = "findings"
 _REPEATS = 5
-
-
-def describe_limit(limit: Limit) -> str:
-    return (
-        f"multiples of {limit.align}, from {limit.minimum}"
-        if limit.align > 1
-        else f"at least {limit.minimum}"
-    )
 
 
 def experiment_files(runs: Sequence[Run]) -> dict[int, str]:

@@ -8,8 +8,8 @@ from rich.table import Table
 
 from pmuvet.judge.inference.wording import name_counters
 from pmuvet.judge.model import JudgedCheck, JudgedTrial, Try
-from pmuvet.report.faults import describe_fault
 from pmuvet.report.widgets import add_row, new_table, plain, span
+from pmuvet.report.wording import describe_result, describe_trial
 
 Key = TypeVar("Key", bound=Hashable)
 Trials = Sequence[JudgedTrial]
@@ -46,7 +46,7 @@ def trial_table(trials: Trials, most: int = 8) -> Table:
     """Single trials, with the line at which the log has each."""
     table = new_table("line", "trial", "result")
     for trial in trials[:most]:
-        add_row(table, trial.trial.line, describe_trial(trial), _result(trial))
+        add_row(table, trial.trial.line, describe_trial(trial), describe_result(trial))
     if len(trials) > most:
         add_row(table, "", f"and {len(trials) - most} more in report.json", "")
     return table
@@ -146,31 +146,3 @@ def _roles(trials: Trials) -> Table:
             alarming=any(trial.unexplained for trial in row),
         )
     return table
-
-
-def describe_trial(trial: JudgedTrial) -> str:
-    point = trial.trial.point
-    parts = [
-        trial.group.name,
-        f"kernel {trial.group.fields.get('kernel')}",
-        f"counter {point.counter}",
-        f"thread {point.thread}",
-        f"sibling {point.sibling}",
-    ]
-    if point.mode != "any":
-        parts.append(f"mode {point.mode}")
-    if point.period is not None:
-        parts.append(f"period {point.period}")
-    return f"{trial.check.id}: {', '.join(parts)}"
-
-
-def _result(trial: JudgedTrial) -> str:
-    if trial.trial.fault:
-        return describe_fault(trial.trial.fault)
-    if not trial.valid:
-        return f"spoilt by {', '.join(trial.trial.invalid) or 'an unknown cause'}"
-    wrong = [attempt for attempt in trial.tries if attempt.effects]
-    size = span((attempt.deviation or None for attempt in wrong), "+")
-    if size == "-":
-        size = " and ".join(sorted({effect for attempt in wrong for effect in attempt.effects}))
-    return f"{size} in {trial.deviating} of {trial.total} tries"

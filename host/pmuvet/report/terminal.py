@@ -8,21 +8,15 @@ from rich.text import Text
 
 from pmuvet.errors import Status
 from pmuvet.judge.model import Finding, JudgedCheck, JudgedTrial, Run, Verdict
-from pmuvet.report import machine
+from pmuvet.report import machine, wording
 from pmuvet.report.events import event_lines
 from pmuvet.report.faults import SIMULATED_REFUSAL, is_refused_msr
 from pmuvet.report.interruptions import interruption_lines
-from pmuvet.report.reproducer import describe_limit
 from pmuvet.report.tables import check_tables, trial_table
 from pmuvet.report.widgets import plain
 
 _MOST_PROBLEMS = 10
-_SOURCES = {
-    "simulated": "SIMULATED: this shows what pmuvet can detect, and nothing about a real chip.",
-    "virtual": "VIRTUAL: these are a hypervisor's counters.",
-    "hardware": "HARDWARE: the processor reports no hypervisor.",
-    "unknown": "UNKNOWN SOURCE: the log does not say what it ran on.",
-}
+_ENDINGS = {Status.EXPLAINED: "bold green", Status.UNEXPLAINED: "bold red", Status.INCOMPLETE: "bold magenta"}
 _STYLES = {
     Verdict.HOLDS: "bold green",
     Verdict.NOT_REPRODUCED: "bold green",
@@ -39,7 +33,7 @@ def print_run(console: Console, run: Run) -> None:
     foreign = [each for each in run.checks if each.check.is_foreign and "applies" not in each.check.fields]
     for check in run.checks:
         if check not in foreign:
-            _print_check(console, check, len(run.boot.cores) > 1)
+            _print_check(console, check, wording.name_check(run, check))
     if foreign:
         _heading(console, "not_applicable, being for other processors")
         _indented(console, plain(", ".join(each.check.id for each in foreign), "dim"))
@@ -49,7 +43,7 @@ def print_run(console: Console, run: Run) -> None:
         _print_finding(console, finding)
     trials = run.trials
     _print_trials(console, "Sporadic deviations, which decide nothing", [t for t in trials if t.sporadic])
-    _print_trials(console, "Invalid trials", [t for t in trials if not t.valid or t.trial.fault])
+    _print_trials(console, "Invalid trials", [t for t in trials if t.is_spoilt])
     if machine.source(run.boot) == "simulated" and any(is_refused_msr(t.trial.fault) for t in trials):
         _indented(console, plain(SIMULATED_REFUSAL))
     if lines := list(interruption_lines(run)):
@@ -58,7 +52,7 @@ def print_run(console: Console, run: Run) -> None:
             _indented(console, plain(line))
     _print_problems(console, run)
     console.print()
-    console.print(_conclusion(run))
+    console.print(plain(wording.conclusion(run), _ENDINGS[run.status]))
 
 
 def _heading(console: Console, text: str) -> None:
@@ -71,7 +65,7 @@ def _indented(console: Console, content: RenderableType) -> None:
 
 
 def _print_machine(console: Console, run: Run) -> None:
-    console.print(plain(_SOURCES[machine.source(run.boot)], "bold yellow"))
+    console.print(plain(wording.SOURCES[machine.source(run.boot)], "bold yellow"))
     if run.boot.machine:
         cpu = machine.cpu(run.boot)
         identity = ", ".join(f"{key} {cpu[key]}" for key in ("family", "model", "stepping", "microcode"))
@@ -82,18 +76,16 @@ def _print_machine(console: Console, run: Run) -> None:
     for core in run.boot.cores:
         fields = core.fields
         if fields.get("driver", "none") != "none":
-            name = fields.get("label") or fields.get("name")
-            console.print(plain(f"{name}: {fields['driver']} driver, SMT {fields.get('smt')}"))
+            console.print(plain(f"{core.label}: {fields['driver']} driver, SMT {fields.get('smt')}"))
         if fields.get("busy"):
             console.print(plain(f"Counters in the machine's own use, and left alone: {fields['busy']}"))
     for note in run.boot.notes:
         console.print(plain(f"Note: {note}"))
 
 
-def _print_check(console: Console, judged: JudgedCheck, hybrid: bool) -> None:
+def _print_check(console: Console, judged: JudgedCheck, name: str) -> None:
     check, decision = judged.check, judged.decision
     console.print()
-    name = f"{check.id} on {judged.core.fields.get('label')}" if hybrid else check.id
     parts = [plain(name, "bold"), plain(decision.verdict, _STYLES[decision.verdict])]
     console.print(Text("  ").join([*parts, plain(check.fields.get("title", ""), "dim")]))
     _indented(console, plain(decision.reason))
@@ -106,10 +98,8 @@ def _print_check(console: Console, judged: JudgedCheck, hybrid: bool) -> None:
 
 
 def _print_finding(console: Console, finding: Finding) -> None:
-    name = finding.kind if finding.value is None else f"{finding.kind}={finding.value}"
-    _indented(console, plain(name, "bold red") + plain(f"  {finding.text} {finding.evidence}".rstrip()))
-    if finding.limit:
-        _indented(console, plain(f"A driver should limit these periods to {describe_limit(finding.limit)}."))
+    name = plain(wording.name_finding(finding), "bold red")
+    _indented(console, name + plain(f"  {wording.describe_finding(finding)}"))
     _indented(console, trial_table(finding.trials if finding.value is None else [finding.smallest]))
 
 
@@ -127,17 +117,3 @@ def _print_problems(console: Console, run: Run) -> None:
         _indented(console, plain(problem, "red"))
     if len(problems) > _MOST_PROBLEMS:
         _indented(console, plain(f"and {len(problems) - _MOST_PROBLEMS} more in report.json"))
-
-
-def _conclusion(run: Run) -> Text:
-    label = " (simulated)" if machine.source(run.boot) == "simulated" else ""
-    if run.status == Status.EXPLAINED:
-        if any(trial.recurs for trial in run.trials):
-            return plain(f"Complete{label}: errata explain every recurring deviation.", "bold green")
-        what = "no deviation recurs" if any(trial.deviating for trial in run.trials) else "no deviation"
-        return plain(f"Complete{label}: {what}.", "bold green")
-    if run.status == Status.UNEXPLAINED:
-        return plain(f"Complete{label}: there are deviations that no erratum explains.", "bold red")
-    if run.complete:
-        return plain(f"Incomplete{label}: a check could not be decided.", "bold magenta")
-    return plain(f"Incomplete{label}{'.' if run.checks else ': no verdicts.'}", "bold magenta")

@@ -10,8 +10,13 @@ from rich.text import Text
 from pmuvet.errors import UsageError
 
 
+def printable(value: object) -> str:
+    text = str(value)
+    return text if text.isprintable() else "".join(char if char.isprintable() else "?" for char in text)
+
+
 def plain(value: object, style: str = "") -> Text:
-    return Text("".join(char if char.isprintable() else "?" for char in str(value)), style=style)
+    return Text(printable(value), style=style)
 
 
 def complain(message: object) -> None:

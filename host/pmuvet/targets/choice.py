@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from pmuvet.errors import UsageError
 from pmuvet.targets.collect import Patience
@@ -36,6 +37,8 @@ class TargetOptions:
     exec: str | None = None
     smt: str | None = None
     boot: str | None = None
+    qemu: Path | None = None
+    ovmf: Path | None = None
     without: Sequence[str] = ()
     inject: Sequence[str] = ()
     baud: int | None = None
@@ -55,7 +58,7 @@ class TargetOptions:
                 if self.sim
                 else kvm_arguments(smt)
             )
-            return QemuTarget(machine, self.boot or "uefi")
+            return QemuTarget(machine, self.boot or "uefi", self.qemu, self.ovmf)
         baud = self.baud or DEFAULT_BAUD
         return RealTarget(
             partial(port_link, self.serial, baud)
@@ -66,6 +69,17 @@ class TargetOptions:
             self._power("power_off"),
             self._power("reset"),
         )
+
+    def simulator(self) -> list[str]:
+        """The options that choose this simulated processor; none for another target."""
+        given: dict[str, Sequence[str | None]] = {
+            "sim": [self.sim],
+            "smt": [self.smt],
+            "without": [",".join(self.without)],
+            "inject": self.inject,
+        }
+        pairs = [(_flag(name), value) for name, values in given.items() for value in values if value]
+        return [word for pair in pairs for word in pair] if self.sim else []
 
     def patience(self, soak: float = 0) -> Patience:
         first = Patience.first if self.sim or self.kvm else _REAL_BOOT_SECONDS

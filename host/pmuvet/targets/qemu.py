@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pmuvet.errors import UsageError, unknown
+from pmuvet.errors import unknown
 from pmuvet.image import write_image
+from pmuvet.targets.installed import find_ovmf, find_qemu
 from pmuvet.targets.link import Machine, Pump
 from pmuvet.targets.process import process_link
-from pmuvet.tools import find_program
 
 BOOTS = ("uefi", "bios")
-_OVMF = (Path("/usr/share/ovmf/OVMF.fd"), Path("/usr/share/qemu/OVMF.fd"))
 _RESET = b'{"execute": "qmp_capabilities"}\n{"execute": "system_reset"}\n'
 _BIOS_LISTEN_SECONDS = 3
 
@@ -26,12 +25,14 @@ def escape(value: object) -> str:
 class QemuTarget:
     virtual = True
 
-    def __init__(self, machine: Sequence[str], boot: str = "uefi") -> None:
+    def __init__(
+        self, machine: Sequence[str], boot: str = "uefi", qemu: Path | None = None, ovmf: Path | None = None
+    ) -> None:
         """`machine` holds the arguments that choose the accelerator and the processor."""
         if boot not in BOOTS:
             raise unknown("way to boot", boot, BOOTS)
-        self._program = find_program("qemu-system-x86_64", "qemu-system-x86")
-        self._firmware = ["-bios", str(_find_ovmf())] if boot == "uefi" else []
+        self._program = find_qemu(qemu)
+        self._firmware = _ovmf_arguments(*find_ovmf(ovmf)) if boot == "uefi" else []
         self._machine = machine
         # A BIOS boot cannot write to the stick, so only the host can tell it which trial was lost.
         self.listen = _BIOS_LISTEN_SECONDS if boot == "bios" else 0
@@ -62,8 +63,10 @@ class QemuTarget:
                 yield Machine(link, reset=reset)
 
 
-def _find_ovmf() -> Path:
-    for path in _OVMF:
-        if path.is_file():
-            return path
-    raise UsageError(f"{_OVMF[0]} is not installed; it is in the package ovmf")
+def _ovmf_arguments(code: Path, variables: Path | None) -> list[str]:
+    if variables is None:
+        return ["-bios", str(code)]
+    return [
+        *("-drive", f"if=pflash,format=raw,readonly=on,file={escape(code)}"),
+        *("-drive", f"if=pflash,format=raw,snapshot=on,file={escape(variables)}"),
+    ]

@@ -1,0 +1,34 @@
+"""What changed between two reports (docs/reports.md)."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+from pmuvet.diff.changes import Change, changes_between
+from pmuvet.diff.snapshot import Snapshot, read_report
+
+__all__ = ["Change", "Snapshot", "compare", "read_report"]
+
+
+def compare(before: Sequence[Snapshot], after: Sequence[Snapshot]) -> list[Change]:
+    changes = []
+    for old, new in _pairs(before, after):
+        if old and new:
+            changes += changes_between(old, new)
+        elif only := old or new:
+            text = f"The machine is only in the {'earlier' if old else 'later'} report."
+            changes.append(Change(only.label, only.source, "coverage", None, text))
+    return changes
+
+
+def _pairs(
+    before: Sequence[Snapshot], after: Sequence[Snapshot]
+) -> Iterator[tuple[Snapshot | None, Snapshot | None]]:
+    """By a lab's names, of which the last run counts; else by the logs' file names; else in order."""
+    if all(run.name for run in (*before, *after)):
+        old, new = ({str(run.name): run for run in runs} for runs in (before, after))
+    else:
+        old, new = ({Path(run.log).name: run for run in runs} for runs in (before, after))
+        if (len(old), len(new)) != (len(before), len(after)) or not old.keys() & new.keys():
+            return zip_longest(before, after)
+    return ((old.get(key), new.get(key)) for key in old | new)

@@ -1,0 +1,142 @@
+"""What a comparison needs of a run in report.json."""
+
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pmuvet.errors import UsageError
+from pmuvet.report.document import FORMAT
+
+_REPORT = "report.json"
+_POINT = ("counter", "thread", "sibling", "mode", "period", "turns", "share", "preload", "filter")
+
+Json = dict[str, Any]
+
+
+class CheckKey(NamedTuple):
+    id: str
+    core: str | None
+    """None for the first kind of core."""
+
+    def __str__(self) -> str:
+        return f"{self.id} on {self.core}" if self.core else self.id
+
+
+class GroupKey(NamedTuple):
+    check: CheckKey
+    role: str
+    name: str
+    event: str
+    kernel: str
+    measure: str
+    ring: int
+
+    def __str__(self) -> str:
+        return f"{self.role} '{self.name}' (kernel {self.kernel}, ring {self.ring})"
+
+
+class Count(NamedTuple):
+    expected: int
+    observed: int
+    slack: int
+    """How far off it may be, where the writes' own cost is not known."""
+
+
+@dataclass
+class Group:
+    tries: int = 0
+    deviating: int = 0
+    points: set[tuple[object, ...]] = field(default_factory=set)
+    """Of its valid trials."""
+    counts: dict[tuple[object, ...], Count] = field(default_factory=dict)
+    """Of the trials whose tries agree, but for an outlier."""
+    deviations: set[int] = field(default_factory=set)
+    """All that were seen."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    name: str | None
+    log: str
+    source: str
+    problems: list[str]
+    microcode: str | None
+    machine: dict[str, object]
+    checks: dict[CheckKey, Json]
+    findings: list[Json]
+    groups: dict[GroupKey, Group]
+
+    @property
+    def label(self) -> str:
+        return self.name or self.log
+
+
+def read_report(path: Path) -> list[Snapshot]:
+    """Takes a report's folder, or its JSON file."""
+    file = path / _REPORT if path.is_dir() else path
+    try:
+        document = json.loads(file.read_bytes())
+        if document["format"] != FORMAT:
+            raise UsageError(f"{file}: only report format {FORMAT} can be read")
+        return [_snapshot(run) for run in document["runs"]]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise UsageError(f"{file} is not a report of pmuvet; `pmuvet report LOG -o DIR` makes one") from error
+
+
+def _snapshot(run: Json) -> Snapshot:
+    cpu = run["cpu"]
+
+    def key(name: str, core: str | None) -> CheckKey:
+        return CheckKey(name, None if core == cpu["name"] else core)
+
+    without_fixed = {core.get("name") for core in run["cores"] if not core.get("fixed")}
+    groups: dict[GroupKey, Group] = defaultdict(Group)
+    for trial in run["trials"]:
+        parts = (trial[part] for part in ("role", "group", "event", "kernel", "measure", "ring"))
+        group = groups[GroupKey(key(trial["check"], trial["core"]), *parts)]
+        _add(group, trial, trial["core"] in without_fixed)
+    identity = "{vendor} family {family}, model {model}, stepping {stepping}".format_map(cpu)
+    machine = {
+        "processor": identity,
+        "SMT": cpu["smt"],
+        "firmware": run["machine"].get("firmware"),
+        "source": run["source"],
+    }
+    return Snapshot(
+        name=run["name"],
+        log=str(run["log"]),
+        source=run["source"],
+        problems=[problem["text"] for problem in run["problems"]],
+        microcode=cpu["microcode"],
+        machine=machine if run["machine"] else {},
+        checks={
+            key(check["id"], check["core"]): {"verdict": check["verdict"], "rate": check["rate"]}
+            for check in run["checks"]
+            if check["verdict"] != "not_applicable"
+        },
+        findings=[
+            {part: each[part] for part in ("kind", "value", "range", "scope", "checks", "text")}
+            for each in run["findings"]
+        ],
+        groups=dict(groups),
+    )
+
+
+def _add(group: Group, trial: Json, without_fixed: bool) -> None:
+    if not trial["valid"]:
+        return
+    point = tuple(trial[part] for part in _POINT)
+    group.points.add(point)
+    observed: Counter[int] = Counter()
+    for attempt in trial["tries"]:
+        group.tries += attempt["times"]
+        group.deviating += attempt["times"] * bool(attempt["effects"])
+        observed[attempt["observed"]] += attempt["times"]
+    if trial["measure"] == "count" and trial["expected"] is not None:
+        group.deviations |= {value - trial["expected"] for value in observed}
+        usual, times = observed.most_common(1)[0]
+        if times >= max(observed.total() - 1, 2):
+            unsure = without_fixed and trial["intercept"] is not None and usual != trial["expected"]
+            group.counts[point] = Count(trial["expected"], usual, int(unsure))

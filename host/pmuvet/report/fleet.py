@@ -1,0 +1,60 @@
+"""The matrix of machines by checks."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+
+from pmuvet.judge.model import Run, Verdict
+from pmuvet.report import machine, wording
+from pmuvet.report.widgets import add_row, new_table, plain
+
+_MACHINES_ACROSS = 10
+_CODES = {
+    Verdict.VIOLATED: "VIOL",
+    Verdict.CONTRADICTED: "CONT",
+    Verdict.INCONCLUSIVE: "?",
+    Verdict.REPRODUCED: "REPR",
+    Verdict.NOT_REPRODUCED: "not",
+    Verdict.HOLDS: "ok",
+    Verdict.NOT_APPLICABLE: "-",
+}
+
+
+def matrix(runs: Sequence[Run]) -> dict[str, list[Verdict | None]]:
+    """For each check that applies somewhere, its gravest verdict in each run, or None if it is not there."""
+    verdicts = [
+        {each.check.id: each.decision.verdict for each in reversed(wording.by_gravity(run))} for run in runs
+    ]
+    tested = (
+        each.check.id
+        for run in runs
+        for each in run.checks
+        if each.decision.verdict != Verdict.NOT_APPLICABLE
+    )
+    return {check: [own.get(check) for own in verdicts] for check in dict.fromkeys(tested)}
+
+
+def print_fleet(console: Console, runs: Sequence[Run]) -> None:
+    machines = new_table("", "machine", "processor", "microcode", "source", "exit", "findings")
+    for number, run in enumerate(runs, 1):
+        cpu, source = machine.cpu(run.boot), machine.source(run.boot)
+        add_row(
+            machines,
+            number,
+            wording.name_run(run),
+            cpu["label"] or "-",
+            cpu["microcode"] or "-",
+            source,
+            int(run.status),
+            len(run.findings),
+        )
+    console.print(machines)
+    rows = matrix(runs)
+    for first in range(0, len(runs) if rows else 0, _MACHINES_ACROSS):
+        shown = range(first, min(first + _MACHINES_ACROSS, len(runs)))
+        table = new_table("check", *(str(index + 1) for index in shown))
+        for check, verdicts in rows.items():
+            add_row(table, check, *(_CODES[each] if (each := verdicts[index]) else "" for index in shown))
+        console.print()
+        console.print(table)
+    console.print(plain(", ".join(f"{code} {verdict}" for verdict, code in _CODES.items()), "dim"))

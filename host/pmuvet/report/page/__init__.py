@@ -1,0 +1,92 @@
+"""report.html: one file, with no script and nothing to fetch."""
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from pmuvet.judge.model import JudgedCheck, JudgedTrial, Run, Verdict
+from pmuvet.log.model import Group
+from pmuvet.report import machine, wording
+from pmuvet.report.events import registers
+from pmuvet.report.fleet import matrix
+from pmuvet.report.interruptions import interruption_lines
+from pmuvet.report.page.plots import plots
+from pmuvet.report.repeat import repeat_command
+from pmuvet.report.widgets import printable, span
+
+_SIGNS = {
+    Verdict.VIOLATED: "\N{HEAVY BALLOT X}",
+    Verdict.CONTRADICTED: "\N{NOT EQUAL TO}",
+    Verdict.INCONCLUSIVE: "?",
+    Verdict.REPRODUCED: "\N{BLACK UP-POINTING TRIANGLE}",
+    Verdict.NOT_REPRODUCED: "\N{WHITE CIRCLE}",
+    Verdict.HOLDS: "\N{CHECK MARK}",
+    Verdict.NOT_APPLICABLE: "\N{EN DASH}",
+}
+_STATES = ("recurring", "invalid", "undecided", "sporadic", "explained", "clean")
+_ROLES = ("trigger", "control", "workaround", "rule", "probe")
+_SETTINGS = ("measure", "kernel", "ring", "gate", "write", "reload", "limit", "unmask", "prime", "steps")
+_ROWS = 1200
+"""In the tables of one page, shared among its groups. trials.csv has all."""
+_MOST_ROWS = 24
+
+
+@dataclass(frozen=True)
+class _Card:
+    """One group of a check."""
+
+    group: Group
+    trials: list[JudgedTrial]
+    telling: list[JudgedTrial]
+    """The gravest first."""
+
+    @property
+    def settings(self) -> str:
+        return ", ".join(f"{key} {self.group.fields[key]}" for key in _SETTINGS if key in self.group.fields)
+
+    @property
+    def periods(self) -> str:
+        return span(trial.trial.point.period for trial in self.trials)
+
+
+def _cards(judged: JudgedCheck, rows: int) -> list[_Card]:
+    by_group: dict[Group, list[JudgedTrial]] = {}
+    for trial in judged.trials:
+        by_group.setdefault(trial.group, []).append(trial)
+    cards = [
+        _Card(group, trials, heapq.nsmallest(rows, trials, key=lambda trial: _STATES.index(trial.state)))
+        for group, trials in by_group.items()
+    ]
+    return sorted(cards, key=lambda card: (*_ROLES, card.group.role).index(card.group.role))
+
+
+def _finalize(value: object) -> str:
+    """Control characters are no more text in a page than in a terminal."""
+    text = "" if value is None else printable(value)
+    return Markup(text) if isinstance(value, Markup) else text
+
+
+def write_page(runs: Sequence[Run], path: Path) -> None:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_finalize,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    groups = sum(len(judged.check.groups) for run in runs for judged in run.checks)
+    rows = max(min(_ROWS // (groups + 1), _MOST_ROWS), 1)
+    environment.globals |= {
+        "machine": machine,
+        "wording": wording,
+        "signs": _SIGNS,
+        "cards": lambda judged: _cards(judged, rows),
+        **{each.__name__: each for each in (plots, matrix, registers, repeat_command, interruption_lines)},
+    }
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(environment.get_template("page.html").generate(runs=runs))

@@ -1,0 +1,68 @@
+"""summary.txt: plain text that fits a mailing-list post."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pmuvet.judge.model import Run, Verdict
+from pmuvet.report import machine, wording
+from pmuvet.report.repeat import repeat_command
+from pmuvet.report.widgets import printable
+
+_WIDTH = 72
+_MOST_PROBLEMS = 5
+_BRIEF = (Verdict.HOLDS, Verdict.NOT_APPLICABLE)
+
+
+def write_summary(runs: Sequence[Run], path: Path) -> None:
+    parts = ["".join(f"{line}\n" for line in _lines(run, named=len(runs) > 1)) for run in runs]
+    path.write_text(f"\n{'=' * _WIDTH}\n\n".join(parts), encoding="utf-8")
+
+
+def _wrap(text: object, first: str = "", indent: int = 0) -> str:
+    return textwrap.fill(
+        printable(text),
+        _WIDTH,
+        initial_indent=first.ljust(indent),
+        subsequent_indent=" " * indent,
+        break_on_hyphens=False,
+    )
+
+
+def _lines(run: Run, named: bool) -> Iterator[str]:
+    yield _wrap(wording.SOURCES[machine.source(run.boot)])
+    yield ""
+    for label, text in (
+        ({"Machine": wording.name_run(run)} if named else {}) | machine.facts(run.boot)
+    ).items():
+        yield _wrap(text, f"{label}:", 12)
+    yield ""
+    yield _wrap(wording.conclusion(run))
+    problems = run.boot.problems
+    yield from (_wrap(problem, "  -", 4) for problem in problems[:_MOST_PROBLEMS])
+    if len(problems) > _MOST_PROBLEMS:
+        yield f"  - and {len(problems) - _MOST_PROBLEMS} more problems"
+    yield ""
+    for finding in run.findings:
+        yield _wrap(f"{wording.name_finding(finding)}: {wording.describe_finding(finding)}", "finding", 16)
+    for judged in wording.by_gravity(run):
+        verdict = judged.decision.verdict
+        if verdict != Verdict.NOT_APPLICABLE:
+            yield _wrap(
+                f"{wording.name_check(run, judged)}: {judged.check.fields.get('title', '')}", verdict, 16
+            )
+        if verdict not in _BRIEF:
+            yield _wrap(judged.decision.reason, "", 18)
+    trials = run.trials
+    skipped = sum(each.decision.verdict == Verdict.NOT_APPLICABLE for each in run.checks)
+    yield ""
+    yield _wrap(
+        f"{len(trials)} trials, {sum(trial.total for trial in trials)} tries. "
+        f"Invalid trials: {sum(trial.is_spoilt for trial in trials)}. "
+        f"Sporadic: {sum(bool(trial.sporadic) for trial in trials)}. Checks not applicable: {skipped}."
+    )
+    if run.checks:
+        command = textwrap.wrap(
+            printable(repeat_command(run)), _WIDTH - 6, break_long_words=False, break_on_hyphens=False
+        )
+        yield "To repeat it:\n  " + " \\\n    ".join(command)

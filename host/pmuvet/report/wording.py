@@ -1,0 +1,112 @@
+"""The words that every form of report shares."""
+
+from pmuvet.errors import Status
+from pmuvet.judge.model import Effect, Finding, JudgedCheck, JudgedTrial, Run, Try, Verdict
+from pmuvet.period import Limit
+from pmuvet.report import machine
+from pmuvet.report.faults import describe_fault
+from pmuvet.report.widgets import span
+
+SOURCES = {
+    "simulated": "SIMULATED: this shows what pmuvet can detect, and nothing about a real chip.",
+    "virtual": "VIRTUAL: these are a hypervisor's counters.",
+    "hardware": "HARDWARE: the processor reports no hypervisor.",
+    "unknown": "UNKNOWN SOURCE: the log does not say what it ran on.",
+}
+_SENTENCES = {
+    Verdict.VIOLATED: "The processor breaks the rule {}.",
+    Verdict.CONTRADICTED: "The processor deviates, but not only where the erratum {} says.",
+    Verdict.INCONCLUSIVE: "This run cannot decide {}.",
+    Verdict.REPRODUCED: "The processor shows the erratum {}.",
+    Verdict.NOT_REPRODUCED: "The erratum {} did not show, though it could be rare.",
+    Verdict.HOLDS: "The processor keeps the rule {}.",
+    Verdict.NOT_APPLICABLE: "There is no verdict on {}.",
+}
+"""The gravest comes first."""
+
+
+def by_gravity(run: Run) -> list[JudgedCheck]:
+    return sorted(run.checks, key=lambda check: list(_SENTENCES).index(check.decision.verdict))
+
+
+def sentence(judged: JudgedCheck) -> str:
+    title = judged.check.fields.get("title", judged.check.id)
+    quoted = f"\N{LEFT DOUBLE QUOTATION MARK}{title}\N{RIGHT DOUBLE QUOTATION MARK}"
+    return _SENTENCES[judged.decision.verdict].format(quoted)
+
+
+def name_run(run: Run) -> str:
+    return run.name or run.log
+
+
+def name_check(run: Run, judged: JudgedCheck) -> str:
+    """On a hybrid chip, with the kind of core."""
+    on_core = len(run.boot.cores) > 1 and not judged.check.is_foreign
+    return f"{judged.check.id} on {judged.core.label}" if on_core else judged.check.id
+
+
+def name_finding(finding: Finding) -> str:
+    return finding.kind if finding.value is None else f"{finding.kind}={finding.value}"
+
+
+def describe_finding(finding: Finding) -> str:
+    text = f"{finding.text} {finding.evidence}".rstrip()
+    if finding.limit:
+        text += f" A driver should limit these periods to {_describe_limit(finding.limit)}."
+    return text
+
+
+def _describe_limit(limit: Limit) -> str:
+    if limit.align == 1:
+        return f"at least {limit.minimum}"
+    return f"multiples of {limit.align}, from {limit.minimum}"
+
+
+def conclusion(run: Run) -> str:
+    label = " (simulated)" if machine.source(run.boot) == "simulated" else ""
+    if run.status == Status.EXPLAINED:
+        if any(trial.recurs for trial in run.trials):
+            return f"Complete{label}: errata explain every recurring deviation."
+        what = "no deviation recurs" if any(trial.deviating for trial in run.trials) else "no deviation"
+        return f"Complete{label}: {what}."
+    if run.status == Status.UNEXPLAINED:
+        return f"Complete{label}: there are deviations that no erratum explains."
+    if run.complete:
+        return f"Incomplete{label}: a check could not be decided."
+    return f"Incomplete{label}{'.' if run.checks else ': no verdicts.'}"
+
+
+def describe_trial(trial: JudgedTrial) -> str:
+    point = trial.trial.point
+    parts = [
+        trial.group.name,
+        f"kernel {trial.group.fields.get('kernel')}",
+        f"counter {point.counter}",
+        f"thread {point.thread}",
+        f"sibling {point.sibling}",
+    ]
+    if point.mode != "any":
+        parts.append(f"mode {point.mode}")
+    if point.period is not None:
+        parts.append(f"period {point.period}")
+    return f"{trial.check.id}: {', '.join(parts)}"
+
+
+def describe_result(trial: JudgedTrial) -> str:
+    if trial.trial.fault:
+        return describe_fault(trial.trial.fault)
+    if not trial.valid:
+        return f"spoilt by {', '.join(trial.trial.invalid) or 'an unknown cause'}"
+    wrong = [attempt for attempt in trial.tries if attempt.effects]
+    size = span(map(_size, wrong), "+")
+    if size == "-":
+        size = " and ".join(sorted({effect for attempt in wrong for effect in attempt.effects}))
+    return f"{size} in {trial.deviating} of {trial.total} tries"
+
+
+def _size(attempt: Try) -> int | None:
+    """A short window that is out moves the slope the other way."""
+    deviation = attempt.deviation or 0
+    return (
+        -deviation if attempt.windows and (deviation < 0) == (Effect.MORE in attempt.effects) else deviation
+    ) or None
