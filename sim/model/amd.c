@@ -1,6 +1,7 @@
 #include "amd.h"
 
 #include "machine.h"
+#include "unmodelled.h"
 
 #define GLOBAL_STATUS  0xc0000300U
 #define GLOBAL_CTRL    0xc0000301U
@@ -23,9 +24,8 @@
 #define SELECT_GUEST      BIT(40)
 #define SELECT_HOST       BIT(41)
 #define SELECT_1292       BIT(43)
+#define SELECT_CODE       (SELECT_EVENT | SELECT_UMASK | SELECT_EVENT_HIGH)
 #define SELECT_RESERVED   (BIT(19) | BIT(21) | BITS(39, 36) | BIT(42) | BITS(63, 44))
-
-#define STATUS_LBR_FROZEN BIT(58)
 
 enum { WIDTH = 48, SOUND_COUNTER = 2 };
 
@@ -42,12 +42,14 @@ static const struct event {
     {0xd1, {.signals = CONDITIONAL_BRANCHES}},
 };
 
+static const struct event silence;
+
 static const struct event *event_of(uint64_t select)
 {
     for (const struct event *e = events; e < events + LENGTH(events); e++)
-        if (e->code == (select & (SELECT_EVENT | SELECT_UMASK | SELECT_EVENT_HIGH)))
+        if (e->code == (select & SELECT_CODE))
             return e;
-    return NULL;
+    return &silence;
 }
 
 /* The legacy addresses are other names for the first four counters. */
@@ -103,12 +105,13 @@ static bool accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
 
     /* The bits above a count's width are ignored. */
     if (locate(cpu, msr, &n, &is_count))
-        return is_count || (!(value & SELECT_RESERVED) && (!(value & SELECT_ENABLE) || event_of(value)));
+        return is_count ||
+               (!(value & SELECT_RESERVED) && (!(value & SELECT_ENABLE) || event_of(value) != &silence ||
+                                               unmodelled_is_allowed(cpu, n, value & SELECT_CODE)));
     if (!cpu->type->has_perfmon_v2)
         return false;
-    if (msr == STATUS_CLEAR || msr == STATUS_SET)
-        return !(value & ~(present | STATUS_LBR_FROZEN));
-    return msr == GLOBAL_CTRL && !(value & ~present);
+    /* Linux 6.1 acknowledges an overflow with all ones. */
+    return msr == STATUS_CLEAR || ((msr == GLOBAL_CTRL || msr == STATUS_SET) && !(value & ~present));
 }
 
 static void add(struct cpu *cpu, unsigned n, uint64_t increments)

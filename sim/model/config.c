@@ -76,6 +76,10 @@ static bool apply(struct config *config, const char *argument)
         config->smt = strcmp(smt, "on") == 0;
         return config->smt || strcmp(smt, "off") == 0 || reject(argument, "must be on or off");
     }
+    if (strcmp(argument, "unmodelled=warn") == 0)
+        return config->lenient = true;
+    if (strcmp(argument, "trace=handlers") == 0)
+        return config->traces = true;
     if (erratum)
         return mend(config, erratum);
     if (fault)

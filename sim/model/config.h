@@ -1,4 +1,4 @@
-/* The plugin's arguments: cpu=NAME, smt=on|off, and any number of without=ID|all and inject=NAME:N. */
+/* The plugin's arguments: see docs/simulator.md. */
 #pragma once
 
 #include "faults.h"
@@ -7,6 +7,8 @@
 struct config {
     const struct profile *profile;
     bool smt;
+    bool lenient; /* an event that is not modelled gets a warning, not #GP */
+    bool traces;
     uint64_t errata; /* the profile's, less those mended */
     bool injected[FAULTS];
     uint32_t fault[FAULTS]; /* N, or 0 */

@@ -12,6 +12,9 @@ enum { ARCHITECTURAL_EVENTS = 7, CORE_TYPE_SHIFT = 24, BIG_CORE = 0x40, SMALL_CO
 #define LEAF_AMD_TOPOLOGY 0x8000001eU
 #define LEAF_AMD_PMU      0x80000022U
 
+/* Architectural events, as the leaf marks them absent: cache references and misses, and mispredictions. */
+#define UNMODELLED_EVENTS (BIT(3) | BIT(4) | BIT(6))
+
 #define ECX_DTES64        BIT(2)
 #define ECX_PDCM          BIT(15)
 #define ECX_X2APIC        BIT(21)
@@ -32,6 +35,7 @@ static struct cpuid pmu_leaf(const struct cpu *cpu)
 
     return (struct cpuid){
         .eax = type->version | general << 8 | type->width << 16 | ARCHITECTURAL_EVENTS << 24,
+        .ebx = UNMODELLED_EVENTS,
         .ecx = has_bitmap ? LOW_BITS(type->fixed) : 0,
         .edx = type->fixed | type->width << 5 | (has_bitmap ? EDX_NO_ANY_THREAD : 0),
     };

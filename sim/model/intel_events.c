@@ -73,6 +73,7 @@ const struct intel_event icelake_events[] = {
 
 const struct intel_event small_core_events[] = {
     {0x3c, 0x00, ANY_COUNTER, {.clock = CLOCK_CORE}, PEBS_NEXT_EVENT},
+    {0x3c, 0x01, ANY_COUNTER, {.clock = CLOCK_CORE}, PEBS_NEXT_EVENT},
     {0xc0, 0x00, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_NEXT_EVENT},
     {0xc4, 0x00, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
     {0xc4, 0x7e, ANY_COUNTER, {.signals = CONDITIONAL_BRANCHES}, PEBS_NEXT_EVENT},

@@ -1,11 +1,13 @@
 #include "intel_errata.h"
 #include "machine.h"
 #include "pebs.h"
+#include "unmodelled.h"
 
 enum {
     PMC0 = 0xc1,
     PERFEVTSEL0 = 0x186,
     FIXED_CTR0 = 0x309,
+    PERF_METRICS = 0x329,
     PERF_CAPABILITIES = 0x345,
     FIXED_CTR_CTRL = 0x38d,
     GLOBAL_STATUS = 0x38e,
@@ -39,6 +41,7 @@ enum { FIXED_OS = 1, FIXED_USR = 2, FIXED_ANY_THREAD = 4, FIXED_PMI = 8, FIXED_C
 #define CAPABILITY_FULL_WIDTH     BIT(13)
 #define CAPABILITY_PEBS_BASELINE  BIT(14)
 
+#define GLOBAL_METRICS      BIT(48)
 #define STATUS_LBR_FROZEN   BIT(58)
 #define STATUS_UNCORE       BIT(61)
 #define STATUS_COND_CHANGED BIT(63)
@@ -55,6 +58,8 @@ static const struct intel_event fixed_events[INTEL_MAX_FIXED] = {
     {.source.clock = CLOCK_CORE},
 };
 
+static const struct intel_event silence;
+
 void intel_reset(struct cpu *cpu)
 {
     struct intel_pmu *pmu = &cpu->intel;
@@ -70,7 +75,7 @@ bool intel_claims(uint32_t msr)
 {
     return msr - PMC0 < INTEL_MAX_GENERAL || msr - A_PMC0 < INTEL_MAX_GENERAL ||
            msr - PERFEVTSEL0 < INTEL_MAX_GENERAL || msr - FIXED_CTR0 < INTEL_MAX_FIXED ||
-           msr == PERF_CAPABILITIES || (msr >= FIXED_CTR_CTRL && msr <= GLOBAL_INUSE);
+           msr == PERF_METRICS || msr == PERF_CAPABILITIES || (msr >= FIXED_CTR_CTRL && msr <= GLOBAL_INUSE);
 }
 
 static int counter_at(const struct cpu *cpu, uint32_t msr)
@@ -90,7 +95,7 @@ static const struct intel_event *event_of(const struct cpu *cpu, unsigned counte
         if (e->code == field(select, SELECT_EVENT) && e->umask == field(select, SELECT_UMASK) &&
             e->counters & BIT(counter))
             return e;
-    return NULL;
+    return &silence;
 }
 
 /* A fixed counter's four control bits, in the form of a select. */
@@ -188,7 +193,9 @@ static uint64_t fixed_ctrl_bits(const struct core_type *type)
 bool intel_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
 {
     unsigned general = cpu->intel.general, fixed = cpu->type->fixed;
-    uint64_t present = LOW_BITS(general) | LOW_BITS(fixed) << INTEL_FIRST_FIXED_BIT;
+    /* The top-down metrics come with the slots' counter. They can be enabled, but not read. */
+    uint64_t present = LOW_BITS(general) | LOW_BITS(fixed) << INTEL_FIRST_FIXED_BIT |
+                       (fixed == INTEL_MAX_FIXED ? GLOBAL_METRICS : 0);
     uint64_t reserved = (SELECT_RESERVED & ~(pebs_is_adaptive(cpu->type) ? SELECT_ADAPTIVE : 0)) |
                         (has_any_thread(cpu->type) ? 0 : SELECT_ANY_THREAD);
     uint64_t flags = present | INTEL_STATUS_PEBS_BUFFER |
@@ -198,7 +205,9 @@ bool intel_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
     if (counter_at(cpu, msr) != NO_COUNTER)
         return msr - PMC0 < general || !(value >> cpu->type->width);
     if (msr - PERFEVTSEL0 < general)
-        return !(value & reserved) && (!(value & SELECT_ENABLE) || event_of(cpu, msr - PERFEVTSEL0, value));
+        return !(value & reserved) &&
+               (!(value & SELECT_ENABLE) || event_of(cpu, msr - PERFEVTSEL0, value) != &silence ||
+                unmodelled_is_allowed(cpu, msr - PERFEVTSEL0, value & (SELECT_EVENT | SELECT_UMASK)));
     if (msr == FIXED_CTR_CTRL)
         return !(value & ~fixed_ctrl_bits(cpu->type));
     if (msr == GLOBAL_CTRL)

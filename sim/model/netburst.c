@@ -1,6 +1,7 @@
 #include "netburst.h"
 
 #include "machine.h"
+#include "unmodelled.h"
 
 enum { COUNTER0 = 0x300, CCCR0 = 0x360, WIDTH = 40 };
 
@@ -79,11 +80,12 @@ static uint32_t feeder(unsigned counter, uint64_t cccr)
     return cccr & CCCR_ENABLE ? netburst_escr_of(counter, field(cccr, CCCR_ESCR_SELECT)) : 0;
 }
 
-static bool is_modelled(uint32_t msr, uint64_t escr)
+static bool may_feed(const struct cpu *cpu, unsigned counter, uint32_t msr, uint64_t escr)
 {
     struct source source;
     return !(escr & ESCR_THREADS) ||
-           netburst_event(msr, field(escr, ESCR_EVENT), field(escr, ESCR_MASK), &source);
+           netburst_event(msr, field(escr, ESCR_EVENT), field(escr, ESCR_MASK), &source) ||
+           unmodelled_is_allowed(cpu, counter, escr & (ESCR_EVENT | ESCR_MASK));
 }
 
 static bool accepts_cccr(const struct cpu *cpu, unsigned counter, uint64_t cccr)
@@ -96,7 +98,7 @@ static bool accepts_cccr(const struct cpu *cpu, unsigned counter, uint64_t cccr)
         return true;
     if (!msr || (!cpu->sibling && field(cccr, CCCR_ACTIVE_THREAD) != MODE_ANY))
         return false;
-    return is_modelled(msr, thread_0(cpu)->netburst.escrs[msr - NETBURST_FIRST_ESCR]);
+    return may_feed(cpu, counter, msr, thread_0(cpu)->netburst.escrs[msr - NETBURST_FIRST_ESCR]);
 }
 
 static bool accepts_escr(const struct cpu *cpu, uint32_t msr, uint64_t escr)
@@ -105,7 +107,7 @@ static bool accepts_escr(const struct cpu *cpu, uint32_t msr, uint64_t escr)
         return false;
     for (unsigned i = 0; i < NETBURST_COUNTERS; i++)
         if (feeder(i, thread_0(cpu)->netburst.counters[i].cccr) == msr)
-            return is_modelled(msr, escr);
+            return may_feed(cpu, i, msr, escr);
     return true;
 }
 
@@ -141,7 +143,8 @@ static void connect_tap(struct cpu *core, unsigned counter)
         tap->level = false;
         return;
     }
-    netburst_event(msr, field(escr, ESCR_EVENT), field(escr, ESCR_MASK), &tap->source);
+    if (!netburst_event(msr, field(escr, ESCR_EVENT), field(escr, ESCR_MASK), &tap->source))
+        tap->source = (struct source){0};
     merge_threads(tap, core->machine->config.fault[FAULT_THREAD_FILTER]);
     /* The comparator tests for more than the threshold. */
     tap->threshold = cccr & CCCR_COMPARE ? field(cccr, CCCR_THRESHOLD) + 1 : 0;

@@ -3,6 +3,8 @@
 #include "apic.h"
 #include "machine.h"
 #include "window.h"
+#include <inttypes.h>
+#include <stdio.h>
 
 /* An echo is forgotten if LVTPC stays masked for so many ticks. Until then it is looked at so often. */
 enum { ECHO_TICKS = 20000, ECHO_INSTRUCTIONS = 100 };
@@ -21,11 +23,23 @@ void pmi_echo(struct cpu *cpu)
     cpu->pmi.echo_until = cpu->machine->clock + ECHO_TICKS;
 }
 
+static void trace(struct pmi *pmi, const struct activity *done)
+{
+    pmi->handler_instructions += done->of[SIGNAL_INSTRUCTIONS];
+    if (!done->of[SIGNAL_IRETS])
+        return;
+    (void)fprintf(stderr, "pmusim: handler: %" PRIu64 " instructions\n", pmi->handler_instructions);
+    pmi->traced = false;
+    pmi->handler_instructions = 0;
+}
+
 /* Skid is time: a guest that waits for a late interrupt in a PAUSE loop must get it. */
 void pmi_advance(struct cpu *runner, const struct activity *done)
 {
     uint64_t progress = done->of[SIGNAL_INSTRUCTIONS] + done->of[SIGNAL_PAUSES] * (PAUSE_TICKS - 1);
     runner->pmi.skid_left -= smaller(runner->pmi.skid_left, progress);
+    if (runner->pmi.traced)
+        trace(&runner->pmi, done);
 }
 
 static bool repeats(struct cpu *cpu)
@@ -53,12 +67,15 @@ void pmi_deliver_if_due(struct cpu *cpu)
         pmi->echo_until = cpu->machine->clock + ECHO_TICKS;
     }
     pmi->in_handler |= window_is_open(cpu);
+    pmi->traced = cpu->machine->config.traces;
     pmi->counts = cpu->machine->noise.on;
     cpu->machine->guest->interrupt(cpu->index, cpu->type->pmu != &amd_ops);
 }
 
 void pmi_limit(const struct cpu *runner, struct activity *room)
 {
+    if (runner->pmi.traced)
+        activity_limit(room, SIGNAL_IRETS, 0);
     if (runner->pmi.echo)
         activity_limit(room, SIGNAL_INSTRUCTIONS, ECHO_INSTRUCTIONS);
     if (!runner->pmi.pending)

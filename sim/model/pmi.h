@@ -11,6 +11,8 @@ struct pmi {
     bool level;      /* it comes again if LVTPC is unmasked before the overflow is cleared */
     bool echo;       /* another follows once LVTPC is unmasked */
     uint64_t echo_until;
+    bool traced; /* until the handler's IRET */
+    uint64_t handler_instructions;
 };
 
 void pmi_raise(struct cpu *cpu);

@@ -154,7 +154,7 @@ static void note_halt(struct call *call)
 
     take_over(call);
     retire(call);
-    machine_halt(call->cpu);
+    tracker_halt(call->cpu->index);
     /* The translated code advances RIP from the value that it last stored. */
     adapter_set(call->cpu->index, REG_RIP, stale_rip);
 }

@@ -147,6 +147,7 @@ static _Noreturn void restart_block(unsigned cpu, uintptr_t host_pc)
 static bool plan(struct cpu *cpu, const struct block *block, uintptr_t host_pc)
 {
     interrupt_sent = false;
+    tsc_idle(false);
     settle();
     cpu->active = true;
     cpu->halting = 0;
@@ -230,6 +231,16 @@ void tracker_stop_at(uint64_t rip)
     block_add_prefix(run.block, smaller(rip - run.start, run.block->size), &unsettled.activity);
     run.block = NULL;
     settle();
+}
+
+void tracker_halt(unsigned cpu)
+{
+    bool all = in_use;
+
+    machine_halt(&machine.cpus[cpu]);
+    for (unsigned i = 0; i < machine.count; i++)
+        all &= !machine.cpus[i].active || machine.cpus[i].halting;
+    tsc_idle(all);
 }
 
 void tracker_note(enum signal signal)

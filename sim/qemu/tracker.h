@@ -29,3 +29,5 @@ void tracker_stop_at(uint64_t rip);
 void tracker_use_pmu(unsigned cpu);
 /* It has run, and the registers show that. */
 void tracker_retire(unsigned cpu, const struct instruction *instruction, uint64_t rip);
+/* It was HLT or MWAIT. */
+void tracker_halt(unsigned cpu);

@@ -21,7 +21,7 @@ ON, INT, ANY, FREEZE_ON_PMI, FROZEN = 0x430000, 1 << 20, 1 << 21, 1 << 12, 1 << 
 )
 def test_identity(boot, cpu, smt_on, smt_off, edx, capabilities):
     chip = boot(cpu)
-    assert (chip.ask("cpuid", 0xA), chip.read(0x345)) == ([smt_on, 0, 0, edx], capabilities)
+    assert (chip.ask("cpuid", 0xA), chip.read(0x345)) == ([smt_on, 0x58, 0, edx], capabilities)
     assert boot(cpu, "smt=off").ask("cpuid", 0xA)[0] == smt_off
 
 

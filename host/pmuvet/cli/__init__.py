@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pmuvet.cli import catalogue, cpu, diff, discover, events, image, lab, period, report, run
+from pmuvet.cli import catalogue, cpu, diff, discover, events, image, lab, period, report, run, sim
 from pmuvet.errors import Status, UsageError
 from pmuvet.report.widgets import complain
 from pmuvet.tools import built_file
@@ -27,6 +27,7 @@ app.command()(events.encode)
 app.command()(events.decode)
 app.command()(period.period)
 app.command()(cpu.cpu)
+app.command()(sim.sim)
 app.command("list")(catalogue.list_catalogue)
 
 

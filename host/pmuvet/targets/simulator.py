@@ -63,7 +63,10 @@ def load_catalogue() -> Catalogue:
     return Catalogue([*cpus, _PLAIN_QEMU], faults)
 
 
-def simulator_arguments(name: str, smt: str, without: Sequence[str], inject: Sequence[str]) -> list[str]:
+def simulator_arguments(
+    name: str, smt: str, without: Sequence[str], inject: Sequence[str], settings: Sequence[str] = ()
+) -> list[str]:
+    """`settings` are further arguments of the plugin."""
     catalogue = load_catalogue()
     cpus = {cpu.name: cpu for cpu in catalogue.cpus}
     cpu = cpus.get(name.lower())
@@ -77,7 +80,7 @@ def simulator_arguments(name: str, smt: str, without: Sequence[str], inject: Seq
             raise UsageError(f"{NO_PMU} has no PMU to mend or break; leave out --without and --inject")
         return arguments
 
-    options = [escape(built_file("pmusim.so")), f"cpu={cpu.name}", f"smt={smt}"]
+    options = [escape(built_file("pmusim.so")), f"cpu={cpu.name}", f"smt={smt}", *settings]
     options += [f"without={_erratum(cpu, text)}" for text in without]
     options += [f"inject={_injection(catalogue.faults, text)}" for text in inject]
     return [*arguments, "-plugin", "file=" + ",".join(options)]

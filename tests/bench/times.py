@@ -1,0 +1,137 @@
+"""The figures that are timed. Each is the median of some rounds, in which it takes turns with its baseline."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from bench.figure import Figure
+from host.synthetic import Log
+from playwright.sync_api import sync_playwright
+from stick import command
+
+from pmuvet.image import write_image
+from pmuvet.targets.simulator import simulator_arguments
+from pmuvet.tools import find_program
+
+ROUNDS = 5
+PMUVET = (sys.executable, "-m", "pmuvet")
+
+
+def medians(*measures, rounds=ROUNDS):
+    return map(
+        statistics.median, zip(*([measure() for measure in measures] for _ in range(rounds)), strict=True)
+    )
+
+
+def without_plugin(arguments):
+    at = arguments.index("-plugin")
+    return [*arguments[:at], *arguments[at + 2 :]]
+
+
+def seconds_until(arguments, *markers):
+    """From the start to each marker in the output."""
+    start, output, moments = time.perf_counter(), b"", []
+    with subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+        for marker in markers:
+            while marker not in output:
+                chunk = process.stdout.read1()
+                assert chunk, f"no {marker} in {output[-200:]}"
+                output += chunk
+            moments.append(time.perf_counter() - start)
+        process.kill()
+    return moments
+
+
+def run(*arguments):
+    """Seconds, and the peak of memory in MB."""
+    start = time.perf_counter()
+    process = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, arguments
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+
+
+def boots(folder):
+    write_image(folder / "empty.img", "plan format=1 end=poweroff\n")
+    simulated = command(folder / "empty.img", "broadwell")
+    plain = without_plugin(simulated)
+    first, ours, empty, whole = medians(
+        lambda: seconds_until(plain, b"#pv ")[0],
+        lambda: seconds_until(simulated, b"#pv ")[0],
+        lambda: run(*plain)[0],
+        lambda: run(*PMUVET, "run", "--sim", "broadwell", "-o", folder / "run")[0],
+    )
+    yield Figure("Boot to first record", "s", first, ours, 1.25)
+    yield Figure("`run --sim broadwell`", "s", empty, whole, 4)
+
+
+def loop(folder):
+    subprocess.run(["nasm", Path(__file__).with_name("loop.asm"), "-o", folder / "loop"], check=True)
+    guest = [
+        "qemu-system-x86_64",
+        "-nodefaults",
+        "-display",
+        "none",
+        "-serial",
+        "stdio",
+        "-kernel",
+        folder / "loop",
+    ]
+    simulated = [
+        *guest,
+        "-device",
+        "isa-debug-exit,iobase=0xf4",
+        *simulator_arguments("broadwell", "on", [], []),
+    ]
+
+    def seconds(arguments, last):
+        start, end = seconds_until(arguments, b"[", last)
+        return end - start
+
+    pair = medians(lambda: seconds(without_plugin(simulated), b"!"), lambda: seconds(simulated, b"]"))
+    yield Figure("A counted loop of 10^9 instructions", "s", *pair, 2)
+
+
+def write_log(path, trials):
+    """An erratum swept over distinct periods, a third of which deviate, with records as long as real ones."""
+    log = Log().check("E1", "erratum", notes="predicts=more")
+    for role, size in ("trigger", trials // 3), ("control", trials - trials // 3):
+        log.group("measure=overflow counter=1", role, trials=size)
+        for period in range(2, size + 2):
+            surplus = int(role == "trigger")
+            fields = f"n={len(log.lines)} sibling=halt period={period} cpu=0 regs=187:5200c0 witness=94 exp=1"
+            tail = f"seen={3 + 3 * surplus} wrapped=3 at={period}*3 over=14..14"
+            log.trial(f"{surplus}*3 {tail}", f"{fields} obs={1 + surplus} dev={surplus}")
+    path.write_bytes(log.end().bytes())
+
+
+def reports(folder):
+    peaks = {}
+
+    def report(trials):
+        seconds, peaks[trials] = run(*PMUVET, "report", folder / f"{trials}.log", "-o", folder / str(trials))
+        return seconds
+
+    for trials in 10_000, 100_000:
+        write_log(folder / f"{trials}.log", trials)
+    yield Figure(
+        "`report` on 100,000 trials",
+        "s",
+        *medians(lambda: report(10_000), lambda: report(100_000), rounds=3),
+        11,
+    )
+    yield Figure("Its memory", "MB", peaks[10_000], peaks[100_000], 500)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=find_program("chromium", "chromium")).new_page()
+
+        def opening(trials):
+            start = time.perf_counter()
+            page.goto((folder / f"{trials}/report.html").as_uri())
+            return 1000 * (time.perf_counter() - start)
+
+        yield Figure(
+            "Opening its page", "ms", *medians(lambda: opening(10_000), lambda: opening(100_000)), 1000
+        )

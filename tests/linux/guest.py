@@ -1,0 +1,36 @@
+"""Boots Debian's Linux under `pmuvet sim`, with init.c as its only program."""
+
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from pmuvet.fields import parse_fields
+
+FILES = Path(__file__).parents[2] / "build/linux"
+
+
+@dataclass
+class Guest:
+    console: str
+    stderr: str
+
+    def answer(self, name):
+        line = re.search(rf"@{name}\b(.*)", self.console)
+        assert line, self.console[-3000:] + self.stderr
+        fields = parse_fields(line[1])
+        return {
+            key: [int(n) for n in text.split(",") if n] if key == "at" else int(text)
+            for key, text in fields.items()
+        }
+
+
+def boot_linux(cpu, *options):
+    command = [sys.executable, "-m", "pmuvet", "sim", cpu, *options, "--"]
+    command += ["-m", "256", "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot"]
+    command += ["-kernel", FILES / "vmlinuz", "-initrd", FILES / "initramfs"]
+    command += ["-append", f"console=ttyS0 panic=-1 -- {cpu}"]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", input="", timeout=600)
+    assert done.returncode == 0, done.stderr
+    return Guest(done.stdout, done.stderr)

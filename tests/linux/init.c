@@ -1,0 +1,151 @@
+/* A Linux guest's only process: asks perf about a known loop, prints the answers, and powers off. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/reboot.h>
+#include <sys/syscall.h>
+#include <termios.h>
+#include <unistd.h>
+
+enum { PAGE = 4096, DATA_PAGES = 16, PREC_DIST = 0x1c0, UOPS_ISSUED = 0x10e, MOST_SHOWN = 16 };
+
+/* Two instructions a turn. */
+void spin(uint64_t turns);
+extern const char spin_end[];
+__asm__(".text\nspin: dec %rdi\njnz spin\nspin_end: ret");
+
+static struct perf_event_attr instructions(uint64_t period)
+{
+    return (struct perf_event_attr){
+        .size = sizeof(struct perf_event_attr),
+        .config = PERF_COUNT_HW_INSTRUCTIONS,
+        .sample_period = period,
+        .disabled = true,
+        .exclude_kernel = true,
+    };
+}
+
+/*
+ * From 6.1, Linux's NetBurst driver writes a counter a second time with the value of the load before
+ * (p4_pmu_set_period). So every event is used once, just after a twin that leaves the right value there.
+ */
+static int open_event(const char *name, struct perf_event_attr attr)
+{
+    int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+    if (fd < 0) {
+        printf("@%s errno=%d\n", name, errno);
+        return fd;
+    }
+    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+    close(fd);
+    return (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+}
+
+static uint64_t measure(int fd, uint64_t turns)
+{
+    uint64_t count = 0;
+    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+    spin(turns);
+    ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
+    return read(fd, &count, sizeof count) == sizeof count ? count : 0;
+}
+
+/* The least of some passes is one into which no timer or page fault fell. */
+static uint64_t least(const char *name, struct perf_event_attr attr, uint64_t turns)
+{
+    uint64_t found = UINT64_MAX;
+    for (int pass = 0, fd; pass < 3 && (fd = open_event(name, attr)) >= 0; pass++) {
+        uint64_t count = measure(fd, turns);
+        found = count < found ? count : found;
+        close(fd);
+    }
+    return found;
+}
+
+static void count(const char *name, struct perf_event_attr attr, uint64_t turns)
+{
+    uint64_t once = least(name, attr, turns), twice = least(name, attr, 2 * turns);
+    printf("@%s turns=%lu once=%lu twice=%lu\n", name, turns, once, twice);
+}
+
+static void print_samples(const char *name, const struct perf_event_mmap_page *ring, uint64_t total)
+{
+    const char *data = (const char *)ring + PAGE;
+    unsigned samples = 0, inside = 0, exact = 0;
+    printf("@%s count=%lu at=", name, total);
+    for (uint64_t at = 0; at < ring->data_head;) {
+        const struct {
+            struct perf_event_header header;
+            uint64_t ip, count;
+        } *record = (const void *)(data + at);
+        at += record->header.size;
+        if (record->header.type != PERF_RECORD_SAMPLE)
+            continue;
+        if (samples++ < MOST_SHOWN && record->header.size == sizeof *record)
+            printf("%lu,", record->count);
+        inside += record->ip >= (uintptr_t)spin && record->ip < (uintptr_t)spin_end;
+        exact += !!(record->header.misc & PERF_RECORD_MISC_EXACT_IP);
+    }
+    printf(" samples=%u inside=%u exact=%u\n", samples, inside, exact);
+}
+
+static void sample(const char *name, struct perf_event_attr attr, uint64_t turns)
+{
+    const size_t size = (size_t)(1 + DATA_PAGES) * PAGE;
+    attr.sample_type = PERF_SAMPLE_IP | (attr.precise_ip ? 0 : PERF_SAMPLE_READ);
+    int fd = open_event(name, attr);
+    if (fd < 0)
+        return;
+    struct perf_event_mmap_page *ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (ring != MAP_FAILED) {
+        print_samples(name, ring, measure(fd, turns));
+        munmap(ring, size);
+    }
+    close(fd);
+}
+
+static struct perf_event_attr raw(uint64_t config, uint64_t period)
+{
+    struct perf_event_attr attr = instructions(period);
+    attr.type = PERF_TYPE_RAW;
+    attr.config = config;
+    return attr;
+}
+
+/* Linux hands its command line's other words to init. */
+int main(int argc, char **argv)
+{
+    /* Nothing else runs on this processor meanwhile. */
+    cpu_set_t first;
+    CPU_ZERO(&first);
+    CPU_SET(0, &first);
+    sched_setaffinity(0, sizeof first, &first);
+    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
+
+    struct perf_event_attr attr = instructions(0);
+    count("count", attr, 500000);
+    attr.exclude_kernel = false;
+    count("overhead", attr, 1);
+    sample("sample", instructions(10000), 100000);
+    attr = instructions(10240);
+    attr.precise_ip = 2;
+    sample("pebs", attr, 107520);
+
+    if (argc > 1 && strcmp(argv[1], "broadwell") == 0) {
+        sample("100", raw(PREC_DIST, 100), 1000);
+        sample("160", raw(PREC_DIST, 160), 1000);
+        sample("192", raw(PREC_DIST, 192), 1000);
+        sample("200", raw(PREC_DIST, 200), 1000);
+        count("unmodelled", raw(UOPS_ISSUED, 0), 1);
+    }
+    puts("@end");
+    tcdrain(STDOUT_FILENO);
+    return reboot(RB_POWER_OFF);
+}

@@ -1,0 +1,60 @@
+"""The simulator under software that we did not write: Debian's Linux and its perf drivers."""
+
+import functools
+
+import pytest
+from linux.guest import boot_linux
+
+linux = functools.cache(boot_linux)
+
+DRIVERS = {
+    "broadwell": "PEBS fmt2+, Broadwell events",
+    "prescott": "Netburst P4/Xeon PMU driver",
+    "icelake": "PEBS fmt4+-baseline, Icelake events",
+    "alderlake": "Alderlake Hybrid events",
+    "zen2": "Fam17h+ core perfctr, AMD PMU driver",
+    "zen4": "Fam17h+ core perfctr, AMD PMU driver",
+}
+POSITIONS = {
+    192: [192, 384, 576, 768, 960, 1152, 1344, 1536, 1728, 1920],
+    160: [256, 384, 512, 640, 896, 1024, 1152, 1280, 1536, 1664, 1792, 1920],
+    200: [320, 448, 704, 832, 1088, 1216, 1472, 1600, 1920],
+}
+
+
+@pytest.mark.parametrize(
+    "cpu", [pytest.param(cpu, marks=[pytest.mark.slow] * (cpu != "broadwell")) for cpu in DRIVERS]
+)
+def test_perf_loads_counts_and_samples(cpu):
+    guest = linux(cpu)
+    assert DRIVERS[cpu] in guest.console and "SIMULATED" in guest.stderr
+    assert [word for word in ("unchecked MSR", "Call Trace", "NMI received") if word in guest.console] == []
+    count = guest.answer("count")
+    assert count["twice"] - count["once"] == 2 * count["turns"] == 1_000_000
+
+    # NetBurst interrupts one event late, and Linux does not allow for it.
+    sampled, lag = guest.answer("sample"), int(cpu == "prescott")
+    assert (sampled["samples"], sampled["inside"]) == (20, 20)
+    assert sampled["at"] == list(range(10_000 + lag, 170_000, 10_000))
+    if "PEBS fmt" in guest.console:
+        precise = guest.answer("pebs")
+        assert precise["exact"] == precise["samples"] >= precise["inside"] >= 20
+    assert ("PEBS fmt" in guest.console) == (cpu in ("broadwell", "icelake", "alderlake"))
+
+
+def test_linux_and_the_firmware_sample_at_the_same_places(boot):
+    ours = boot("broadwell", "--only", "period-average").check("period-average")["analysis"]["periods"]
+    samples = {each["period"]: each["samples"] for each in ours}
+    for period, positions in POSITIONS.items():
+        assert linux("broadwell").answer(period)["at"] == positions == samples[period][: len(positions)]
+    assert linux("broadwell").answer(100) == {"errno": 22}
+
+
+def test_an_event_that_is_not_modelled_is_named_once():
+    warnings = [line for line in linux("broadwell").stderr.splitlines() if line.startswith("pmusim")]
+    assert len(warnings) == 1 and "event 0x10e" in warnings[0]
+
+
+def test_a_mistake_boots_nothing(pmuvet):
+    result = pmuvet("sim", "z80", "--", "-nographic")
+    assert result.status == 2 and "unknown CPU 'z80'" in result.stderr
