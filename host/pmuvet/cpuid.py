@@ -1,6 +1,5 @@
 """Identifies a processor from a `cpuid -r` dump, as efi/x86/identity.c does from the chip."""
 
-import codecs
 import re
 import struct
 import tomllib
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pmuvet.errors import UsageError
+from pmuvet.plan.source import read_text
 
 _NAMES = Path(__file__).parent / "plan" / "microarchitectures.toml"
 _HEADING = re.compile(r"CPU(?: \d+)?:")
@@ -134,10 +134,8 @@ class Thread:
 
 
 def read_dump(path: Path) -> list[Thread]:
-    data = path.read_bytes()
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     sections: list[dict[tuple[int, int], Leaf]] = [{}]
-    for number, line in enumerate(data.decode("utf-16" if wide else "utf-8-sig", "replace").splitlines(), 1):
+    for number, line in enumerate(read_text(path, "replace").splitlines(), 1):
         text = line.strip()
         if _HEADING.fullmatch(text):
             sections.append({})

@@ -19,6 +19,8 @@ def format_fields(fields: Mapping[str, object]) -> str:
 
 
 def parse_fields(text: str) -> dict[str, str]:
+    if "%" not in text:
+        return {key: quoted or bare for key, quoted, bare in _FIELD.findall(text)}
     return {key: unquote(quoted or bare) for key, quoted, bare in _FIELD.findall(text)}
 
 

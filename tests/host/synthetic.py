@@ -1,10 +1,11 @@
 """Builds logs by the letter of docs/log.md, without the package's own formatting code."""
 
+import json
 import zlib
 
 from pmuvet.judge.run import judge
 from pmuvet.log.reader import read_log
-from pmuvet.report.document import document
+from pmuvet.report.document import json_text
 
 
 class Log:
@@ -68,7 +69,7 @@ class Log:
 
 
 def reports(capture):
-    return document([judge(boot, "log") for boot in read_log(capture)])["runs"]
+    return json.loads("".join(json_text([judge(boot, "log") for boot in read_log(capture)])))["runs"]
 
 
 def verdicts(run):

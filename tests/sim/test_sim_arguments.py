@@ -37,3 +37,22 @@ def test_everything_in_the_catalogue_is_accepted(boot):
         names = [name for erratum in cpu["errata"] for name in (erratum["id"], *erratum["aliases"])]
         chip = boot(cpu["name"], *faults, *(f"without={name}" for name in names))
         assert chip.read(0x1A0) & 1 << 7
+
+
+@pytest.mark.parametrize(
+    ("cpu", "writes"),
+    [
+        ("broadwell", {0x186: 0x43010E}),
+        ("zen2", {0xC0010200: 0x4300C1}),
+        ("prescott", {0x3B8: 0x0200020C, 0x36C: 0x39000}),
+    ],
+)
+def test_an_event_that_is_not_modelled_faults_or_is_named(boot, capfd, cpu, writes):
+    strict = boot(cpu)
+    assert any([strict.faults(msr, value) for msr, value in writes.items()])
+    assert not capfd.readouterr().err
+    lenient = boot(cpu, "unmodelled=warn")
+    lenient.write(writes)
+    lenient.write(writes)
+    lenient.run(5)
+    assert capfd.readouterr().err.count("is not modelled") == 1

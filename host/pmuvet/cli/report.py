@@ -9,7 +9,7 @@ from rich.console import Console
 
 from pmuvet.cli.options import Folder
 from pmuvet.errors import UsageError
-from pmuvet.image.logs import Log, find_logs
+from pmuvet.image.logs import Log, find_logs, read_capture
 from pmuvet.judge.model import Run
 from pmuvet.judge.run import judge
 from pmuvet.log.reader import read_log
@@ -33,7 +33,7 @@ def report(logs: Annotated[list[Path], typer.Argument(metavar="LOG...")], output
 
 
 def judge_logs(logs: Sequence[Path]) -> list[Run]:
-    return _judge([Log(str(path), path.read_bytes(), path) for path in logs])
+    return _judge([Log(str(path), read_capture(path), path) for path in logs])
 
 
 def _judge(logs: Sequence[Log]) -> list[Run]:

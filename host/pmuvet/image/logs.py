@@ -1,6 +1,7 @@
 """Finds logs: in a capture, a run's folder, or a stick that is mounted, a device or an image."""
 
 import gzip
+import io
 import json
 import re
 import tempfile
@@ -13,6 +14,7 @@ from pathlib import Path
 from pmuvet.errors import UsageError
 from pmuvet.image.grub import SECTOR
 from pmuvet.image.programs import mtools, run_program
+from pmuvet.limits import LOG_BYTES, LOG_LINE_BYTES, MIB, read_at_most
 from pmuvet.report.files import CAPTURE
 from pmuvet.tools import find_program
 
@@ -31,7 +33,7 @@ class Log:
 
 def find_logs(path: Path) -> list[Log]:
     if path.is_dir():
-        logs = [Log(str(file), _read(file), file) for file in _log_files(path)]
+        logs = [Log(str(file), read_capture(file), file) for file in _log_files(path)]
         if not logs:
             raise UsageError(f"{path} holds no log: no {CAPTURE}, LOGnnnn.TXT or PMUVET/LOGnnnn.TXT")
         return logs
@@ -42,15 +44,23 @@ def find_logs(path: Path) -> list[Log]:
         if not logs:
             raise UsageError(f"{path} holds no log: no PMUVET/LOGnnnn.TXT, which only a UEFI boot writes")
         return logs
-    return [Log(str(path), _read(path), path)]
+    return [Log(str(path), read_capture(path), path)]
 
 
-def _read(path: Path) -> bytes:
+def read_capture(path: Path) -> bytes:
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            return file.read()
+        data = read_at_most(
+            path, LOG_BYTES, io.BufferedReader(gzip.GzipFile(path)) if path.suffix == ".gz" else None
+        )
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise UsageError(f"{path}: {error}") from error
+    start = 0
+    while len(data) - start > LOG_LINE_BYTES:
+        end = max(data.rfind(ending, start, start + LOG_LINE_BYTES + 1) for ending in (b"\n", b"\r"))
+        if end < 0:
+            raise UsageError(f"{path} is not a log: it has a line of over {LOG_LINE_BYTES // MIB} MiB")
+        start = end + 1
+    return data
 
 
 def _has(path: Path, offset: int, signature: bytes) -> bool:

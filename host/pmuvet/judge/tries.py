@@ -1,7 +1,9 @@
 """Compares each try with what was expected of it."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import compress
 
 from pmuvet.judge import netburst
 from pmuvet.judge.model import Decision, Effect, JudgedTrial, Try, Verdict
@@ -9,8 +11,6 @@ from pmuvet.log.model import Check, Core, Group, Outcome, Trial
 
 WRITE_COST = range(3)
 """What the enabling and disabling writes may add to a count: chips differ in whether each counts itself."""
-
-_CLEAN: frozenset[Effect] = frozenset()
 
 
 def measure_trials(check: Check, core: Core) -> list[JudgedTrial]:
@@ -47,8 +47,13 @@ def _measure(check: Check, core: Core, group: Group, trial: Trial) -> JudgedTria
     return JudgedTrial(check, group, trial, tries, counted, decides)
 
 
+@functools.cache
+def _effects(more: bool, fewer: bool, unflagged: bool = False) -> frozenset[Effect]:
+    return frozenset(compress((Effect.MORE, Effect.FEWER, Effect.UNFLAGGED), (more, fewer, unflagged)))
+
+
 def _direction(deviation: int) -> frozenset[Effect]:
-    return frozenset([Effect.MORE if deviation > 0 else Effect.FEWER]) if deviation else _CLEAN
+    return _effects(deviation > 0, deviation < 0)
 
 
 def _count(group: Group, outcome: Outcome, times: int, gated: bool) -> Try:
@@ -75,12 +80,7 @@ def _count(group: Group, outcome: Outcome, times: int, gated: bool) -> Try:
 
 def _interrupts(group: Group, outcome: Outcome, times: int) -> Try:
     surplus, lost, unflagged, storm = outcome.numbers
-    seen = {
-        Effect.MORE: surplus or storm,
-        Effect.FEWER: lost,
-        Effect.UNFLAGGED: unflagged and group.judges("unflagged"),
-    }
-    effects = frozenset(effect for effect, happened in seen.items() if happened)
+    effects = _effects(bool(surplus or storm), bool(lost), bool(unflagged) and group.judges("unflagged"))
     deviation = surplus - lost
     observed = None if outcome.expected is None else outcome.expected + deviation
     return Try(times, outcome.numbers, outcome.expected, observed, deviation, effects)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pmuvet.fields import parse_fields
 
@@ -39,19 +39,25 @@ class Outcome(NamedTuple):
     base: int | None
 
 
-@dataclass(eq=False)
+_NOTHING: Counter[Any] = Counter()
+
+
+@dataclass(eq=False, slots=True)
 class Trial:
-    """A point's tries, over all passes and continuation records."""
+    """A point's tries, over all passes and continuation records.
+
+    Most of its tallies stay empty and are then shared, so each is replaced, never changed.
+    """
 
     point: Point
     line: int
     text: str
     """Its first record."""
-    outcomes: Counter[Outcome] = field(default_factory=Counter)
-    redone: Counter[str] = field(default_factory=Counter)
-    invalid: Counter[str] = field(default_factory=Counter)
-    positions: Counter[int] = field(default_factory=Counter)
-    totals: Counter[str] = field(default_factory=Counter)
+    outcomes: Counter[Outcome] = field(default_factory=lambda: _NOTHING)
+    redone: Counter[str] = field(default_factory=lambda: _NOTHING)
+    invalid: Counter[str] = field(default_factory=lambda: _NOTHING)
+    positions: Counter[int] = field(default_factory=lambda: _NOTHING)
+    totals: Counter[str] = field(default_factory=lambda: _NOTHING)
     """`seen`, `wrapped` and `late`, where the log gives them."""
     witness: int | None = None
     fault: str | None = None

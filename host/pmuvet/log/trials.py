@@ -1,12 +1,16 @@
 """Adds a `trial` record to its group."""
 
+import sys
 from collections import Counter
+from collections.abc import Mapping
+from typing import TypeVar
 
 from pmuvet.fields import parse_number, parse_series, parse_tally
 from pmuvet.log.model import Fields, Group, Outcome, Point, Trial
 from pmuvet.log.records import Record
 
 _INTERRUPT_NUMBERS = 4
+_Key = TypeVar("_Key")
 
 
 def add_trial(group: Group, record: Record) -> None:
@@ -22,24 +26,29 @@ def add_trial(group: Group, record: Record) -> None:
         expected = per_turn * point.turns
     outcomes: Counter[Outcome] = Counter()
     for text, times in parse_tally(fields.get("tries", "")).items():
-        outcomes[Outcome(_numbers(text, group.measure), expected, base)] += times
+        if times > 0:
+            outcomes[Outcome(_numbers(text, group.measure), expected, base)] += times
     positions = {int(text): times for text, times in parse_tally(fields.get("at", "")).items()}
     totals = {key: int(fields[key]) for key in ("seen", "wrapped", "late") if key in fields}
     redone, invalid = (parse_tally(fields.get(key, "")) for key in ("redone", "invalid"))
 
-    for key in "armed", "counted", "hist":
-        parse_series(fields.get(key, ""))
+    for key in fields.keys() & {"armed", "counted", "hist"}:
+        parse_series(fields[key])
 
     trial = group.trials.setdefault(point, Trial(point, record.line, record.text, number=number))
-    trial.outcomes += outcomes
-    trial.positions.update(positions)
-    trial.totals.update(totals)
-    trial.redone.update(redone)
-    trial.invalid.update(invalid)
+    trial.outcomes = _sum(trial.outcomes, outcomes)
+    trial.positions = _sum(trial.positions, positions)
+    trial.totals = _sum(trial.totals, totals)
+    trial.redone = _sum(trial.redone, redone)
+    trial.invalid = _sum(trial.invalid, invalid)
     trial.fault = trial.fault or fields.get("fault")
     if witness is not None:
         weakest = max if point.sibling == "halt" else min
         trial.witness = witness if trial.witness is None else weakest(trial.witness, witness)
+
+
+def _sum(tally: Counter[_Key], more: Mapping[_Key, int]) -> Counter[_Key]:
+    return Counter({**tally, **{key: tally[key] + times for key, times in more.items()}}) if more else tally
 
 
 def _optional(fields: Fields, key: str) -> int | None:
@@ -51,7 +60,7 @@ def _point(fields: Fields) -> Point:
     return Point(
         counter=f"f{int(counter[1:])}" if counter.startswith("f") else str(parse_number(counter)),
         thread=parse_number(fields.get("thread", "0")),
-        sibling=fields.get("sibling", "halt"),
+        sibling=sys.intern(fields.get("sibling", "halt")),
         mode=fields.get("mode", "any"),
         period=_optional(fields, "period"),
         turns=_optional(fields, "turns"),

@@ -1,11 +1,13 @@
 """Reads a user's text file, and finds the lines of TOML keys, which tomllib does not keep."""
 
+import io
 import json
 import re
 from collections import Counter
 from pathlib import Path
 
 from pmuvet.errors import UsageError
+from pmuvet.limits import TEXT_BYTES, read_at_most
 
 Address = tuple[str | int, ...]
 """The keys that lead to a value, with the number of each `[[table]]` from 1."""
@@ -20,7 +22,8 @@ _LONG_QUOTE = re.compile("'''|\"\"\"")
 def read_text(path: Path, errors: str = "strict") -> str:
     """Takes UTF-8 and UTF-16, and gives lines that end in LF."""
     try:
-        return path.read_text(json.detect_encoding(path.read_bytes()), errors)
+        data = read_at_most(path, TEXT_BYTES)
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read()
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:

@@ -8,12 +8,19 @@ from typing import Any, TypeVar
 
 from pmuvet.errors import UsageError
 from pmuvet.fields import parse_range
+from pmuvet.limits import NESTING
 from pmuvet.plan.mistakes import Mistakes, misspelt
 from pmuvet.plan.source import Address, locate_keys, read_text
 
 T = TypeVar("T")
 
 _TYPE_NAMES = {str: "a string", int: "a whole number", bool: "true or false", dict: "a table"}
+
+
+def _depth(value: object) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
 @dataclass(frozen=True)
@@ -29,9 +36,14 @@ class Table:
     def read(cls, path: Path) -> "Table":
         text = read_text(path)
         try:
-            return cls(tomllib.loads(text), path, locate_keys(text))
+            values = tomllib.loads(text)
+            if _depth(values) <= NESTING:
+                return cls(values, path, locate_keys(text))
         except ValueError as error:
             raise UsageError(f"{path}: {error}") from error
+        except RecursionError:
+            pass
+        raise UsageError(f"{path}: its tables and lists are nested too deeply; the limit is {NESTING}")
 
     def __contains__(self, key: str) -> bool:
         return key in self.values

@@ -1,7 +1,7 @@
 """report.json (docs/commands.md)."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,20 @@ Json = dict[str, Any]
 
 def write_json(runs: Sequence[Run], path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
-        json.dump(document(runs), file, indent=1)
+        file.writelines(json_text(runs))
 
 
-def document(runs: Sequence[Run]) -> Json:
+def json_text(runs: Sequence[Run]) -> Iterator[str]:
+    """In pieces, with a line for each trial, so that they are never all in memory."""
     experiments = experiment_files(runs)
-    return {"format": FORMAT, "runs": [_run(run, experiments) for run in runs]}
+    yield f'{{"format": {FORMAT}, "runs": ['
+    for index, run in enumerate(runs):
+        head = json.dumps(_run(run, experiments), indent=1).removesuffix("\n}")
+        yield f'{"," * bool(index)}{head},\n "trials": ['
+        trials = (trial_entry(trial, check.core) for check in run.checks for trial in check.trials)
+        yield from (f"{',' * bool(number)}\n  {json.dumps(trial)}" for number, trial in enumerate(trials))
+        yield "\n ]\n}"
+    yield "]}\n"
 
 
 def _run(run: Run, experiments: dict[int, str]) -> Json:
@@ -53,7 +61,6 @@ def _run(run: Run, experiments: dict[int, str]) -> Json:
         "notes": boot.notes,
         "checks": [_check(check) for check in run.checks],
         "findings": [_finding(finding, experiments.get(id(finding))) for finding in run.findings],
-        "trials": [trial_entry(trial, check.core) for check in run.checks for trial in check.trials],
     }
 
 
