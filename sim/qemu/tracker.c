@@ -12,6 +12,7 @@ enum { NOTHING_RAISED = -1 };
 static struct machine machine;
 static struct adapter_view views[MAX_CPUS];
 static bool probed, in_use;
+static bool resting; /* nothing is counted, and no fault can stop a processor */
 static uint64_t idle;
 
 static struct run run;        /* the block under way, if any */
@@ -179,8 +180,7 @@ static bool plan(struct cpu *cpu, const struct block *block, uintptr_t host_pc)
     return true;
 }
 
-static __attribute__((noinline)) void count_block(unsigned index, const struct block *block,
-                                                  uintptr_t host_pc)
+static void count_block(unsigned index, const struct block *block, uintptr_t host_pc)
 {
     struct cpu *cpu = &machine.cpus[index];
     bool same_ring = finish_run();
@@ -190,7 +190,7 @@ static __attribute__((noinline)) void count_block(unsigned index, const struct b
         start_run(index, block);
 }
 
-static __attribute__((noinline)) void probe(unsigned cpu, uintptr_t host_pc)
+static void probe(unsigned cpu, uintptr_t host_pc)
 {
     adapter_probe(cpu, host_pc);
     for (unsigned i = 0; i < machine.count; i++)
@@ -198,13 +198,10 @@ static __attribute__((noinline)) void probe(unsigned cpu, uintptr_t host_pc)
     probed = true;
 }
 
-void tracker_enter(unsigned cpu, void *data)
+static __attribute__((noinline)) void enter_slowly(unsigned cpu, const struct block *block, uintptr_t host_pc)
 {
-    if (data == loop.block && cpu == run.cpu && loop.turns_left) {
-        loop.turns_left--;
-        return;
-    }
-    uintptr_t host_pc = (uintptr_t)__builtin_return_address(0);
+    const bool *injected = machine.config.injected;
+
     if (!probed)
         probe(cpu, host_pc);
     /* A SIPI starts a processor at offset 0 of a segment. */
@@ -212,10 +209,23 @@ void tracker_enter(unsigned cpu, void *data)
         machine_start(&machine.cpus[cpu]);
     if (machine.cpus[cpu].stopped)
         adapter_yield(cpu, host_pc);
-    if (in_use)
-        count_block(cpu, data, host_pc);
-    else
+    if (in_use) {
+        count_block(cpu, block, host_pc);
+        return;
+    }
+    machine.cpus[cpu].active = true;
+    resting = !injected[FAULT_DEAF_CPU] && !injected[FAULT_HANG] && !injected[FAULT_RESET];
+}
+
+/* Nearly every call takes one of the first two ways, which need no stack frame. */
+void tracker_enter(unsigned cpu, void *data)
+{
+    if (__builtin_expect(data == loop.block && cpu == run.cpu && loop.turns_left, true))
+        loop.turns_left--;
+    else if (resting)
         machine.cpus[cpu].active = true;
+    else
+        enter_slowly(cpu, data, (uintptr_t)__builtin_return_address(0));
 }
 
 void tracker_forget_blocks(void)
@@ -254,6 +264,7 @@ void tracker_use_pmu(unsigned cpu)
     if (in_use)
         return;
     in_use = true;
+    resting = false;
     machine.cpus[cpu].user = adapter_in_user_mode(cpu);
     tsc_follow(&machine.clock);
 }

@@ -1,4 +1,4 @@
-"""The figures that are timed. Each is the median of some rounds, in which it takes turns with its baseline."""
+"""The figures that are timed. Each is the median of some rounds, taken in turn with its baseline."""
 
 import os
 import statistics

@@ -160,3 +160,12 @@ def test_a_failed_or_endless_power_command_is_named(session):
     assert stopped == "the --power-on command failed with status 7: no BMC"
     with pytest.raises(PowerFailed, match="--reset command did not end"):
         PowerCommand("--reset", "sleep 60", 0.1)(lambda: None)
+
+
+def test_a_mark_inside_the_first_and_last_records_loses_neither(session):
+    mark = b"[-- MARK -- Mon Jan 25 14:46:56 1999]\r\n"
+    capture = (
+        records("aaaaaa").replace(b"format=", b"for" + mark + b"mat=").replace(b"status=", mark + b"status=")
+    )
+    stopped, (run,), _ = session(Stick(capture))
+    assert (stopped, run.complete) == (None, True)

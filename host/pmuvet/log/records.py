@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from pmuvet.fields import parse_fields
 from pmuvet.log.capture import clean_lines
 
-_MARKER = b"#pv "
+MARKER = b"#pv "
 _RECORD = re.compile(rb"(#pv ([0-9a-f]{6}) ([0-9]{1,18}) ([a-z_-]++)([ -~]*?)) \*([0-9a-f]{8})")
 _CHECKSUM = re.compile(rb" \*[0-9a-f]{8}")
 _HEAD = re.compile(rb"[0-9a-f]{6} [0-9]{1,18} [a-z]{1,16} [a-z]{1,16}=")
@@ -39,7 +39,7 @@ def scan(capture: bytes) -> Iterator[Record | Damaged]:
     lines = list(clean_lines(capture))
     ends = list(accumulate(map(len, lines)))
     text = b"".join(lines)
-    markers = [match.start() for match in re.finditer(_MARKER, text)]
+    markers = [match.start() for match in re.finditer(MARKER, text)]
     yield from _headless(text, ends, 0, markers[0] if markers else len(text))
     for start, stop in pairwise([*markers, len(text)]):
         line = bisect_right(ends, start) + 1

@@ -29,7 +29,7 @@ def add_trial(group: Group, record: Record) -> None:
         if times > 0:
             outcomes[Outcome(_numbers(text, group.measure), expected, base)] += times
     positions = {int(text): times for text, times in parse_tally(fields.get("at", "")).items()}
-    totals = {key: int(fields[key]) for key in ("seen", "wrapped", "late") if key in fields}
+    totals: dict[str, int] = {key: int(fields[key]) for key in ("seen", "wrapped", "late") if key in fields}
     redone, invalid = (parse_tally(fields.get(key, "")) for key in ("redone", "invalid"))
 
     for key in fields.keys() & {"armed", "counted", "hist"}:

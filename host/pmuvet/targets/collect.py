@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from pmuvet.log.model import Fields
-from pmuvet.log.records import Record, scan
+from pmuvet.log.records import MARKER, Record, scan
 from pmuvet.targets.attempt import Attempt
 from pmuvet.targets.identity import Identity
 from pmuvet.targets.link import LinkClosed, Machine
@@ -17,6 +17,7 @@ from pmuvet.targets.sender import Sender
 
 MOST_RESETS = 8
 _LONGEST_LINE = 1 << 16
+_LONGEST_BROKEN_RECORD = 8000
 _LINE_END = re.compile(rb"[\r\n]")
 _POLL_SECONDS = 0.1
 _SETTLE_SECONDS = 1
@@ -51,7 +52,7 @@ class Collector:
         self._follow = follow
         self._warn = warn
         self._sender = Sender(identity.plan.encode(), machine.link.write, machine.baud)
-        self._pending = b""
+        self._pending = self._unfinished = b""
         self._deadline = 0.0
         self._powered = machine.power_on is None
         self._attempt: Attempt | None = None
@@ -169,11 +170,19 @@ class Collector:
             for message in find_messages(line):
                 if self._powered and not self._over:
                     self._hear(message)
-            for record in scan(line):
-                if isinstance(record, Record) and not self._over:
+            for record in self._records(line):
+                if not self._over:
                     self._take(record)
         if not self._over:
             self._sender.tick()
+
+    def _records(self, line: bytes) -> list[Record]:
+        """A console server may break a record over several lines."""
+        self._unfinished = (b"" if MARKER in line else self._unfinished) + line + b"\n"
+        records = [item for item in scan(self._unfinished) if isinstance(item, Record)]
+        if records or len(self._unfinished) > _LONGEST_BROKEN_RECORD:
+            self._unfinished = b""
+        return records
 
     def _hear(self, message: Message) -> None:
         if message.word == "ready":
