@@ -10,6 +10,8 @@ from stick import boot_image, boot_plan
 
 from pmuvet.targets.simulator import NO_PMU, load_catalogue
 
+WIRE = 11_520
+"""Bytes in a second."""
 EVENTS = {
     "broadwell": "event=0x100c0",
     "zen2": "event=0x100c0",
@@ -77,4 +79,4 @@ def serial_bytes(folder):
         if cpu.name != NO_PMU
     }
     cpu, smt = max(sizes, key=sizes.get)
-    yield Figure(f"Standard plan, {cpu} with SMT {smt}", "bytes", None, sizes[cpu, smt], 230_000)
+    yield Figure(f"Standard plan, {cpu} with SMT {smt}", "bytes", WIRE, sizes[cpu, smt], 230_000)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 class Figure:
     name: str
     unit: str
-    baseline: float | None
+    baseline: float
     measured: float
     most: float | None = None
     """The target: in the figure's unit, or for seconds as a multiple of the baseline."""
@@ -20,7 +20,7 @@ class Figure:
 
     def row(self):
         digits, times = (2, " times") if self.unit == "s" else (0, "")
-        baseline = "" if self.baseline is None else f"{self.baseline:,.{digits}f}"
+        baseline = f"{self.baseline:,.{digits}f}"
         measured = f"{self.measured:,.{digits}f} {self.unit}" + (f", {self.held:.2f}{times}" if times else "")
         target = "" if self.most is None else f"{self.most:,}{times}: {'met' if self.is_met else 'MISSED'}"
         return f"| {self.name} | {baseline} | {measured} | {target} |"

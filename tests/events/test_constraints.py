@@ -62,4 +62,4 @@ except EventError as error:
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stdout.startswith("(1,)\n")
-    assert "install the package libpfm4" in done.stdout
+    assert "it is in the package libpfm4" in done.stdout

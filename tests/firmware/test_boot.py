@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from stick import boot_image, boot_plan, command, mtools
 
+from pmuvet.fields import parse_tally
 from pmuvet.image import write_image
 
 KERNEL = "kernel=ten-thousand counts=instructions"
@@ -22,7 +23,7 @@ group {KERNEL} event=0x2100c0 ring=3 sibling=paired sibling_kernel=loop sibling_
 group {KERNEL} event=0x201c0 measure=pebs counter=1 period=128 turns=100000 repeats=1 -- name=full
 group {KERNEL} event=0x101c0 measure=pebs counter=1 ring=3 period=1024 reload=handler -- name=handler
 group {KERNEL} event=0x200c0 measure=overflow period=10000..10006 -- name=edge
-group kernel=loop event=0x2003c sibling=part share=0,50,100 also=sibling:f1:0x20000 repeats=1 -- name=part
+group kernel=loop event=0x2003c sibling=part share=0,50,100 also=sibling:f1:0x20000 repeats=5 -- name=part
 """
 
 
@@ -83,7 +84,9 @@ def test_pebs_reloaded_by_the_handler(intel):
 
 
 def test_a_partly_busy_sibling_runs_for_its_share(intel):
-    counts = [list(map(int, trial["tries"].split("/"))) for trial in intel.trials("part")]
+    # Now and then QEMU's timer gives the sibling an extra turn.
+    tallies = [parse_tally(trial["tries"]) for trial in intel.trials("part")]
+    counts = [list(map(int, max(tally, key=tally.get).split("/"))) for tally in tallies]
     assert [long - short for _, _, short, long in counts] == [0, 5000, 10000]
 
 

@@ -1,6 +1,7 @@
 """`pmuvet diff` and `pmuvet lab --baseline`."""
 
 import json
+from pathlib import Path
 
 import pytest
 from host.synthetic import EXACT, Log, erratum
@@ -96,3 +97,9 @@ def test_a_lab_speaks_only_of_changes_by_name(pmuvet, tmp_path):
     updated = night("ab", *since, a=machine(microcode="0x30"))
     assert updated.status == 1 and "0x2f -> 0x30" in updated.words and "violated" not in updated.words
     assert night("ab", *since, b=b"").status == 3
+
+
+def test_whole_numbers_may_have_a_point(pmuvet, tmp_path):
+    original = Path(__file__).with_name("format-1") / "report.json"
+    (tmp_path / "report.json").write_text(json.dumps(json.loads(original.read_text(), parse_int=float)))
+    assert pmuvet("diff", original, tmp_path).status == 0

@@ -77,12 +77,17 @@ def read_report(path: Path) -> list[Snapshot]:
     """Takes a report's folder, or its JSON file."""
     file = path / _REPORT if path.is_dir() else path
     try:
-        document = json.loads(file.read_bytes())
+        document = json.loads(file.read_bytes(), parse_float=_number)
         if document["format"] != FORMAT:
             raise UsageError(f"{file}: only report format {FORMAT} can be read")
         return [_snapshot(run) for run in document["runs"]]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise UsageError(f"{file} is not a report of pmuvet; `pmuvet report LOG -o DIR` makes one") from error
+
+
+def _number(text: str) -> float:
+    """To JSON, and to tools that rewrite it, 3.0 is 3."""
+    return int(float(text)) if float(text).is_integer() else float(text)
 
 
 def _snapshot(run: Json) -> Snapshot:
