@@ -27,10 +27,9 @@ def call(*command, **options):
 def home(tmp_path_factory):
     """A wheel that pip built from a repository of the working tree, installed in a new environment."""
     home = tmp_path_factory.mktemp("package")
-    names = call("git", "ls-files", "-co", "--exclude-standard", cwd=ROOT).splitlines()
-    for name in (name for name in names if (ROOT / name).exists()):
-        (home / "source" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / name, home / "source" / name)
+    shutil.copytree(
+        ROOT, home / "source", ignore=shutil.ignore_patterns(".git", ".venv", "build", "dist", "out")
+    )
     git = ("git", "-C", home / "source", "-c", "user.name=test", "-c", "user.email=test@localhost")
     for words in ("init",), ("add", "."), ("commit", "-m", "test"):
         call(*git, *words)
