@@ -30,7 +30,8 @@ def boot_linux(cpu, *options):
     command = [sys.executable, "-m", "pmuvet", "sim", cpu, *options, "--"]
     command += ["-m", "256", "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot"]
     command += ["-kernel", FILES / "vmlinuz", "-initrd", FILES / "initramfs"]
-    command += ["-append", f"console=ttyS0 panic=-1 -- {cpu}"]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace", input="", timeout=600)
+    # If Linux finds the TSC unstable while it starts a processor, that one waits for ever.
+    command += ["-append", f"console=ttyS0 tsc=unstable panic=-1 -- {cpu}"]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", input="", timeout=180)
     assert done.returncode == 0, done.stderr
     return Guest(done.stdout, done.stderr)
