@@ -22,11 +22,6 @@
 /* Family 15h counts cycles on these alone. */
 #define CYCLE_COUNTERS LOW_BITS(3)
 
-static bool has_global(const Pmu *pmu)
-{
-    return pmu->identity.pmu_version >= 2;
-}
-
 static uint32_t select_msr(const Pmu *pmu, unsigned counter)
 {
     return pmu->identity.core_counters ? MSR_SELECT + 2 * counter : MSR_LEGACY_SELECT + counter;
@@ -79,15 +74,15 @@ static Slot witness(const Pmu *pmu, const Slot *taken, unsigned count)
 
 static void finish(Session *session)
 {
-    if (has_global(session->pmu))
+    if (pmu_has_global(session->pmu))
         wrmsr(MSR_STATUS_CLEAR, session_counters(session, false));
 }
 
 static void program(Session *session)
 {
     const Pmu *pmu = session->pmu;
-    uint64_t firmware = has_global(pmu) ? rdmsr(MSR_GLOBAL) & pmu->busy : 0;
-    if (has_global(pmu))
+    uint64_t firmware = pmu_has_global(pmu) ? rdmsr(MSR_GLOBAL) & pmu->busy : 0;
+    if (pmu_has_global(pmu))
         journal_write(&session->journal, MSR_GLOBAL, firmware);
     finish(session);
     for (unsigned i = 0; i < session->slot_count; i++) {
@@ -95,7 +90,7 @@ static void program(Session *session)
         uint32_t select = select_msr(pmu, slot->counter);
         uint64_t off =
             (slot->event & ~(SELECT_ENABLE | SELECT_INTERRUPT)) | (slot->interrupt ? SELECT_INTERRUPT : 0);
-        bool gated = !has_global(pmu) || (i == 0 && session->local_gate);
+        bool gated = !pmu_has_global(pmu) || (i == 0 && session->local_gate);
         session->misread |= is_running(pmu, slot->counter); /* the firmware has taken it since the survey */
         journal_write(&session->journal, counter_msr(pmu, slot->counter),
                       slot->preload & pmu_counter_mask(pmu, slot->counter));
@@ -103,7 +98,7 @@ static void program(Session *session)
         if (gated)
             session_add_gate(session, select, off | SELECT_ENABLE, off);
     }
-    if (has_global(pmu))
+    if (pmu_has_global(pmu))
         session_add_gate(session, MSR_GLOBAL, firmware | session_counters(session, false), firmware);
 }
 
@@ -113,16 +108,11 @@ static void prepare_probe(const Session *session, Probe *probe, uint64_t reload)
     probe->status_msr = probe->counter_msr = probe->load_msr =
         counter_msr(session->pmu, session->slots[0].counter);
     probe->reload = reload;
-    if (has_global(session->pmu)) {
+    if (pmu_has_global(session->pmu)) {
         probe->status_msr = MSR_STATUS;
         probe->ack_msr = MSR_STATUS_CLEAR;
         probe->ack_bits = session_counters(session, false);
     }
-}
-
-static bool flagged(const Session *session, const Sample *sample)
-{
-    return !has_global(session->pmu) || sample->status & BIT(session->slots[0].counter);
 }
 
 static uint64_t read(const Pmu *pmu, unsigned counter)
@@ -138,7 +128,7 @@ const Driver amd_driver = {
     .witness = witness,
     .program = program,
     .prepare_probe = prepare_probe,
-    .flagged = flagged,
+    .flagged = session_status_flagged,
     .read = read,
     .finish = finish,
 };

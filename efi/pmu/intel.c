@@ -56,11 +56,6 @@ static unsigned fixed_shift(unsigned counter)
     return 4 * (counter - FIRST_FIXED);
 }
 
-static bool has_global(const Pmu *pmu)
-{
-    return pmu->identity.pmu_version >= 2;
-}
-
 static uint32_t counter_msr(unsigned counter, bool full_width)
 {
     return is_fixed(counter) ? MSR_FIXED + counter - FIRST_FIXED
@@ -158,7 +153,7 @@ static uint64_t status_bits(const Session *session)
 
 static void finish(Session *session)
 {
-    uint64_t set = has_global(session->pmu) ? rdmsr(MSR_STATUS) & status_bits(session) : 0;
+    uint64_t set = pmu_has_global(session->pmu) ? rdmsr(MSR_STATUS) & status_bits(session) : 0;
     if (set)
         wrmsr(MSR_STATUS_RESET, set);
 }
@@ -187,7 +182,7 @@ static void program_slot(Session *session, unsigned index)
         off |= adaptive ? SELECT_ADAPTIVE : 0;
         on = off | SELECT_ENABLE;
     }
-    bool gated = !has_global(session->pmu) || (index == 0 && session->local_gate);
+    bool gated = !pmu_has_global(session->pmu) || (index == 0 && session->local_gate);
     session_control(session, msr, gated ? off : on, index == 0);
     if (gated)
         session->gates[index] = (Gate){msr, on, off};
@@ -216,7 +211,7 @@ static void program(Session *session)
 {
     const Pmu *pmu = session->pmu;
     uint64_t firmware = 0, pebs = session_counters(session, true);
-    if (has_global(pmu)) {
+    if (pmu_has_global(pmu)) {
         firmware = rdmsr(MSR_GLOBAL) & pmu->busy;
         journal_write(&session->journal, MSR_GLOBAL, firmware);
         finish(session);
@@ -236,14 +231,14 @@ static void program(Session *session)
             session_control(session, MSR_PEBS_CONTENT, CONTENT_REGISTERS, false);
         session_control(session, MSR_PEBS_ENABLE, pebs, true);
     }
-    if (has_global(pmu))
+    if (pmu_has_global(pmu))
         session_add_gate(session, MSR_GLOBAL, firmware | session_counters(session, false), firmware);
 }
 
 static void prepare_probe(const Session *session, Probe *probe, uint64_t reload)
 {
     unsigned counter = session->slots[0].counter;
-    bool global = has_global(session->pmu);
+    bool global = pmu_has_global(session->pmu);
     probe->gate_keep = UINT32_MAX;
     probe->counter_msr = counter_msr(counter, false);
     probe->status_msr = global ? MSR_STATUS : probe->counter_msr;
@@ -251,11 +246,6 @@ static void prepare_probe(const Session *session, Probe *probe, uint64_t reload)
     probe->ack_bits = status_bits(session);
     probe->load_msr = load_msr(session, counter);
     probe->reload = reload;
-}
-
-static bool flagged(const Session *session, const Sample *sample)
-{
-    return !has_global(session->pmu) || sample->status & BIT(session->slots[0].counter);
 }
 
 static uint64_t read(const Pmu *pmu, unsigned counter)
@@ -272,7 +262,7 @@ const Driver intel_driver = {
     .witness = witness,
     .program = program,
     .prepare_probe = prepare_probe,
-    .flagged = flagged,
+    .flagged = session_status_flagged,
     .read = read,
     .finish = finish,
 };

@@ -74,3 +74,13 @@ bool pmu_holds_value(uint32_t msr)
     wrmsr(msr, old);
     return held;
 }
+
+bool pmu_has_global(const Pmu *pmu)
+{
+    return pmu->identity.pmu_version >= 2;
+}
+
+bool session_status_flagged(const Session *session, const Sample *sample)
+{
+    return !pmu_has_global(session->pmu) || sample->status & BIT(session->slots[0].counter);
+}

@@ -107,3 +107,7 @@ uint64_t session_counters(const Session *session, bool pebs_only);
 void session_add_gate(Session *session, uint32_t msr, uint64_t on, uint64_t off);
 /* For drivers: whether a value written to this MSR stays there. A hypervisor may drop it silently. */
 bool pmu_holds_value(uint32_t msr);
+/* For the Intel and AMD drivers: version 2 of either brought a global enable and a global status. */
+bool pmu_has_global(const Pmu *pmu);
+/* Their `flagged`. Without a global status there is no flag to miss. */
+bool session_status_flagged(const Session *session, const Sample *sample);

@@ -202,18 +202,10 @@ static void limit(const struct cpu *cpu, const struct cpu *runner, struct activi
     }
 }
 
-static bool is_counting(const struct cpu *cpu)
+static bool any_tap(const struct cpu *cpu, bool (*test)(const struct tap *tap))
 {
-    for (unsigned n = 0; n < cpu->type->general; n++)
-        if (tap_is_open(&cpu->amd.counters[n].tap))
-            return true;
-    return false;
-}
-
-static bool counts_work(const struct cpu *cpu)
-{
-    for (unsigned n = 0; n < cpu->type->general; n++)
-        if (tap_counts_work(&cpu->amd.counters[n].tap))
+    for (unsigned i = 0; i < cpu->type->general; i++)
+        if (test(&cpu->amd.counters[i].tap))
             return true;
     return false;
 }
@@ -227,6 +219,5 @@ const struct pmu_ops amd_ops = {
     .write = write_msr,
     .count = count,
     .limit = limit,
-    .is_counting = is_counting,
-    .counts_work = counts_work,
+    .any_tap = any_tap,
 };

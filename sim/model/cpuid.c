@@ -75,7 +75,7 @@ static void patch_amd(const struct cpu *cpu, uint32_t leaf, struct cpuid *answer
 
 void cpuid_patch(struct cpu *cpu, uint32_t leaf, uint32_t subleaf, struct cpuid *answer)
 {
-    if (cpu->type->pmu == &amd_ops)
+    if (machine_is_amd(cpu))
         patch_amd(cpu, leaf, answer);
     else
         patch_intel(cpu, leaf, subleaf, answer);

@@ -52,7 +52,7 @@ static const struct holding amd[] = {
 
 static const struct holding *holdings(const struct cpu *cpu)
 {
-    if (cpu->type->pmu == &amd_ops)
+    if (machine_is_amd(cpu))
         return amd;
     return cpu->type->version ? architectural : netburst;
 }

@@ -192,18 +192,10 @@ static bool has_overflow(const struct cpu *cpu)
     return false;
 }
 
-static bool is_counting(const struct cpu *cpu)
+static bool any_tap(const struct cpu *cpu, bool (*test)(const struct tap *tap))
 {
     for (unsigned i = 0; i < cpu->intel.total; i++)
-        if (tap_is_open(&cpu->intel.counters[i].tap))
-            return true;
-    return false;
-}
-
-static bool counts_work(const struct cpu *cpu)
-{
-    for (unsigned i = 0; i < cpu->intel.total; i++)
-        if (tap_counts_work(&cpu->intel.counters[i].tap))
+        if (test(&cpu->intel.counters[i].tap))
             return true;
     return false;
 }
@@ -218,6 +210,5 @@ const struct pmu_ops intel_ops = {
     .count = count,
     .limit = limit,
     .has_overflow = has_overflow,
-    .is_counting = is_counting,
-    .counts_work = counts_work,
+    .any_tap = any_tap,
 };

@@ -41,6 +41,11 @@ void machine_reset(struct machine *machine)
     }
 }
 
+bool machine_is_amd(const struct cpu *cpu)
+{
+    return cpu->type->pmu == &amd_ops;
+}
+
 unsigned machine_active_threads(const struct cpu *cpu)
 {
     return cpu->active + (cpu->sibling && cpu->sibling->active);
@@ -110,7 +115,7 @@ void machine_start(struct cpu *cpu)
 bool machine_is_busy(const struct machine *machine)
 {
     for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->count; cpu++)
-        if (cpu->pmi.pending || cpu->type->pmu->is_counting(cpu))
+        if (cpu->pmi.pending || cpu->type->pmu->any_tap(cpu, tap_is_open))
             return true;
     return false;
 }

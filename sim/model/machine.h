@@ -88,3 +88,4 @@ bool machine_is_busy(const struct machine *machine);
 
 /* For the back ends. */
 unsigned machine_active_threads(const struct cpu *cpu);
+bool machine_is_amd(const struct cpu *cpu);

@@ -26,7 +26,7 @@ void miscount(struct cpu *cpu, struct activity *done)
 
     if (!cpu->user)
         of[SIGNAL_INSTRUCTIONS] += strikes(cpu, ERRATUM_BV52, of[SIGNAL_IRETS]);
-    if (cpu->type->pmu == &amd_ops)
+    if (machine_is_amd(cpu))
         of[SIGNAL_INSTRUCTIONS] += strikes(cpu, ERRATUM_COUNTED_TWICE, of[SIGNAL_X87_CLEARS]);
     of[SIGNAL_RECOUNTED] = strikes(cpu, ERRATUM_COUNTED_TWICE, of[SIGNAL_RECOUNTED]);
     of[SIGNAL_COMPARES] = strikes(cpu, ERRATUM_1292, of[SIGNAL_COMPARES]);

@@ -34,17 +34,12 @@ enum {
 
 static const struct pmu_ops *const families[] = {&intel_ops, &netburst_ops, &amd_ops};
 
-static bool is_amd(const struct cpu *cpu)
-{
-    return cpu->type->pmu == &amd_ops;
-}
-
 enum msr_owner msr_owner(const struct cpu *cpu, uint32_t msr)
 {
     bool intels = msr == MISC_ENABLE || msr == PLATFORM_ID || msr == BIOS_UPDT_TRIG;
 
     if (msr == SMI_COUNT || msr == BIOS_SIGN_ID || msr == DEBUGCTL ||
-        (is_amd(cpu) ? msr == LS_CFG : intels) || x2apic_claims(cpu, msr))
+        (machine_is_amd(cpu) ? msr == LS_CFG : intels) || x2apic_claims(cpu, msr))
         return MSR_OF_PLATFORM;
     for (size_t i = 0; i < LENGTH(families); i++)
         if (families[i]->claims(msr))
@@ -86,13 +81,13 @@ bool msr_read(const struct cpu *cpu, uint32_t msr, uint64_t *value)
         return true;
     case PEBS_ENABLE:
         *value = cpu->pebs_enable;
-        return !is_amd(cpu);
+        return !machine_is_amd(cpu);
     case PEBS_DATA_CFG:
         *value = cpu->pebs_data_cfg;
         return pebs_is_adaptive(cpu->type);
     case DS_AREA:
         *value = cpu->ds_area;
-        return !is_amd(cpu);
+        return !machine_is_amd(cpu);
     case LS_CFG:
         *value = cpu->ls_cfg;
         return true;
@@ -124,11 +119,11 @@ bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
     case DEBUGCTL:
         return !(value & ~debugctl_bits(cpu->type));
     case PEBS_ENABLE:
-        return !is_amd(cpu) && !(value & ~cpu->type->pebs_counters);
+        return !machine_is_amd(cpu) && !(value & ~cpu->type->pebs_counters);
     case PEBS_DATA_CFG:
         return pebs_is_adaptive(cpu->type) && !(value & ~(PEBS_GROUP_MEMORY | PEBS_GROUP_REGISTERS));
     case DS_AREA:
-        return !is_amd(cpu) && (!(value & ADDRESS_SIGN) || (value & ADDRESS_SIGN) == ADDRESS_SIGN);
+        return !machine_is_amd(cpu) && (!(value & ADDRESS_SIGN) || (value & ADDRESS_SIGN) == ADDRESS_SIGN);
     default:
         return cpu->type->pmu->accepts(cpu, msr, value);
     }

@@ -30,7 +30,7 @@ uint64_t noise_below(struct machine *machine, uint64_t limit)
 /* Mostly short, and now and then very long. */
 uint64_t noise_skid(const struct cpu *cpu)
 {
-    uint64_t longest = cpu->type->pmu == &amd_ops ? LONGEST_AMD_SKID : LONGEST_SKID;
+    uint64_t longest = machine_is_amd(cpu) ? LONGEST_AMD_SKID : LONGEST_SKID;
     uint64_t scale = noise_below(cpu->machine, SKID_SCALES);
     return noise_below(cpu->machine, longest >> scale);
 }

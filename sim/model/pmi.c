@@ -69,7 +69,7 @@ void pmi_deliver_if_due(struct cpu *cpu)
     pmi->in_handler |= window_is_open(cpu);
     pmi->traced = cpu->machine->config.traces;
     pmi->counts = cpu->machine->noise.on;
-    cpu->machine->guest->interrupt(cpu->index, cpu->type->pmu != &amd_ops);
+    cpu->machine->guest->interrupt(cpu->index, !machine_is_amd(cpu));
 }
 
 void pmi_limit(const struct cpu *runner, struct activity *room)

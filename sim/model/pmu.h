@@ -21,7 +21,6 @@ struct pmu_ops {
     void (*limit)(const struct cpu *cpu, const struct cpu *runner, struct activity *room);
     /* Whether the overflow flag of a counter that interrupts is set. NULL if no erratum asks. */
     bool (*has_overflow)(const struct cpu *cpu);
-    bool (*is_counting)(const struct cpu *cpu);
-    /* Whether an enabled counter has an event other than a clock. */
-    bool (*counts_work)(const struct cpu *cpu);
+    /* Whether the tap of any counter passes `test`. */
+    bool (*any_tap)(const struct cpu *cpu, bool (*test)(const struct tap *tap));
 };

@@ -5,7 +5,7 @@
 
 static bool counts_work(const struct cpu *cpu)
 {
-    return cpu && cpu->type->pmu->counts_work(cpu);
+    return cpu && cpu->type->pmu->any_tap(cpu, tap_counts_work);
 }
 
 bool window_is_open(const struct cpu *cpu)

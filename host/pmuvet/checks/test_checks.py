@@ -2,7 +2,8 @@
 
 import pytest
 
-from pmuvet.lab.result import FAILING, Result
+from pmuvet.judge.model import FAILING
+from pmuvet.lab.result import Result
 from pmuvet.report.widgets import plain
 
 

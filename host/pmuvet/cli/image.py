@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from pmuvet.cli.options import Experiments, Only, Soak, items
-from pmuvet.errors import UsageError, unknown
+from pmuvet.cli.options import End, Experiments, Microcode, Only, Soak, items, vet_end
+from pmuvet.errors import UsageError
 from pmuvet.image import FORMATS, Signer, write_image
 from pmuvet.plan.checks import choose_checks, load_experiments, soaked
 from pmuvet.plan.compiler import compile_plan
@@ -16,14 +16,12 @@ from pmuvet.plan.processors import load_processors
 from pmuvet.plan.settings import Settings, parse_uart, read_microcode
 from pmuvet.report.widgets import plain
 
-_ENDS = ("poweroff", "reboot", "wait")
-
 
 def image(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The image to write.")],
     only: Only = None,
     experiment: Experiments = None,
-    end: Annotated[str, typer.Option(metavar="|".join(_ENDS), help="What follows the run.")] = "poweroff",
+    end: End = "poweroff",
     soak: Soak = None,
     form: Annotated[
         str | None, typer.Option("--format", metavar="|".join(FORMATS), help="gpt, or iso for FILE.iso.")
@@ -35,13 +33,10 @@ def image(
     ] = "auto",
     baud: Annotated[int | None, typer.Option(metavar="N", help="The UART's speed.")] = None,
     listen: Annotated[int, typer.Option(metavar="SECONDS", help="Wait for a plan from the host.")] = 3,
-    microcode: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Apply Intel microcode updates. May repeat.")
-    ] = None,
+    microcode: Microcode = None,
 ) -> None:
     """Write the USB image, for UEFI and BIOS."""
-    if end not in _ENDS:
-        raise unknown("ending", end, _ENDS)
+    vet_end(end)
     if (key is None) != (cert is None):
         raise UsageError("signing needs both --key and --cert")
     if form is None:

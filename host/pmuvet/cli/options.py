@@ -6,13 +6,26 @@ from typing import Annotated
 
 import typer
 
+from pmuvet.errors import unknown
+
+_ENDS = ("poweroff", "reboot", "wait")
+
 Only = Annotated[list[str] | None, typer.Option(metavar="ID,...", help="Only these checks.")]
 Experiments = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="Run your own TOML file instead. May repeat.")
 ]
 Soak = Annotated[str | None, typer.Option(metavar="TIME", help="Repeat each check for 90s, 10m, 8h, ...")]
+End = Annotated[str, typer.Option(metavar="|".join(_ENDS), help="What follows the run.")]
+Microcode = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="Apply Intel microcode updates. May repeat.")
+]
 Folder = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for the report.")]
 
 
 def items(options: Sequence[str] | None) -> list[str]:
     return [item.strip() for option in options or () for item in option.split(",")]
+
+
+def vet_end(end: str) -> None:
+    if end not in _ENDS:
+        raise unknown("ending", end, _ENDS)

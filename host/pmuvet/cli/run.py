@@ -1,15 +1,10 @@
 """`pmuvet run`."""
 
-from pathlib import Path
-from typing import Annotated
-
-import typer
 from rich.console import Console
 
 from pmuvet.cli import target_options as on
-from pmuvet.cli.options import Experiments, Folder, Only, Soak, items
+from pmuvet.cli.options import End, Experiments, Folder, Microcode, Only, Soak, items, vet_end
 from pmuvet.cli.report import finish, judge_logs
-from pmuvet.errors import unknown
 from pmuvet.plan.checks import choose_checks, load_experiments, soaked
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.processors import load_processors
@@ -20,8 +15,6 @@ from pmuvet.report.progress import progress_bar
 from pmuvet.report.widgets import complain
 from pmuvet.targets.choice import TargetOptions
 from pmuvet.targets.session import run_session
-
-_ENDS = ("poweroff", "reboot", "wait")
 
 
 def run(
@@ -46,10 +39,8 @@ def run(
     only: Only = None,
     experiment: Experiments = None,
     soak: Soak = None,
-    end: Annotated[str, typer.Option(metavar="|".join(_ENDS), help="What follows the run.")] = "poweroff",
-    microcode: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Apply Intel microcode updates. May repeat.")
-    ] = None,
+    end: End = "poweroff",
+    microcode: Microcode = None,
 ) -> None:
     """Boot the stick, collect its log, and judge it."""
     options = TargetOptions(
@@ -72,8 +63,7 @@ def run(
         any_plan=any_plan,
     )
     target = options.target()
-    if end not in _ENDS:
-        raise unknown("ending", end, _ENDS)
+    vet_end(end)
     settings = Settings("auto", baud, target.listen, b"".join(map(read_microcode, microcode or [])))
     own, processors = load_experiments(experiment or []), load_processors()
     checks = choose_checks(own, items(only))

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from pmuvet.errors import UsageError
 from pmuvet.report.document import FORMAT
+from pmuvet.report.files import REPORT
 
-_REPORT = "report.json"
 _POINT = ("counter", "thread", "sibling", "mode", "period", "turns", "share", "preload", "filter")
 
 Json = dict[str, Any]
@@ -75,7 +75,7 @@ class Snapshot:
 
 def read_report(path: Path) -> list[Snapshot]:
     """Takes a report's folder, or its JSON file."""
-    file = path / _REPORT if path.is_dir() else path
+    file = path / REPORT if path.is_dir() else path
     try:
         document = json.loads(file.read_bytes(), parse_float=_number)
         if document["format"] != FORMAT:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from pmuvet.errors import Status
@@ -17,6 +18,11 @@ class Verdict(StrEnum):
     CONTRADICTED = "contradicted"
     INCONCLUSIVE = "inconclusive"
     NOT_APPLICABLE = "not_applicable"
+
+
+FAILING = (Verdict.VIOLATED, Verdict.CONTRADICTED, Verdict.INCONCLUSIVE)
+GRAVITY = (*FAILING, Verdict.REPRODUCED, Verdict.NOT_REPRODUCED, Verdict.HOLDS, Verdict.NOT_APPLICABLE)
+"""The gravest comes first."""
 
 
 class Effect(StrEnum):
@@ -185,7 +191,7 @@ class Finding:
     limit: Limit | None = None
     """What a driver should apply to periods in that scope."""
 
-    @property
+    @cached_property
     def smallest(self) -> JudgedTrial:
         """The least of its trials in which every try shows it, if there are such."""
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from pmuvet.lab.machine import Machine
+from pmuvet.report.files import REPORT
 
 _POLL_SECONDS = 0.05
-_REPORT = "report.json"
 _OUTPUT = "output.txt"
 _PREFIX = "pmuvet: "
 
@@ -25,7 +25,7 @@ class Child:
 
     def prepare(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / _REPORT).unlink(missing_ok=True)
+        (self.folder / REPORT).unlink(missing_ok=True)
         (self.folder / _OUTPUT).write_bytes(b"")
 
     def start(self) -> None:
@@ -51,7 +51,7 @@ class Child:
     def runs(self) -> list[dict[str, Any]]:
         """Those of its report, if it wrote one."""
         try:
-            return list(json.loads((self.folder / _REPORT).read_bytes())["runs"])
+            return list(json.loads((self.folder / REPORT).read_bytes())["runs"])
         except (FileNotFoundError, ValueError):
             return []
 

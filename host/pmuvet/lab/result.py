@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pmuvet.judge.model import GRAVITY
+
 Json = dict[str, Any]
 
 
@@ -41,7 +43,7 @@ class Result:
         checks: list[Json] = [check for check in self.report["checks"] if check["id"] == name]
         if not checks:
             raise KeyError(f"the run has no check {name!r}")
-        return min(checks, key=lambda check: _GRAVITY.index(check["verdict"]))
+        return min(checks, key=lambda check: GRAVITY.index(check["verdict"]))
 
     def trials(self, **wanted: object) -> list[Json]:
         """Fails if there is none, so that a loop over them cannot pass by testing nothing."""
@@ -49,7 +51,3 @@ class Result:
         if not found:
             raise AssertionError(f"no trial has {wanted}")
         return found
-
-
-FAILING = ("violated", "contradicted", "inconclusive")
-_GRAVITY = (*FAILING, "reproduced", "not_reproduced", "holds", "not_applicable")

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console
 
 from pmuvet.errors import Status
-from pmuvet.judge.model import Run, Verdict
+from pmuvet.judge.model import FAILING, Run, Verdict
 from pmuvet.report import machine
 from pmuvet.report.widgets import add_row, new_table, plain
 
 _MOST_PROBLEMS = 3
-_ALARMING = (Verdict.VIOLATED, Verdict.CONTRADICTED, Verdict.INCONCLUSIVE)
 
 
 def print_lab(console: Console, runs: Sequence[Run]) -> None:
@@ -36,7 +35,7 @@ def _concerns(run: Run) -> Iterator[str]:
     if len(problems) > _MOST_PROBLEMS:
         yield f"and {len(problems) - _MOST_PROBLEMS} more problems in report.json"
     for check in run.checks:
-        if check.decision.verdict in _ALARMING:
+        if check.decision.verdict in FAILING:
             yield f"{check.check.id} {check.decision.verdict}: {check.decision.reason}"
     for finding in run.findings:
         yield f"{finding.kind}: {finding.text}"

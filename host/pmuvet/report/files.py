@@ -12,9 +12,10 @@ from pmuvet.report.spreadsheet import write_csv
 from pmuvet.report.summary import write_summary
 
 CAPTURE = "serial.log"
+REPORT = "report.json"
 WRITERS: dict[str, Callable[[Sequence[Run], Path], None]] = {
     "report.html": write_page,
-    "report.json": write_json,
+    REPORT: write_json,
     "junit.xml": write_junit,
     "trials.csv": write_csv,
     "summary.txt": write_summary,

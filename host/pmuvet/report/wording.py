@@ -1,7 +1,7 @@
 """The words that every form of report shares."""
 
 from pmuvet.errors import Status
-from pmuvet.judge.model import Effect, Finding, JudgedCheck, JudgedTrial, Run, Try, Verdict
+from pmuvet.judge.model import GRAVITY, Effect, Finding, JudgedCheck, JudgedTrial, Run, Try, Verdict
 from pmuvet.period import Limit
 from pmuvet.report import machine
 from pmuvet.report.faults import describe_fault
@@ -22,11 +22,10 @@ _SENTENCES = {
     Verdict.HOLDS: "The processor keeps the rule {}.",
     Verdict.NOT_APPLICABLE: "There is no verdict on {}.",
 }
-"""The gravest comes first."""
 
 
 def by_gravity(run: Run) -> list[JudgedCheck]:
-    return sorted(run.checks, key=lambda check: list(_SENTENCES).index(check.decision.verdict))
+    return sorted(run.checks, key=lambda check: GRAVITY.index(check.decision.verdict))
 
 
 def sentence(judged: JudgedCheck) -> str:
