@@ -25,6 +25,7 @@ static void print_profile(const struct profile *profile)
 
     printf("\n  {\"name\": \"%s\",\n   \"description\": \"%s\",\n   \"qemu_cpu\": \"%s\",\n", profile->name,
            profile->description, profile->qemu_cpu);
+    printf("   \"kinds\": %u, \"threads\": %u,\n", kinds, smt ? MAX_THREADS : 1);
     printf("   \"smp\": {");
     print_smp("on", smt ? kinds : cores, smt ? MAX_THREADS : 1);
     printf(", ");

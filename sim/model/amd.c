@@ -192,7 +192,7 @@ static void write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
 
 static bool is_running(const struct cpu *cpu, unsigned n)
 {
-    return tap_is_open(&cpu->amd.counters[n].tap) && !(cpu->machine->config.dead_counters & BIT(n));
+    return tap_is_open(&cpu->amd.counters[n].tap) && !(cpu->config->dead_counters & BIT(n));
 }
 
 static void count(struct cpu *cpu, const struct span *span)

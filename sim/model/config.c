@@ -72,7 +72,12 @@ static bool apply(struct config *config, const char *argument)
     const char *erratum = after(argument, "without", '=');
     const char *fault = after(argument, "inject", '=');
     const char *unmodelled = after(argument, "unmodelled", '=');
+    const char *big_cores = after(argument, "big-cores", '=');
 
+    if (big_cores) {
+        config->big_cores = strtoul(big_cores, NULL, 10);
+        return config->big_cores || reject(argument, "must be a number above 0");
+    }
     if (smt) {
         config->smt = strcmp(smt, "on") == 0;
         return config->smt || strcmp(smt, "off") == 0 || reject(argument, "must be on or off");
@@ -91,6 +96,17 @@ static bool apply(struct config *config, const char *argument)
     if (fault)
         return inject(config, fault);
     return after(argument, "cpu", '=') || reject(argument, "unknown argument");
+}
+
+struct config config_of_sound_cores(const struct config *config)
+{
+    struct config sound = *config;
+
+    sound.dead_counters = 0;
+    for (unsigned fault = 0; fault < FAULTS; fault++)
+        if (!fault_kinds[fault].is_shared)
+            sound.fault[fault] = sound.injected[fault] = 0;
+    return sound;
 }
 
 bool config_parse(struct config *config, int argc, char *const *argv)

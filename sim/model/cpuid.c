@@ -114,7 +114,7 @@ void cpuid_patch(struct cpu *cpu, uint32_t leaf, uint32_t subleaf, struct cpuid 
         patch_intel(cpu, leaf, subleaf, answer);
 
     if (leaf == LEAF_FEATURES) {
-        answer->ecx |= ECX_HYPERVISOR | (cpu->machine->config.injected[FAULT_X2APIC] ? ECX_X2APIC : 0);
+        answer->ecx |= ECX_HYPERVISOR | (cpu->config->injected[FAULT_X2APIC] ? ECX_X2APIC : 0);
         /* This leaf is what loads the revision into BIOS_SIGN_ID (SDM 9.11). */
         microcode_show_revision(cpu);
     } else if (leaf == LEAF_HYPERVISOR) {

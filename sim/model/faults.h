@@ -33,6 +33,7 @@ enum fault {
     FAULT_PEBS_FLOOD,
     FAULT_PEBS_SILENT,
     FAULT_PEBS_ONLY,
+    FAULT_ONLY_CORE,
     FAULTS,
 };
 
@@ -43,6 +44,7 @@ struct fault_kind {
     const char *name;
     uint32_t min, max;
     const char *description;
+    bool is_shared; /* it belongs to the whole machine, so `only-core` leaves it alone */
 };
 
 extern const struct fault_kind fault_kinds[FAULTS];

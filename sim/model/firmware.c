@@ -70,7 +70,7 @@ static uint64_t current(const struct cpu *cpu, uint32_t msr)
 
 void firmware_start_counters(struct cpu *cpu)
 {
-    if (!cpu->machine->config.injected[FAULT_FIRMWARE_COUNTERS])
+    if (!cpu->config->injected[FAULT_FIRMWARE_COUNTERS])
         return;
     for (const struct holding *h = holdings(cpu); h->msr; h++)
         if (h->mask)
@@ -81,7 +81,7 @@ void firmware_check_counters(const struct cpu *cpu, uint32_t msr)
 {
     struct machine *machine = cpu->machine;
 
-    if (!machine->config.injected[FAULT_FIRMWARE_COUNTERS] || machine->firmware_disturbed)
+    if (!cpu->config->injected[FAULT_FIRMWARE_COUNTERS] || machine->firmware_disturbed)
         return;
     for (const struct holding *h = holdings(cpu); h->msr; h++)
         machine->firmware_disturbed |= h->mask ? (current(cpu, h->msr) & h->mask) != h->value : h->msr == msr;

@@ -7,7 +7,7 @@ enum { OUTLIER_FACTOR = 16 };
 uint64_t flaws_count(struct flaws *flaws, const struct cpu *cpu, const struct tap *tap, bool general,
                      uint64_t increments)
 {
-    uint64_t drift = cpu->machine->config.fault[FAULT_DRIFT];
+    uint64_t drift = cpu->config->fault[FAULT_DRIFT];
 
     flaws->in_window += increments;
     if (!drift || !general || !tap_counts_instructions(tap))
@@ -19,7 +19,7 @@ uint64_t flaws_count(struct flaws *flaws, const struct cpu *cpu, const struct ta
 
 uint64_t flaws_room(const struct cpu *cpu, uint64_t room)
 {
-    uint64_t drift = cpu->machine->config.fault[FAULT_DRIFT];
+    uint64_t drift = cpu->config->fault[FAULT_DRIFT];
     return drift && room != UINT64_MAX ? room - (room + drift) / (drift + 1) : room;
 }
 
@@ -32,7 +32,7 @@ uint64_t flaws_stop(struct flaws *flaws, const struct cpu *cpu, const struct tap
         return 0;
     flaws->in_window = 0;
     if (general && tap_counts_instructions(tap))
-        extra = cpu->machine->config.fault[FAULT_OVERCOUNT];
+        extra = cpu->config->fault[FAULT_OVERCOUNT];
     if (!samples && tap->source.signals && noise_takes_outlier(cpu->machine))
         extra += (OUTLIER_FACTOR - 1) * counted;
     return extra;
@@ -40,7 +40,7 @@ uint64_t flaws_stop(struct flaws *flaws, const struct cpu *cpu, const struct tap
 
 bool flaws_lose_write(const struct cpu *cpu, uint32_t msr, uint64_t value)
 {
-    uint32_t every = cpu->machine->config.fault[FAULT_LOST_WRITE];
+    uint32_t every = cpu->config->fault[FAULT_LOST_WRITE];
     uint64_t bits = cpu->type->pmu->event_bits(cpu, msr), old = 0;
 
     if (!every || !(value & bits))
@@ -51,7 +51,7 @@ bool flaws_lose_write(const struct cpu *cpu, uint32_t msr, uint64_t value)
 
 bool flaws_interrupt(struct cpu *cpu, uint64_t period)
 {
-    const uint32_t *fault = cpu->machine->config.fault;
+    const uint32_t *fault = cpu->config->fault;
 
     if (period < fault[FAULT_MIN_PERIOD])
         return false;

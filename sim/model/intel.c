@@ -14,7 +14,7 @@ static bool is_general(const struct intel_counter *counter)
 
 static bool is_running(const struct cpu *cpu, const struct intel_counter *counter)
 {
-    return tap_is_open(&counter->tap) && !(cpu->machine->config.dead_counters & BIT(counter->bit)) &&
+    return tap_is_open(&counter->tap) && !(cpu->config->dead_counters & BIT(counter->bit)) &&
            !pebs_is_missing(cpu, counter);
 }
 

@@ -331,7 +331,7 @@ void intel_connect(const struct cpu *cpu, struct intel_counter *counter)
     }
     unsigned cmask = field(select, SELECT_CMASK);
     uint8_t rings = (select & SELECT_OS ? RING_OS : 0) | (select & SELECT_USR ? RING_USER : 0);
-    bool any_thread = select & SELECT_ANY_THREAD && !cpu->machine->config.injected[FAULT_NO_ANY_THREAD];
+    bool any_thread = select & SELECT_ANY_THREAD && !cpu->config->injected[FAULT_NO_ANY_THREAD];
     counter->event = is_fixed ? &fixed_events[number] : event_of(cpu, number, select);
     counter->pebs_rule = pebs_rule_of(cpu->type, counter->event);
     tap->source = counter->event->source;

@@ -13,6 +13,7 @@ void machine_init(struct machine *machine, const struct config *config, const st
 {
     memset(machine, 0, sizeof *machine);
     machine->config = *config;
+    machine->sound_config = config_of_sound_cores(config);
     machine->guest = guest;
     machine->count = count;
     noise_init(machine);
@@ -20,22 +21,34 @@ void machine_init(struct machine *machine, const struct config *config, const st
     machine_reset(machine);
 }
 
-void machine_reset(struct machine *machine)
+static const struct core_type *type_of(const struct machine *machine, unsigned index)
 {
     const struct config *config = &machine->config;
     unsigned threads = config->smt ? MAX_THREADS : 1;
 
+    if (config->big_cores && profile_kinds(config->profile) > 1)
+        return index / threads < config->big_cores ? config->profile->core : config->profile->small_cores[0];
+    return profile_core_type(config->profile, index / threads, (machine->count + threads - 1) / threads);
+}
+
+void machine_reset(struct machine *machine)
+{
+    const struct config *config = &machine->config;
+
     machine->smi_count = 0;
     machine->firmware_disturbed = false;
     memset(machine->cpus, 0, sizeof machine->cpus);
-    for (unsigned i = 0; i < machine->count; i++) {
+    for (unsigned i = 0, cores = 0; i < machine->count; i++) {
         struct cpu *cpu = &machine->cpus[i];
         cpu->machine = machine;
-        cpu->type = profile_core_type(config->profile, i / threads, (machine->count + threads - 1) / threads);
+        cpu->type = type_of(machine, i);
         cpu->sibling = config->smt && cpu->type->has_smt ? &machine->cpus[i ^ 1] : NULL;
         cpu->index = i;
         cpu->thread = cpu->sibling ? i % MAX_THREADS : 0;
         cpu->core = i - cpu->thread;
+        cores += !cpu->thread;
+        bool spared = config->injected[FAULT_ONLY_CORE] && config->fault[FAULT_ONLY_CORE] != cores - 1;
+        cpu->config = spared ? &machine->sound_config : config;
         cpu->errata.present = config->errata & ~cpu->type->spared;
         cpu->errata.seed = config->fault[FAULT_SEED];
         msr_reset(cpu);

@@ -10,8 +10,6 @@
 #include "pmi.h"
 #include "smm.h"
 
-enum { MAX_CPUS = 64 };
-
 /* In the order of a PEBS record. */
 struct registers {
     uint64_t rflags, rip;
@@ -34,6 +32,7 @@ struct guest {
 
 struct cpu {
     struct machine *machine;
+    const struct config *config; /* the machine's, with the faults that this core has */
     const struct core_type *type;
     struct cpu *sibling; /* NULL with SMT off */
     unsigned index, core, thread;
@@ -57,7 +56,7 @@ struct cpu {
 };
 
 struct machine {
-    struct config config;
+    struct config config, sound_config;
     const struct guest *guest;
     uint64_t clock;         /* ticks: every instruction of every processor moves it */
     uint64_t windows;       /* opened so far; like the clock, it outlasts a reset */

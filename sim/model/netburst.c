@@ -151,7 +151,7 @@ static void connect_tap(struct cpu *core, unsigned counter)
     }
     if (!netburst_event(msr, field(escr, ESCR_EVENT), field(escr, ESCR_MASK), &tap->source))
         tap->source = (struct source){0};
-    merge_threads(tap, core->machine->config.fault[FAULT_THREAD_FILTER]);
+    merge_threads(tap, core->config->fault[FAULT_THREAD_FILTER]);
     /* The comparator tests for more than the threshold. */
     tap->threshold = cccr & CCCR_COMPARE ? field(cccr, CCCR_THRESHOLD) + 1 : 0;
     tap->invert = cccr & CCCR_COMPLEMENT;
@@ -160,7 +160,7 @@ static void connect_tap(struct cpu *core, unsigned counter)
 
 static void interrupt(struct cpu *core, const struct netburst_counter *counter)
 {
-    bool swapped = core->machine->config.injected[FAULT_SWAP_PMI];
+    bool swapped = core->config->injected[FAULT_SWAP_PMI];
     struct cpu *threads[] = {core, core->sibling};
 
     for (unsigned t = 0; t < MAX_THREADS; t++)
@@ -229,7 +229,7 @@ static void write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
 /* The active-thread field says when to count; the tap says whose events. */
 static bool is_running(const struct cpu *core, unsigned counter)
 {
-    const struct config *config = &core->machine->config;
+    const struct config *config = core->config;
     const struct netburst_counter *c = &core->netburst.counters[counter];
 
     if (!tap_is_open(&c->tap) || config->dead_counters & BIT(counter))

@@ -22,8 +22,8 @@ const struct pebs_rule *pebs_rule_of(const struct core_type *type, const struct 
 
 bool pebs_is_missing(const struct cpu *cpu, const struct intel_counter *counter)
 {
-    return cpu->machine->config.injected[FAULT_PEBS_ONLY] && counter->pebs_rule &&
-           counter->pebs_rule->required && !pebs_is_on(cpu, counter);
+    return cpu->config->injected[FAULT_PEBS_ONLY] && counter->pebs_rule && counter->pebs_rule->required &&
+           !pebs_is_on(cpu, counter);
 }
 
 /* A record describes an instruction of this thread, so a clock cannot cause one. */
@@ -41,7 +41,7 @@ bool pebs_is_prompt(const struct cpu *cpu, const struct intel_counter *counter)
 unsigned pebs_shadow(const struct cpu *cpu, const struct intel_counter *counter)
 {
     if (counter->event->timing == PEBS_PRECISE_DISTRIBUTION)
-        return cpu->machine->config.fault[FAULT_PDIR_SHADOW];
+        return cpu->config->fault[FAULT_PDIR_SHADOW];
     return counter->event->timing == PEBS_SHADOWED ? SHADOW_TICKS : 0;
 }
 
@@ -58,7 +58,7 @@ static unsigned copies_of_record(struct cpu *cpu, const struct intel_counter *co
 {
     unsigned copies = 1;
 
-    if (cpu->machine->config.injected[FAULT_PEBS_SILENT])
+    if (cpu->config->injected[FAULT_PEBS_SILENT])
         return 0;
     if (counter->tap.invert && counter->period < BDM130_LEAST_PERIOD &&
         errata_strikes(&cpu->errata, ERRATUM_BDM130))
@@ -107,7 +107,7 @@ bool pebs_assist(struct cpu *cpu, struct intel_counter *counter, uint64_t eventi
     guest->write(cpu->index, cpu->ds_area + offsetof(struct ds_area, index), &ds.index, sizeof ds.index);
 
     intel_load_counter(cpu, counter, reset_value);
-    counter->armed = cpu->machine->config.injected[FAULT_PEBS_FLOOD];
+    counter->armed = cpu->config->injected[FAULT_PEBS_FLOOD];
     /* Under noise, the event that wrote the record may count towards the next. */
     if (counter->period > 1 && !pebs_is_prompt(cpu, counter))
         counter->value += noise_below(cpu->machine, 2);

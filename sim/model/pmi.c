@@ -14,7 +14,7 @@ void pmi_raise(struct cpu *cpu)
     if (cpu->pmi.pending)
         return;
     cpu->pmi.pending = true;
-    cpu->pmi.skid_left = cpu->machine->config.fault[FAULT_SKID] + noise_skid(cpu);
+    cpu->pmi.skid_left = cpu->config->fault[FAULT_SKID] + noise_skid(cpu);
 }
 
 void pmi_echo(struct cpu *cpu)

@@ -103,9 +103,9 @@ static void draw_place(struct machine *machine, struct window_smis *smis)
 
 void smm_window_opened(struct cpu *cpu)
 {
-    if (cpu->machine->config.injected[FAULT_RANDOM_SMI])
+    if (cpu->config->injected[FAULT_RANDOM_SMI])
         draw_place(cpu->machine, &first_thread(cpu)->window_smis);
-    if (window_is_nth(cpu->machine, FAULT_SMI))
+    if (window_is_nth(cpu, FAULT_SMI))
         visit_core(cpu, USUAL_TICKS);
 }
 
@@ -142,7 +142,7 @@ static void advance_time(struct machine *machine, uint64_t ticks)
 
 void smm_advance(struct cpu *runner, const struct activity *done)
 {
-    const bool *injected = runner->machine->config.injected;
+    const bool *injected = runner->config->injected;
 
     if (runner->in_smm)
         return;

@@ -14,9 +14,9 @@ bool window_is_open(const struct cpu *cpu)
     return counts_work(cpu) || counts_work(cpu->sibling);
 }
 
-bool window_is_nth(const struct machine *machine, enum fault fault)
+bool window_is_nth(const struct cpu *cpu, enum fault fault)
 {
-    return machine->config.fault[fault] && machine->windows % machine->config.fault[fault] == 0;
+    return cpu->config->fault[fault] && cpu->machine->windows % cpu->config->fault[fault] == 0;
 }
 
 /* Only the counters can tell: the guest's sibling stays at its HLT. One instruction a span, as in SMM. */
@@ -35,7 +35,7 @@ static void stray(struct cpu *sibling)
 void window_opened(struct cpu *cpu)
 {
     struct machine *machine = cpu->machine;
-    const uint32_t *fault = machine->config.fault;
+    const uint32_t *fault = cpu->config->fault;
 
     if (machine->noise.write_cost == 2)
         machine_retire(machine, &(struct span){.runner = cpu, .activity.of[SIGNAL_INSTRUCTIONS] = 1});
@@ -43,20 +43,21 @@ void window_opened(struct cpu *cpu)
         cpu->pmi.in_handler = false;
         return;
     }
-    uint64_t number = ++machine->windows;
+    /* Under `only-core`, the windows of that core alone are numbered. */
+    uint64_t number = machine->windows += cpu->config == &machine->config;
     bool dormant = fault[FAULT_RARE] && noise_draw(machine, fault[FAULT_RARE]);
     for (unsigned i = 0; i < machine->count; i++)
         machine->cpus[i].errata.dormant = dormant;
     smm_window_opened(cpu);
-    if (window_is_nth(machine, FAULT_STRAY_WAKE))
+    if (window_is_nth(cpu, FAULT_STRAY_WAKE))
         stray(cpu->sibling);
-    if (window_is_nth(machine, FAULT_FOREIGN_NMI)) {
+    if (window_is_nth(cpu, FAULT_FOREIGN_NMI)) {
         cpu->in_foreign_nmi = true;
         machine->guest->nmi(cpu->index);
     }
     /* A reset takes a while to arrive, and the processor must not get further meanwhile. */
-    if (number == fault[FAULT_HANG] || number == fault[FAULT_RESET])
+    if (number && (number == fault[FAULT_HANG] || number == fault[FAULT_RESET]))
         machine_stop(cpu);
-    if (number == fault[FAULT_RESET])
+    if (number && number == fault[FAULT_RESET])
         machine->guest->reset();
 }

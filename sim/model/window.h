@@ -11,7 +11,7 @@ struct machine;
 bool window_is_open(const struct cpu *cpu);
 
 /* Whether a fault that strikes every Nth window is injected, and strikes the latest. */
-bool window_is_nth(const struct machine *machine, enum fault fault);
+bool window_is_nth(const struct cpu *cpu, enum fault fault);
 
 /* Call after the write that has opened one. */
 void window_opened(struct cpu *cpu);

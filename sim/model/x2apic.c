@@ -16,7 +16,7 @@ enum { READABLE = 1, WRITABLE = 2 };
 
 static bool is_on(const struct cpu *cpu)
 {
-    return cpu->machine->config.injected[FAULT_X2APIC];
+    return cpu->config->injected[FAULT_X2APIC];
 }
 
 bool x2apic_claims(const struct cpu *cpu, uint32_t msr)

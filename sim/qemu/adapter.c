@@ -2,6 +2,7 @@
 #include "adapter.h"
 
 #include "../model/apic.h"
+#include "../model/config.h"
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -101,6 +102,28 @@ bool adapter_load(void)
     return true;
 }
 
+static void *not_resolved = &not_resolved;
+struct adapter_runner adapter_runner = {.current = &not_resolved};
+
+unsigned adapter_find_runner(void)
+{
+    static void *objects[MAX_CPUS];
+    unsigned index = 0;
+
+    /* The pointer that adapter_load() got is that of another thread. */
+    if (!adapter_runner.object)
+        adapter_runner.current = RESOLVE(current_cpu);
+    adapter_runner.object = *adapter_runner.current;
+    for (; index < MAX_CPUS; index++) {
+        if (!objects[index])
+            objects[index] = qemu.qemu_get_cpu(index);
+        if (objects[index] == adapter_runner.object)
+            return adapter_runner.index = index;
+    }
+    (void)fputs("pmusim: it needs -accel tcg,thread=single\n", stderr);
+    abort();
+}
+
 static struct state *state_of(unsigned cpu)
 {
     return (struct state *)((char *)qemu.qemu_get_cpu(cpu) + state_offset);
@@ -120,8 +143,6 @@ static size_t find_mark(const void *object, const char *what)
 void adapter_probe(unsigned cpu, uintptr_t host_pc)
 {
     if (!state_offset) {
-        /* The pointer that adapter_load() got is that of another thread. */
-        RESOLVE(current_cpu);
         uint64_t rax = adapter_get(cpu, REG_RAX);
         adapter_set(cpu, REG_RAX, MARK);
         state_offset = find_mark(qemu.qemu_get_cpu(cpu), "RAX");

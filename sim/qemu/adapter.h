@@ -29,6 +29,23 @@ struct adapter_view {
     int32_t *error_code; /* every exception and INT n overwrites it */
 };
 
+/*
+ * The processor that last ran. The index that QEMU gives a callback will not do: with one thread for all
+ * processors, QEMU 10.0 compiles in that of whichever translated the block (accel/tcg/plugin-gen.c).
+ */
+extern struct adapter_runner {
+    void **current, *object; /* QEMU's variable, and what it held */
+    unsigned index;
+} adapter_runner;
+
+static inline bool adapter_runner_has_changed(void)
+{
+    return *adapter_runner.current != adapter_runner.object;
+}
+
+/* Call it at the start of a block. Returns the new index. */
+unsigned adapter_find_runner(void);
+
 /* The version of the plugin interface that this QEMU wants. */
 int adapter_interface_version(void);
 

@@ -165,9 +165,10 @@ static void note_x87_flags(const struct call *call)
         tracker_note(SIGNAL_X87_CLEARS);
 }
 
-void emulate_instruction(unsigned index, void *data)
+void emulate_instruction(unsigned unreliable_index, void *data)
 {
-    struct call call = {tracker_cpu(index), data, (uintptr_t)__builtin_return_address(0), 0};
+    (void)unreliable_index;
+    struct call call = {tracker_cpu(adapter_runner.index), data, (uintptr_t)__builtin_return_address(0), 0};
     enum special special = call.instruction->special;
 
     /* Where one of these returns, QEMU runs the instruction or raises its fault. */

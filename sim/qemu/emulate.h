@@ -2,4 +2,4 @@
 #pragma once
 
 /* QEMU's callback before such an instruction; `data` is its struct instruction. */
-void emulate_instruction(unsigned index, void *data);
+void emulate_instruction(unsigned unreliable_index, void *data);

@@ -50,9 +50,10 @@ static const char *objection(const struct plugin_info *info, const struct config
 {
     if (!info->system_emulation || strcmp(info->target_name, "x86_64") != 0)
         return "it runs in qemu-system-x86_64 only";
-    if (info->max_vcpus > MAX_CPUS || info->max_vcpus != info->smp_vcpus)
-        return "-smp must give at most 64 processors, all present from the start";
-    if (config->smt && info->smp_vcpus % MAX_THREADS)
+    /* A hybrid chip's last core may leave half of a pair of APIC IDs unused. */
+    if (info->max_vcpus > MAX_CPUS || info->max_vcpus - info->smp_vcpus > (config->big_cores > 0))
+        return "-smp must give at most 254 processors, all present from the start";
+    if (config->smt && info->max_vcpus % MAX_THREADS)
         return "smt=on needs -smp with threads=2";
     if (config->fault[FAULT_DEAF_CPU] >= (unsigned)info->smp_vcpus)
         return "deaf-cpu names a processor that -smp does not give";

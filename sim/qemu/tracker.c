@@ -228,8 +228,9 @@ static void probe(unsigned cpu, uintptr_t host_pc)
     probed = true;
 }
 
-static __attribute__((noinline)) void enter_slowly(unsigned cpu, const struct block *block, uintptr_t host_pc)
+static __attribute__((noinline)) void enter_slowly(const struct block *block, uintptr_t host_pc)
 {
+    unsigned cpu = adapter_runner_has_changed() ? adapter_find_runner() : adapter_runner.index;
     const bool *injected = machine.config.injected;
 
     if (!probed)
@@ -248,14 +249,17 @@ static __attribute__((noinline)) void enter_slowly(unsigned cpu, const struct bl
 }
 
 /* Nearly every call takes one of the first two ways, which need no stack frame. */
-void tracker_enter(unsigned cpu, void *data)
+void tracker_enter(unsigned unreliable_index, void *data)
 {
-    if (__builtin_expect(data == loop.block && cpu == run.cpu && loop.turns_left, true))
+    bool same_cpu = !adapter_runner_has_changed();
+
+    (void)unreliable_index;
+    if (__builtin_expect(data == loop.block && same_cpu && loop.turns_left, true))
         loop.turns_left--;
-    else if (resting)
-        machine.cpus[cpu].active = true;
+    else if (resting && same_cpu)
+        machine.cpus[adapter_runner.index].active = true;
     else
-        enter_slowly(cpu, data, (uintptr_t)__builtin_return_address(0));
+        enter_slowly(data, (uintptr_t)__builtin_return_address(0));
 }
 
 void tracker_forget_blocks(void)

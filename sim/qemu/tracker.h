@@ -15,7 +15,7 @@ struct cpu *tracker_cpu(unsigned index);
 uint64_t tracker_retired(void);
 
 /* QEMU's callback at the start of every block. */
-void tracker_enter(unsigned cpu, void *data);
+void tracker_enter(unsigned unreliable_index, void *data);
 
 /* Lets go of all blocks. No processor may be inside one. */
 void tracker_forget_blocks(void);
