@@ -20,7 +20,7 @@ bits 16
     lea eax, [ebx + at(.long)]
     mov [at(.long_pointer)], eax
     o32 lgdt [at(.gdt_pointer)]
-    mov eax, CR4_PAE
+    mov eax, [TRAMPOLINE_CR4]
     mov cr4, eax
     mov eax, [TRAMPOLINE_PAGE_TABLE]
     mov cr3, eax

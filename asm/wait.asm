@@ -23,15 +23,17 @@ function signal_and_wait
     ret
 
 ; void signal_and_park(Flag *signal, uint32_t value, Cpu *cpu)
-; Halts, with interrupts off, until the CPU is kicked. An NMI that finds RIP at the HLT steps over it.
+; Halts, with interrupts off, until the CPU is kicked.
+; A kick that comes after the comparison and before the halt is sent back to the comparison (trap_other_nmi).
 function signal_and_park
     mov [rdi], esi
-.check:
+function park_compare
     cmp dword [rdx + CPU_KICK], KICK_TAKEN
+function park_branch
     jne park_halt
     mov dword [rdx + CPU_KICK], KICK_NONE
     ret
 function park_halt
     hlt
     inc dword [rdx + CPU_WAKES]
-    jmp signal_and_park.check
+    jmp park_compare

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #define POLL_MS           10
@@ -12,6 +13,15 @@
 void machine_print(const char *line)
 {
     (void)fprintf(stderr, "%s\n", line);
+}
+
+Date machine_date(void)
+{
+    time_t seconds = time(NULL);
+    struct tm now;
+    if (!gmtime_r(&seconds, &now))
+        return (Date){0};
+    return (Date){now.tm_year + 1900, now.tm_mon + 1, now.tm_mday, now.tm_hour, now.tm_min, now.tm_sec};
 }
 
 void machine_listen(bool listening)

@@ -16,12 +16,13 @@
 #include <sys/utsname.h>
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
+#define MAX_KINDS  8
 
 /* About 30 microseconds, against a timer tick in every thousand. */
 #define LONGEST_COUNT 100000
 
 /* A hybrid chip has one for each type of core (arch/x86/events/intel/core.c, intel_hybrid_pmu_type_map). */
-static const char *const pmu_names[MAX_CORE_TYPES] = {"cpu", "cpu_core", "cpu_atom", "cpu_lowpower"};
+static const char *const pmu_names[] = {"cpu", "cpu_core", "cpu_atom", "cpu_lowpower"};
 
 static CpuSet allowed;
 
@@ -30,25 +31,35 @@ int64_t cores_paranoid_level(void)
     return sysfs_number(sysfs_read("/proc/sys/kernel/perf_event_paranoid"), 2);
 }
 
-/* The first core among `own` that has two allowed threads, or else the first allowed processor. */
-static bool choose_threads(Core *core, Cpu *cpus, const CpuSet *own)
+/* Takes the first of `left` and its next sibling. */
+static void take_threads(Core *core, CpuSet *left)
 {
-    for (unsigned cpu = 0; cpu < MAX_CPUS && !core->threads[1]; cpu++) {
-        if (!cpu_set_has(own, cpu) || !cpu_set_has(&allowed, cpu))
+    static Cpu cpus[MAX_CPUS];
+    unsigned first = 0;
+    while (!cpu_set_has(left, first))
+        first++;
+    CpuSet siblings = sysfs_list(sysfs_read(CPU_FOLDER "/cpu%u/topology/thread_siblings_list", first));
+    for (unsigned cpu = first, count = 0; cpu < MAX_CPUS && count < 2; cpu++) {
+        if (cpu != first && !(cpu_set_has(left, cpu) && cpu_set_has(&siblings, cpu)))
             continue;
-        CpuSet siblings = sysfs_list(sysfs_read(CPU_FOLDER "/cpu%u/topology/thread_siblings_list", cpu));
-        unsigned other = cpu + 1;
-        while (other < MAX_CPUS && !(cpu_set_has(&siblings, other) && cpu_set_has(&allowed, other)))
-            other++;
-        if (core->threads[0] && other == MAX_CPUS)
-            continue;
-        cpus[0].number = cpu;
-        cpus[1].number = other;
-        *core = (Core){.threads = {cpus, other < MAX_CPUS ? cpus + 1 : NULL}};
-        core->traits =
-            (Traits){.smt = other < MAX_CPUS, .no_smt = cpu_set_count(&siblings) < 2, .under_linux = true};
+        CPU_CLR_S(cpu, sizeof *left, left->parts);
+        core->os_numbers[count] = cpus[cpu].number = cpu;
+        core->threads[count++] = &cpus[cpu];
     }
-    return core->threads[0];
+    core->traits =
+        (Traits){.smt = core->threads[1], .no_smt = cpu_set_count(&siblings) < 2, .under_linux = true};
+}
+
+static const char *identify_threads(Core *core, const PerfPmu *perf)
+{
+    for (unsigned i = core_threads(core); i--;) {
+        core->threads[i]->pmu = perf;
+        if (!threads_pin(core->threads[i]))
+            return "this process may not pin itself to a processor; allow it sched_setaffinity";
+        identify(cpuid, &core->pmu.identity);
+        core->apic_ids[i] = core->threads[i]->apic_id = core->pmu.identity.apic_id;
+    }
+    return NULL;
 }
 
 /* Each file of the PMU's `format` folder names some bits, as in "config:0-7,32-35". */
@@ -82,20 +93,11 @@ static const char *survey(Core *core, PerfPmu *perf)
     static const Driver intel = {.name = "intel", .sees = sees}, amd = {.name = "amd", .sees = sees},
                         zhaoxin = {.name = "zhaoxin", .sees = sees};
     Pmu *pmu = &core->pmu;
-    for (unsigned i = 2; i--;) {
-        if (!core->threads[i])
-            continue;
-        if (!threads_pin(core->threads[i]))
-            return "this process may not pin itself to a processor; allow it sched_setaffinity";
-        identify(cpuid, &pmu->identity);
-        core->apic_ids[i] = core->threads[i]->apic_id = pmu->identity.apic_id;
-        core->threads[i]->pmu = perf;
-    }
     const char *reason = access_denied(perf, &pmu->identity);
     if (reason)
         return reason;
     perf->config_bits = config_bits(perf->name);
-    perf->identity = &pmu->identity;
+    perf->identity = pmu->identity;
     /* Linux has no code for PREC_DIST on E-cores, or on models that it does not know (intel/core.c). */
     const char *model = sysfs_read(PMU_FOLDER "/%s/caps/pmu_name", perf->name);
     perf->prec_dist =
@@ -122,16 +124,38 @@ static const char *survey(Core *core, PerfPmu *perf)
     return NULL;
 }
 
-static void add_core(Machine *machine, const char *name, const CpuSet *own)
+/* Linux offers the same on every core of a kind, and each survey keeps an event open. */
+static void copy_survey(Core *core, const Core *surveyed)
 {
-    static Cpu cpus[MAX_CORE_TYPES][2];
-    static PerfPmu pmus[MAX_CORE_TYPES];
-    unsigned i = machine->core_count;
-    if (i == MAX_CORE_TYPES || !choose_threads(&machine->cores[i], cpus[i], own))
+    Core own = *core;
+    *core = *surveyed;
+    memcpy(core->threads, own.threads, sizeof own.threads);
+    memcpy(core->apic_ids, own.apic_ids, sizeof own.apic_ids);
+    memcpy(core->os_numbers, own.os_numbers, sizeof own.os_numbers);
+    core->pmu.identity = own.pmu.identity;
+    core->traits.smt = own.traits.smt;
+    core->traits.no_smt = own.traits.no_smt;
+}
+
+static void add_kind(Machine *machine, const char *name, CpuSet left)
+{
+    static PerfPmu pmus[MAX_KINDS];
+    static unsigned kinds;
+    if (kinds == MAX_KINDS)
         return;
-    pmus[i] = (PerfPmu){name, .type = name ? sysfs_number(sysfs_read(PMU_FOLDER "/%s/type", name), 0) : 0};
-    machine->cores[i].no_pmu = survey(&machine->cores[i], &pmus[i]);
-    machine->core_count++;
+    PerfPmu *perf = &pmus[kinds++];
+    *perf = (PerfPmu){name, .type = name ? sysfs_number(sysfs_read(PMU_FOLDER "/%s/type", name), 0) : 0};
+    for (const Core *surveyed = NULL; cpu_set_count(&left);) {
+        Core *core = &machine->cores[machine->core_count++];
+        take_threads(core, &left);
+        core->no_pmu = identify_threads(core, perf);
+        if (!core->no_pmu && surveyed) {
+            copy_survey(core, surveyed);
+        } else if (!core->no_pmu) {
+            core->no_pmu = survey(core, perf);
+            surveyed = core;
+        }
+    }
 }
 
 /* A processor that this process cannot reach is of no kind, and its survey says why. */
@@ -147,15 +171,25 @@ static void identify_cpu(unsigned number, Identity *identity)
 /* One of Linux's PMUs may cover several kinds: Linux 6.12 has no cpu_lowpower for Arrow Lake-H's third. */
 static void add_cores(Machine *machine, const char *name, const CpuSet *own)
 {
-    if (!machine->identity.hybrid) {
-        add_core(machine, name, own);
-        return;
-    }
     CpuSet left;
     CPU_AND_S(sizeof left, left.parts, own->parts, allowed.parts);
-    while (cpu_set_count(&left)) {
-        CpuSet kind = kinds_take_first(&left, identify_cpu);
-        add_core(machine, name, &kind);
+    if (!machine->identity.hybrid)
+        add_kind(machine, name, left);
+    while (machine->identity.hybrid && cpu_set_count(&left))
+        add_kind(machine, name, kinds_take_first(&left, identify_cpu));
+}
+
+/* Anyone may read these. The serial numbers beside them are root's. */
+static void read_board(Board *board)
+{
+    static const char *const files[BOARD_NAMES] = {
+        [SYSTEM_VENDOR] = "sys_vendor", [SYSTEM_NAME] = "product_name", [BOARD_VENDOR] = "board_vendor",
+        [BOARD_NAME] = "board_name",    [BIOS_VENDOR] = "bios_vendor",  [BIOS_VERSION] = "bios_version",
+        [BIOS_DATE] = "bios_date",
+    };
+    for (unsigned i = 0; i < BOARD_NAMES; i++) {
+        Text text = text_of(sysfs_read("/sys/class/dmi/id/%s", files[i]));
+        board_set_name(board, i, text_split(&text, "\n"));
     }
 }
 
@@ -168,6 +202,10 @@ const char *cores_start(Machine *machine)
     machine->cpu_count = MAX(cpu_set_count(&online), machine->started);
     machine->microcode = sysfs_number(sysfs_field(sysfs_read("/proc/cpuinfo"), "microcode"), 0);
     identify(cpuid, &machine->identity);
+    read_board(&machine->board);
+    machine->cores = machine_allocate(machine->started * sizeof(Core));
+    if (!machine->cores)
+        return "out of memory";
     for (size_t i = 0; i < LENGTH(pmu_names); i++) {
         if (!*sysfs_read(PMU_FOLDER "/%s/type", pmu_names[i]))
             continue;
@@ -175,7 +213,7 @@ const char *cores_start(Machine *machine)
         add_cores(machine, pmu_names[i], i ? &own : &allowed);
     }
     if (!machine->core_count)
-        add_core(machine, NULL, &allowed);
+        add_kind(machine, NULL, allowed);
     return NULL;
 }
 

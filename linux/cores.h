@@ -1,4 +1,4 @@
-/* The processors that Linux lets this process use, and the choice of cores among them. */
+/* The processors that Linux lets this process use, and the cores that they make up. */
 #pragma once
 
 #include "run/core.h"
@@ -7,10 +7,10 @@
 
 /* What Linux offers of one kind of core's counters. */
 typedef struct {
-    const char *name;         /* in PMU_FOLDER; NULL if Linux has none */
-    uint64_t config_bits;     /* of an event select, those that it passes on */
-    const Identity *identity; /* of the core */
-    uint64_t unknown;         /* fixed counters that it is not aware of */
+    const char *name;     /* in PMU_FOLDER; NULL if Linux has none */
+    uint64_t config_bits; /* of an event select, those that it passes on */
+    Identity identity;    /* of one of the cores */
+    uint64_t unknown;     /* fixed counters that it is not aware of */
     uint32_t type;
     bool prec_dist; /* it has a code of its own for precise samples on fixed counter 0 */
     bool rdpmc;
@@ -22,7 +22,7 @@ typedef struct Cpu {
     const PerfPmu *pmu;
 } Cpu;
 
-/* Chooses and surveys a core of each kind. Returns why it cannot, or NULL. */
+/* Lists the cores, and surveys one of each kind. Returns why it cannot, or NULL. */
 const char *cores_start(Machine *machine);
 
 int64_t cores_paranoid_level(void);

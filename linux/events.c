@@ -207,7 +207,7 @@ static uint64_t fixed_config(const PerfPmu *pmu, unsigned fixed, bool precise)
 {
     static const uint16_t intel[] = {0xc0, 0x3c, 0x300, 0x400, 0x73, 0x19c, 0x2c2},
                           zhaoxin[] = {0xc0, 0x82, 0x83};
-    if (pmu->identity->pmu == PMU_ZHAOXIN && fixed < LENGTH(zhaoxin))
+    if (pmu->identity.pmu == PMU_ZHAOXIN && fixed < LENGTH(zhaoxin))
         return zhaoxin[fixed];
     if (fixed == 0 && precise && pmu->prec_dist)
         return INTEL_PREC_DIST;

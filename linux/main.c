@@ -106,5 +106,6 @@ int main(int argc, char **argv)
         run_listen(text.start ? plan->listen : LISTEN, &attempt);
     const char *status = run(plan, &attempt);
     run_end(status);
+    screen_say("For verdicts, give the log to `pmuvet report`.");
     return strcmp(status, "complete") == 0 ? STATUS_COMPLETE : STATUS_INCOMPLETE;
 }

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "lib/text.h"
+#include "run/core.h"
 
 #include <sched.h>
-
-/* Linux's largest NR_CPUS on x86-64. */
-#define MAX_CPUS 8192
 
 typedef struct {
     cpu_set_t parts[MAX_CPUS / CPU_SETSIZE];

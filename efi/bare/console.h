@@ -5,3 +5,6 @@
 #include "x86/port.h"
 
 void console_start(const Platform *platform, Port uart);
+
+/* Says where the log is, and leaves the screen to be read for so long before the ending. */
+void console_finish(Ending ending, uint64_t seconds);

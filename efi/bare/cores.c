@@ -6,16 +6,18 @@
 #include "x86/acpi.h"
 #include "x86/apic.h"
 #include "x86/clock.h"
+#include "x86/instructions.h"
 #include "x86/paging.h"
 #include "x86/registers.h"
 #include "x86/smp.h"
 #include "x86/traps.h"
 
-#define MAX_CPUS          8192
+#define RESTARTS_NAMED    8
 #define SILENT_CPUS_NAMED 8
 #define STACK_REACH       BIT(20) /* how far the firmware's stack may go either way from here */
 
 Cpus cpus;
+static bool lacks_low_page;
 
 static bool list_cpus(const void *acpi_root)
 {
@@ -32,15 +34,6 @@ static bool list_cpus(const void *acpi_root)
     return true;
 }
 
-/* CPUID may promise two threads with SMT off: only a processor that answered counts. */
-static Cpu *sibling_of(const Cpu *cpu)
-{
-    for (Cpu *other = cpus.all; other < cpus.all + cpus.count; other++)
-        if (other != cpu && other->started && identity_same_core(&cpu->identity, &other->identity))
-            return other;
-    return NULL;
-}
-
 /* Such a core is not one with SMT off, and nothing is known of what its other thread does. */
 static bool has_silent_sibling(const Cpu *cpu)
 {
@@ -51,25 +44,22 @@ static bool has_silent_sibling(const Cpu *cpu)
     return false;
 }
 
-/* The first core of each kind, or the first with two threads if there is one. */
-static void choose_cores(Machine *machine)
+/* CPUID may promise two threads with SMT off: only a processor that answered counts. */
+static void add_to_its_core(Machine *machine, Cpu *cpu)
 {
-    for (Cpu *cpu = cpus.all; cpu < cpus.all + cpus.count; cpu++) {
-        if (!cpu->started)
-            continue;
-        machine->started++;
-        unsigned i = 0;
-        while (i < machine->core_count &&
-               !identity_same_kind(&machine->cores[i].threads[0]->identity, &cpu->identity))
-            i++;
-        if (i == MAX_CORE_TYPES || machine->cores[i].threads[1])
-            continue;
-        Cpu *sibling = sibling_of(cpu);
-        if (i < machine->core_count && !sibling)
-            continue;
-        bool swap = sibling && sibling->identity.apic_id < cpu->identity.apic_id;
-        machine->cores[i] = (Core){.threads = {swap ? sibling : cpu, swap ? cpu : sibling}};
-        machine->core_count = MAX(machine->core_count, i + 1);
+    Core *core = machine->cores, *end = core + machine->core_count;
+    while (core < end &&
+           (core->threads[1] || !identity_same_core(&core->threads[0]->identity, &cpu->identity)))
+        core++;
+    machine->started++;
+    if (core == end) {
+        core->threads[0] = cpu;
+        machine->core_count++;
+    } else if (cpu->apic_id < core->threads[0]->apic_id) {
+        core->threads[1] = core->threads[0];
+        core->threads[0] = cpu;
+    } else {
+        core->threads[1] = cpu;
     }
 }
 
@@ -102,7 +92,7 @@ static void survey_core(Core *core)
 {
     static Survey survey;
     uint64_t busy = 0;
-    for (unsigned i = 0; i < (core->threads[1] ? 2U : 1U); i++) {
+    for (unsigned i = 0; i < core_threads(core); i++) {
         core->apic_ids[i] = core->threads[i]->apic_id;
         if (core->no_pmu)
             continue;
@@ -139,8 +129,14 @@ const char *cores_start(Machine *machine, const Platform *platform, const Librar
         !paging_map(platform->image, platform->image_size) ||
         !paging_map(stack - MIN(stack, STACK_REACH), 2 * STACK_REACH))
         return "out of memory";
+    machine->cores = platform_allocate(cpus.count * sizeof(Core));
+    if (!machine->cores)
+        return "out of memory";
     void *low_page = platform_low_page();
+    lacks_low_page = !low_page;
     traps_start();
+    identify(cpuid, &machine->identity);
+    cpu_choose_registers(&machine->identity);
 
     Cpu *boot = boot_cpu();
     cpu_enter(boot);
@@ -154,7 +150,9 @@ const char *cores_start(Machine *machine, const Platform *platform, const Librar
     machine->identity = boot->identity;
     machine->microcode = boot->microcode;
     machine->cpu_count = cpus.count;
-    choose_cores(machine);
+    for (Cpu *cpu = cpus.all; cpu < cpus.all + cpus.count; cpu++)
+        if (cpu->started)
+            add_to_its_core(machine, cpu);
     for (unsigned i = 0; i < machine->core_count; i++)
         survey_core(&machine->cores[i]);
     cpu_leave();
@@ -163,10 +161,26 @@ const char *cores_start(Machine *machine, const Platform *platform, const Librar
 
 void cores_log_silent(void)
 {
+    if (lacks_low_page && cpus.count > 1) {
+        log_say("note",
+                "the machine's firmware leaves no memory below 1 MiB, where other processors have to start");
+        return;
+    }
     for (unsigned i = 0, named = 0; i < cpus.count && named < SILENT_CPUS_NAMED; i++) {
         if (!cpus.all[i].started) {
             log_say("note", "the processor with APIC ID %u did not start", cpus.all[i].apic_id);
             named++;
         }
+    }
+}
+
+void cores_log_restarts(void)
+{
+    static unsigned named;
+    for (Cpu *cpu = cpus.all; cpu < cpus.all + cpus.count; cpu++) {
+        if (cpu->reported != cpu->restarts && (!cpu->started || named++ < RESTARTS_NAMED))
+            log_say("note", "the processor with APIC ID %u stopped answering, and %s", cpu->apic_id,
+                    cpu->started ? "was started again" : "was given up");
+        cpu->reported = cpu->restarts;
     }
 }

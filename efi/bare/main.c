@@ -4,13 +4,13 @@
 #include "bare/marker.h"
 #include "bare/thread.h"
 #include "bare/update.h"
+#include "boot/embedded.h"
 #include "lib/crc32.h"
 #include "run/describe.h"
 #include "run/log.h"
 #include "run/machine.h"
 #include "run/run.h"
 #include "x86/clock.h"
-#include "x86/uart.h"
 
 #define DRAINING_TIME (10 * MILLISECOND)
 
@@ -28,6 +28,11 @@ static const char *run(const Platform *platform, const Plan *plan, Attempt *atte
     bool resumable = marker_start(attempt, build_id, crc32_of(plan->text), boot);
     if (!run_begin(boot, attempt, NULL))
         return "error";
+    if (marker_is_searching())
+        log_say("note",
+                "boot %s did not finish, so this one marks each trial on the stick to find where it stops",
+                attempt->resumes);
+    smbios_read(platform->smbios, &machine.board);
     const char *failure = !resumable         ? "too many trials have hung or reset the machine"
                           : !threads_start() ? "out of memory"
                                              : cores_start(&machine, platform, &plan->updates);
@@ -53,8 +58,9 @@ void pmuvet_main(const Platform *platform)
     static Attempt attempt;
     screen_say("pmuvet, build %s", build_id);
     clock_start(platform->acpi_root);
-    Text text = run_builtin_plan();
-    platform_read_plan(&text);
+    Text text = embedded_plan(platform->image);
+    if (!text.length && !platform_read_plan(&text))
+        text = run_builtin_plan();
     const Plan *plan = run_open(text);
     console_start(platform, plan->uart);
     run_listen(plan->listen, &attempt);
@@ -62,6 +68,7 @@ void pmuvet_main(const Platform *platform)
     const char *status = run(platform, plan, &attempt);
     marker_finish();
     run_end(status);
-    uart_drain();
+    /* A host that has answered has the log, and nobody need read the screen. */
+    console_finish(plan->ending, attempt.run[0] ? 0 : plan->hold);
     platform_end(plan->ending);
 }

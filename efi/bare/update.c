@@ -1,5 +1,6 @@
 #include "bare/update.h"
 
+#include "run/cpu_list.h"
 #include "run/log.h"
 #include "x86/clock.h"
 #include "x86/microcode.h"
@@ -56,12 +57,34 @@ static const char *result(const Cpu *cpu)
     return (int32_t)cpu->microcode == cpu->update.revision ? "applied" : "refused";
 }
 
+static bool agree(const Cpu *a, const Cpu *b)
+{
+    return a->update.before == b->update.before && a->microcode == b->microcode && result(a) == result(b);
+}
+
+static void log_alike(const Cpu *first)
+{
+    cpu_list_clear();
+    for (const Cpu *cpu = first; cpu < cpus.all + cpus.count; cpu++)
+        if (agree(cpu, first))
+            cpu_list_add(cpu->apic_id);
+    while (cpu_list_left()) {
+        Line *line = log_begin("microcode");
+        cpu_list_print(line, "cpus", MAX_CPUS);
+        line_add(line, " before=0x%lx after=0x%lx result=%s", first->update.before, first->microcode,
+                 result(first));
+        log_commit();
+    }
+}
+
 void update_log(void)
 {
     for (const Cpu *cpu = cpus.all; cpu < cpus.all + cpus.count; cpu++) {
-        line_add(log_begin("microcode"), " cpu=%u before=0x%lx after=0x%lx result=%s", cpu->apic_id,
-                 cpu->update.before, cpu->microcode, result(cpu));
-        log_commit();
+        const Cpu *first = cpus.all;
+        while (!agree(first, cpu))
+            first++;
+        if (first == cpu)
+            log_alike(cpu);
     }
     screen_say("Microcode update: %s", result(boot_cpu()));
 }

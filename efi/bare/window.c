@@ -6,6 +6,7 @@
 #include "bare/thread.h"
 #include "run/handshake.h"
 #include "run/machine.h"
+#include "x86/clock.h"
 #include "x86/smp.h"
 
 Text machine_adapt_group(const Core *core, Group *group, Text fields, unsigned index)
@@ -45,6 +46,7 @@ Fault machine_run_tries(void (*tries)(void *), void *argument)
     cpu_enter(boot_cpu());
     Fault fault = cpu_guard(boot_cpu(), tries, argument) ? (Fault){0} : boot_cpu()->fault;
     cpu_leave();
+    cores_log_restarts();
     return fault;
 }
 
@@ -105,10 +107,26 @@ static void run_assignment(Cpu *cpu, void *argument)
     assignment->job(assignment->thread->window);
 }
 
+static void leave(Cpu *cpu, void *thread)
+{
+    (void)cpu;
+    thread_leave(thread);
+}
+
+/* INIT leaves the counters as they are, so a processor that was started again still has to undo its writes.
+ */
+static bool finish_assignment(Thread *thread)
+{
+    if (smp_join(thread->cpu, 2 * window_patience(thread->window)))
+        return true;
+    smp_run(thread->cpu, boot_cpu(), leave, thread, SECOND);
+    return false;
+}
+
 static bool run_assignments(Assignment *assignments, size_t count)
 {
     Cpu *boot = boot_cpu();
-    bool answered = true;
+    bool answered = true, posted[2] = {0};
     for (size_t i = 0; i < count; i++) {
         Cpu *cpu = assignments[i].thread->cpu;
         if (!cpu->started)
@@ -116,14 +134,14 @@ static bool run_assignments(Assignment *assignments, size_t count)
         cpu->foreign_nmis = cpu->stray_pmis = 0;
     }
     for (size_t i = count; i--;)
-        if (assignments[i].thread->cpu != boot)
-            smp_post(assignments[i].thread->cpu, run_assignment, &assignments[i]);
+        posted[i] = assignments[i].thread->cpu != boot &&
+                    smp_post(assignments[i].thread->cpu, run_assignment, &assignments[i]);
     for (size_t i = count; i--;)
         if (assignments[i].thread->cpu == boot)
             run_assignment(boot, &assignments[i]);
     for (size_t i = count; i--;)
         if (assignments[i].thread->cpu != boot)
-            answered &= smp_join(assignments[i].thread->cpu, KERNEL_TIME);
+            answered &= posted[i] && finish_assignment(assignments[i].thread);
     return answered;
 }
 

@@ -1,12 +1,16 @@
 /* The platform under GRUB on a BIOS machine: what Multiboot2 hands over. There are no files. */
 #include "boot/bios.h"
 
+#include "boot/embedded.h"
 #include "x86/registers.h"
+#include "x86/smbios.h"
 #include "x86/traps.h"
 
 enum { TAG_END, TAG_MODULE = 3, TAG_MEMORY = 6, TAG_OLD_RSDP = 14, TAG_RSDP = 15 };
 enum { MEMORY_FREE = 1 };
 
+#define BIOS_START       0xf0000
+#define BIOS_SIZE        0x10000
 #define LOW_MEMORY_START 0x8000
 #define LOW_MEMORY_END   0x80000 /* below any EBDA */
 
@@ -16,7 +20,7 @@ typedef struct {
 
 IN_ASSEMBLY extern const uint8_t image_start[], image_end[];
 
-static Extent handed_over, module, heap;
+static Extent image, handed_over, module, heap;
 
 /* The larger part of `free` beside `taken`. */
 static Extent beside(Extent free, Extent taken)
@@ -29,8 +33,7 @@ static Extent beside(Extent free, Extent taken)
 
 static Extent unused_part(Extent free)
 {
-    return beside(beside(beside(free, handed_over), module),
-                  (Extent){(uintptr_t)image_start, (uintptr_t)image_end});
+    return beside(beside(beside(free, handed_over), module), image);
 }
 
 static void *take(Extent *free, size_t size)
@@ -111,10 +114,13 @@ void bios_main(const uint8_t *information)
         else if (type == TAG_RSDP || (type == TAG_OLD_RSDP && !platform.acpi_root))
             platform.acpi_root = tag + 8;
     }
+    Text plan = embedded_plan((uintptr_t)image_start);
+    image = (Extent){(uintptr_t)image_start, MAX((uintptr_t)image_end, (uintptr_t)plan.start + plan.length)};
     if (memory)
         choose_heap(memory);
-    platform.image = (uintptr_t)image_start;
-    platform.image_size = (uintptr_t)image_end - platform.image;
+    platform.image = image.start;
+    platform.image_size = image.end - image.start;
+    platform.smbios = smbios_search((const uint8_t *)BIOS_START, BIOS_SIZE);
     traps_ignore_nmis();
     bios_board_start(platform.acpi_root);
     pmuvet_main(&platform);

@@ -1,6 +1,7 @@
-/* The platform on a BIOS machine: the PC's own screen, timer, reset and power switch. */
+/* The platform on a BIOS machine: the PC's own screen, keyboard, clocks, reset and power switch. */
 #include "boot/bios.h"
 #include "x86/acpi.h"
+#include "x86/clock.h"
 #include "x86/instructions.h"
 
 enum { COLUMNS = 80, ROWS = 25, GREY_ON_BLACK = 0x0700 };
@@ -8,6 +9,20 @@ enum { PIT_CHANNEL_2 = 0x42, PIT_COMMAND = 0x43, PIT_2_ONE_SHOT = 0xb0, PIT_HZ =
 enum { PIC_MASK = 0x21 };
 enum { PORT_B = 0x61, PORT_B_GATE = 0x01, PORT_B_SETTINGS = 0x0c, PORT_B_OUTPUT = 0x20 };
 enum { RESET_CONTROL = 0xcf9, RESET_HARD = 0x06, KEYBOARD_COMMAND = 0x64, KEYBOARD_RESET = 0xfe };
+enum { KEYBOARD_DATA = 0x60, KEYBOARD_HAS_DATA = 0x01, KEY_RELEASED = 0x80 };
+/* The real-time clock's registers, as in Linux's include/linux/mc146818rtc.h. */
+enum { RTC_INDEX = 0x70, RTC_DATA = 0x71 };
+enum {
+    RTC_SECOND = 0,
+    RTC_MINUTE = 2,
+    RTC_HOUR = 4,
+    RTC_DAY = 7,
+    RTC_MONTH = 8,
+    RTC_YEAR = 9,
+    RTC_A = 10,
+    RTC_B = 11
+};
+enum { RTC_A_UPDATING = 0x80, RTC_B_BINARY = 0x04, RTC_READS = 10000, RTC_CENTURY = 2000 };
 enum { PM1_ACPI_MODE = 0x0001, PM1_SLEEP_SHIFT = 10, PM1_SLEEP_FIELD = 0x1c00, PM1_SLEEP_NOW = 0x2000 };
 
 #define SCREEN      ((volatile uint16_t *)0xb8000)
@@ -54,13 +69,44 @@ void platform_delay_us(unsigned microseconds)
     }
 }
 
+static uint8_t rtc_read(uint8_t index)
+{
+    outb(RTC_INDEX, index);
+    return inb(RTC_DATA);
+}
+
+static unsigned rtc_number(uint8_t index)
+{
+    uint8_t value = rtc_read(index);
+    return rtc_read(RTC_B) & RTC_B_BINARY ? value : value / 16 * 10 + value % 16;
+}
+
+Date platform_date(void)
+{
+    for (int i = 0; i < RTC_READS; i++)
+        if (!(rtc_read(RTC_A) & RTC_A_UPDATING))
+            return (Date){RTC_CENTURY + rtc_number(RTC_YEAR),
+                          rtc_number(RTC_MONTH),
+                          rtc_number(RTC_DAY),
+                          rtc_number(RTC_HOUR),
+                          rtc_number(RTC_MINUTE),
+                          rtc_number(RTC_SECOND)};
+    return (Date){0};
+}
+
+/* Without a controller both ports read as all ones, which is no key. */
+bool platform_key_pressed(void)
+{
+    return inb(KEYBOARD_COMMAND) & KEYBOARD_HAS_DATA && !(inb(KEYBOARD_DATA) & KEY_RELEASED);
+}
+
 static void power_off(const AcpiPower *power)
 {
     if (!power->can_sleep)
         return;
     if (!(inw(power->control[0]) & PM1_ACPI_MODE) && power->command) {
         outb(power->command, power->acpi_enable);
-        platform_delay_us(SETTLING_US);
+        clock_delay(SETTLING_US);
     }
     for (int i = 0; i < 2 && power->control[i]; i++)
         outw(power->control[i],
@@ -76,7 +122,7 @@ static void reboot(const AcpiPower *power)
         {power->reset, power->reset_value}, {KEYBOARD_COMMAND, KEYBOARD_RESET}, {RESET_CONTROL, RESET_HARD}};
     for (size_t i = !power->reset; i < LENGTH(ways); i++) {
         outb(ways[i].port, ways[i].value);
-        platform_delay_us(SETTLING_US);
+        clock_delay(SETTLING_US);
     }
 }
 

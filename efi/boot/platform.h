@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/date.h"
 #include "lib/text.h"
 
 typedef enum { END_WAIT, END_POWEROFF, END_REBOOT } Ending;
@@ -11,7 +12,7 @@ typedef enum { END_WAIT, END_POWEROFF, END_REBOOT } Ending;
 typedef struct {
     const char *name; /* how the machine booted */
     char firmware[80];
-    const void *acpi_root;
+    const void *acpi_root, *smbios; /* NULL if there is none */
     uintptr_t image;
     size_t image_size;
 } Platform;
@@ -21,11 +22,14 @@ _Noreturn void pmuvet_main(const Platform *platform);
 
 /* Zeroed pages below 4 GiB, or NULL. */
 void *platform_allocate(size_t size);
-/* An executable page below 1 MiB, or NULL. */
+/* A page below 1 MiB, or NULL. If none is free, it is one that the firmware uses for itself. */
 void *platform_low_page(void);
 
 void platform_delay_us(unsigned microseconds);
+Date platform_date(void);
 void platform_print(const char *line);
+/* Whether a key has been pressed since the last call. */
+bool platform_key_pressed(void);
 
 /* False if there is no plan file. One that cannot be read gives a plan whose `start` is NULL. */
 bool platform_read_plan(Text *plan);

@@ -2,9 +2,15 @@
 #include "boot/uefi.h"
 
 #include "boot/platform.h"
+#include "x86/clock.h"
 
 #define BELOW_4_GIB 0xffffffffULL
 #define BELOW_EBDA  0x9efffULL
+/* The memory map grows by the allocation that is to hold it. */
+#define MAP_GROWTH 1024
+
+/* A stick says that it has written what is still in its cache. */
+#define STICK_CACHE_TIME SECOND
 
 static EFI_SYSTEM_TABLE *system_table;
 
@@ -21,10 +27,45 @@ void *platform_allocate(size_t size)
     return allocate(size, EfiLoaderData, BELOW_4_GIB);
 }
 
+/* Some firmware gives all of it to boot services (Linux's arch/x86/platform/efi/quirks.c). */
+static void *low_page_in_use(void)
+{
+    UINTN size = 0, key, step;
+    UINT32 version;
+    system_table->BootServices->GetMemoryMap(&size, NULL, &key, &step, &version);
+    uint8_t *map = platform_allocate(size += MAP_GROWTH);
+    if (!map ||
+        EFI_ERROR(system_table->BootServices->GetMemoryMap(&size, (void *)map, &key, &step, &version)))
+        return NULL;
+    for (size_t at = 0; at + step <= size; at += step) {
+        const EFI_MEMORY_DESCRIPTOR *entry = (const void *)(map + at);
+        uint64_t page = MAX(entry->PhysicalStart, PAGE_SIZE);
+        if (entry->Type >= EfiLoaderCode && entry->Type <= EfiBootServicesData && page < BELOW_EBDA &&
+            page < entry->PhysicalStart + entry->NumberOfPages * PAGE_SIZE)
+            return (void *)page;
+    }
+    return NULL;
+}
+
 void *platform_low_page(void)
 {
     /* Not code to the firmware, which might map that read-only: only pmuvet's own page tables run it. */
-    return allocate(PAGE_SIZE, EfiLoaderData, BELOW_EBDA);
+    void *page = allocate(PAGE_SIZE, EfiLoaderData, BELOW_EBDA);
+    return page ? page : low_page_in_use();
+}
+
+Date platform_date(void)
+{
+    EFI_TIME now;
+    if (EFI_ERROR(system_table->RuntimeServices->GetTime(&now, NULL)))
+        return (Date){0};
+    return (Date){now.Year, now.Month, now.Day, now.Hour, now.Minute, now.Second};
+}
+
+bool platform_key_pressed(void)
+{
+    EFI_INPUT_KEY key;
+    return system_table->ConIn && !EFI_ERROR(system_table->ConIn->ReadKeyStroke(system_table->ConIn, &key));
 }
 
 void platform_delay_us(unsigned microseconds)
@@ -47,7 +88,8 @@ void platform_print(const char *line)
 
 void platform_end(Ending ending)
 {
-    uefi_files_stop();
+    if (uefi_files_stop() && ending != END_WAIT)
+        clock_delay(STICK_CACHE_TIME);
     if (ending != END_WAIT)
         system_table->RuntimeServices->ResetSystem(ending == END_REBOOT ? EfiResetCold : EfiResetShutdown,
                                                    EFI_SUCCESS, 0, NULL);
@@ -84,6 +126,9 @@ EFI_STATUS efi_main(EFI_HANDLE handle, EFI_SYSTEM_TABLE *table)
     platform.acpi_root = find_table((EFI_GUID)ACPI_20_TABLE_GUID);
     if (!platform.acpi_root)
         platform.acpi_root = find_table((EFI_GUID)ACPI_TABLE_GUID);
+    platform.smbios = find_table((EFI_GUID)SMBIOS3_TABLE_GUID);
+    if (!platform.smbios)
+        platform.smbios = find_table((EFI_GUID)SMBIOS_TABLE_GUID);
     const CHAR16 *vendor = table->FirmwareVendor;
     for (size_t i = 0; vendor && vendor[i] && i < sizeof platform.firmware - 1; i++)
         platform.firmware[i] = (char)(vendor[i] <= '~' ? vendor[i] : '?');

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <efi.h>
+#include <stdbool.h>
 
 /* Opens the volume that pmuvet was loaded from: the first file system found may be an internal disk. */
 void uefi_files_start(EFI_BOOT_SERVICES *services, EFI_HANDLE device);
-void uefi_files_stop(void);
+/* Whether there was a log to close. */
+bool uefi_files_stop(void);

@@ -19,13 +19,15 @@ void uefi_files_start(EFI_BOOT_SERVICES *services, EFI_HANDLE device)
         volume = NULL;
 }
 
-void uefi_files_stop(void)
+bool uefi_files_stop(void)
 {
+    bool had_log = log_file;
     if (log_file)
         log_file->Close(log_file);
     if (marker_file)
         marker_file->Close(marker_file);
     log_file = marker_file = NULL;
+    return had_log;
 }
 
 static EFI_FILE *open_file(const char *path, UINT64 mode, UINT64 attributes)

@@ -29,6 +29,15 @@ unsigned tally_most_frequent(const Tally *tally)
     return best;
 }
 
+bool tally_equal(const Tally *a, const Tally *b)
+{
+    unsigned matched = 0;
+    for (unsigned i = 0; i < a->rows; i++)
+        for (unsigned j = 0; j < b->rows; j++)
+            matched += a->counts[i] == b->counts[j] && same(&a->tuples[i], &b->tuples[j]);
+    return matched == a->rows && matched == b->rows;
+}
+
 static void print_item(Line *line, const char *key, bool first, const int64_t *values, unsigned width,
                        uint64_t times)
 {

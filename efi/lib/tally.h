@@ -26,6 +26,8 @@ typedef struct {
 /* Returns the tuple's row, or -1 if it is new and the tally is full. */
 int tally_add(Tally *tally, const Tuple *tuple);
 unsigned tally_most_frequent(const Tally *tally);
+/* Whatever the order of their rows. */
+bool tally_equal(const Tally *a, const Tally *b);
 
 /* Each prints ` key=...`, or nothing if there is nothing to say. */
 void tally_print(const Tally *tally, Line *line, const char *key);

@@ -130,6 +130,7 @@ static Validity count_both(Trial *trial, Outcome *outcome)
             return invalid;
     }
     outcome->observed = values[LONG_WINDOW] - values[SHORT_WINDOW];
+    outcome->moved = values[SHORT_WINDOW] && values[LONG_WINDOW];
     outcome->deviates = outcome->known && outcome->observed != outcome->expected;
     return VALID;
 }

@@ -97,7 +97,9 @@ static Outcome assess(const Window *window)
     int64_t seen = window->overflow_count + window->stray_pmis;
     totals.seen += seen;
     totals.wrapped += window->end.wrapped;
-    return outcome_of_sampling(seen, seen - proper, lost, unflagged, storm);
+    Outcome outcome = outcome_of_sampling(seen, seen - proper, lost, unflagged, storm);
+    outcome.moved |= window->end.wrapped;
+    return outcome;
 }
 
 static Validity try_once(Trial *trial, Outcome *outcome)

@@ -25,6 +25,7 @@ Outcome outcome_of_sampling(int64_t seen, int64_t surplus, int64_t lost, int64_t
         .expected = seen - surplus + lost,
         .observed = seen,
         .deviates = surplus || lost,
+        .moved = seen,
     };
     while (outcome.tuple.width > 1 && !outcome.tuple.values[outcome.tuple.width - 1])
         outcome.tuple.width--;

@@ -27,6 +27,10 @@ static const Name need_names[] = {
 static const Name ending_names[] = {
     {"wait", END_WAIT}, {"poweroff", END_POWEROFF}, {"reboot", END_REBOOT}, {0}};
 static const Domain needs = {need_names, 0, 0}, endings = {ending_names, 0, 0};
+static const Name core_names[] = {{"all", ALL_CORES}, {0}};
+static const Name scope_names[] = {{"core", false}, {"all", true}, {0}};
+const Domain core_numbers = {core_names, 0, UINT16_MAX};
+static const Domain scopes = {scope_names, 0, 0};
 static const Domain bauds = {NULL, 1200, FASTEST_BAUD};
 static const Domain formats = {NULL, 1, 1}, cpuid_values = {NULL, 0, 0xfff}, seconds = {NULL, 0, 1000000000};
 
@@ -42,6 +46,8 @@ static const struct {
     {"plan", "uart", .domain = NULL},
     {"plan", "baud", .domain = &bauds},
     {"plan", "listen", .domain = &seconds},
+    {"plan", "hold", .domain = &seconds},
+    {"plan", "cores", &core_numbers, .list = true},
     {"microcode", "hex", .required = true},
     {"cpu", "name", .required = true},
     {"cpu", "vendor", .domain = NULL},
@@ -55,6 +61,7 @@ static const struct {
     {"check", "cpus", .domain = NULL},
     {"check", "needs", &needs, .list = true},
     {"check", "soak", .domain = &seconds},
+    {"check", "on", .domain = &scopes},
 };
 
 static Mistake check_field(Text word, Text key, Text value)
@@ -136,6 +143,8 @@ static bool read_settings(Plan *plan, Text fields)
     plan->id = plan_field(fields, "id");
     plan->ending = list_at(&endings, plan_field(fields, "end"), 0);
     plan->listen = list_at(&seconds, plan_field(fields, "listen"), 0);
+    plan->hold = list_at(&seconds, plan_field(fields, "hold"), 0);
+    plan->cores = plan_field(fields, "cores");
     bool understood = read_port(plan_field(fields, "uart"), &plan->uart);
     plan->uart.baud = list_at(&bauds, plan_field(fields, "baud"), 0);
     return understood;
@@ -162,10 +171,7 @@ Mistake plan_open(Plan *plan, Text text, Library kernels, Library updates, unsig
 static bool allows(Text fields, const char *key, uint64_t value)
 {
     Text list = plan_field(fields, key);
-    for (uint64_t i = list_length(&cpuid_values, list); i--;)
-        if (list_at(&cpuid_values, list, i) == value)
-            return true;
-    return !list.start;
+    return !list.start || list_has(&cpuid_values, list, value);
 }
 
 void plan_name_cpu(const Plan *plan, const Identity *identity, Traits *traits)

@@ -7,12 +7,15 @@
 
 #define MAX_GROUPS       64
 #define MAX_KERNELS_SIZE BIT(20)
+#define ALL_CORES        UINT32_MAX
+
+extern const Domain core_numbers;
 
 typedef struct {
-    Text text, id;
+    Text text, id, cores;
     Ending ending;
     Port uart;
-    uint64_t listen;
+    uint64_t listen, hold;    /* in seconds */
     Library kernels, updates; /* the second is of microcode */
 } Plan;
 

@@ -120,3 +120,14 @@ uint64_t list_at(const Domain *domain, Text list, uint64_t index)
     }
     return 0;
 }
+
+bool list_has(const Domain *domain, Text list, uint64_t value)
+{
+    while (list.length) {
+        Run run = parse_item(domain, text_split(&list, ","));
+        uint64_t beyond = value - run.first;
+        if (run.count && value >= run.first && beyond % run.step == 0 && beyond / run.step < run.count)
+            return true;
+    }
+    return false;
+}

@@ -52,3 +52,4 @@ const char *domain_name(const Domain *domain, uint64_t value);
 /* The number of values in a list such as "1,5,16..99:4", or 0 if any part of it is wrong. */
 uint64_t list_length(const Domain *domain, Text list);
 uint64_t list_at(const Domain *domain, Text list, uint64_t index);
+bool list_has(const Domain *domain, Text list, uint64_t value);

@@ -1,5 +1,6 @@
 #include "run/checks.h"
 
+#include "run/every_cpu.h"
 #include "run/log.h"
 #include "run/machine.h"
 #include "run/trial.h"
@@ -16,6 +17,7 @@ typedef struct {
 
 typedef struct {
     Text id;
+    const Machine *machine; /* NULL unless it runs on every processor */
     Sweep sweeps[MAX_GROUPS];
     unsigned sweep_count;
     uint64_t trials, soak;
@@ -110,14 +112,24 @@ static Point next_point(Sweep *sweep, const Core *core)
     return group_point(&sweep->group, sweep->known_point);
 }
 
-static void remember_deviation(const Check *check, const Trial *trial, const Outcome *outcome)
+static void remember_deviation(const Check *check, const Trial *trial, const Verdict *verdict)
 {
     static Line line;
     line_clear(&line);
-    line_add(&line, "  %.*s", TEXT_ARGS(check->id));
+    line_add(&line, "  %.*s cpu=%u", TEXT_ARGS(check->id), verdict->apic_id);
     trial_print_point(trial, &line);
-    line_add(&line, ": expected %ld, observed %ld", outcome->expected, outcome->observed);
+    line_add(&line, ": expected %ld, observed %ld", verdict->example.expected, verdict->example.observed);
     __builtin_memcpy(deviations[deviation_count++], line.text, MIN(line.length, sizeof deviations[0] - 1));
+}
+
+static Verdict run_trial(const Check *check, Trial *trial, uint64_t until)
+{
+    if (!machine_begin_trial(trial->number)) {
+        trial_log_lost(trial);
+        return (Verdict){0};
+    }
+    return check->machine ? every_cpu_run(check->machine, trial, until)
+                          : trial_run_tries(trial, until, trial_log);
 }
 
 static void run_trials(Check *check, const Core *core, Score *score)
@@ -128,18 +140,21 @@ static void run_trials(Check *check, const Core *core, Score *score)
     unsigned examples = 0;
     while (score->trials < check->trials) {
         Sweep *sweep = furthest_behind(check);
-        trial = (Trial){
-            .core = core, .group = &sweep->group, .group_number = sweep->number, .number = ++numbered};
+        trial = (Trial){.core = core,
+                        .group = &sweep->group,
+                        .group_number = sweep->number,
+                        .number = ++numbered,
+                        .repeats = sweep->group.repeats};
         trial.point = next_point(sweep, core);
         sweep->done++;
         score->trials++;
 
         Verdict verdict =
-            trial_run(&trial, check->soak ? start + check->soak / check->trials * score->trials : 0);
+            run_trial(check, &trial, check->soak ? start + check->soak / check->trials * score->trials : 0);
         score->invalid += !verdict.valid;
         score->deviating += verdict.deviates;
         if (verdict.deviates && examples++ < 2 && deviation_count < LENGTH(deviations))
-            remember_deviation(check, &trial, &verdict.example);
+            remember_deviation(check, &trial, &verdict);
         if (clock_wall_us() - shown > PROGRESS_INTERVAL) {
             shown = clock_wall_us();
             screen_say("%.*s: %lu of %lu", TEXT_ARGS(check->id), score->trials, check->trials);
@@ -148,10 +163,11 @@ static void run_trials(Check *check, const Core *core, Score *score)
 }
 
 /* `reader` stands after the check's line. */
-static bool run_check(const Plan *plan, const Core *core, const PlanLine *head, PlanReader reader,
-                      Score *total)
+static bool run_check(const Plan *plan, const Machine *machine, const Core *core, const PlanLine *head,
+                      PlanReader reader, Score *total)
 {
     static Check check;
+    check.machine = machine;
     Text skip = plan_is_for(head, &core->traits) ? plan_unmet_need(head, &core->traits) : text_of("cpu");
     check.id = plan_field(head->fields, "id");
     check.trials = check.sweep_count = 0;
@@ -178,23 +194,26 @@ static bool run_check(const Plan *plan, const Core *core, const PlanLine *head, 
     line_add_printable(record, check.id);
     line_add(record, " records=%lu", log_count() - first_record);
     log_commit();
-    if (score.trials) {
-        machine_flush_log();
+    if (score.trials)
         screen_say("%.*s: %lu trials, %lu deviating, %lu invalid", TEXT_ARGS(check.id), score.trials,
                    score.deviating, score.invalid);
-    }
     total->trials += score.trials;
     total->deviating += score.deviating;
     total->invalid += score.invalid;
     return true;
 }
 
-bool checks_run(const Plan *plan, const Core *core, Score *score)
+bool checks_run(const Plan *plan, const Machine *machine, const Core *core, Duties duties, Score *score)
 {
     PlanReader reader = plan_reader(plan->text);
-    for (PlanLine line; plan_next_line(&reader, &line);)
-        if (text_is(line.word, "check") && !run_check(plan, core, &line, reader, score))
+    for (PlanLine line; plan_next_line(&reader, &line);) {
+        if (!text_is(line.word, "check"))
+            continue;
+        bool on_all = text_is(plan_field(line.fields, "on"), "all");
+        if ((on_all ? duties.every_cpu : duties.own) &&
+            !run_check(plan, on_all ? machine : NULL, core, &line, reader, score))
             return false;
+    }
     return true;
 }
 

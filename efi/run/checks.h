@@ -1,14 +1,14 @@
 /* Runs the plan's checks on one core, and keeps the tally that the screen shows. */
 #pragma once
 
-#include "run/core.h"
+#include "run/choice.h"
 
 typedef struct {
     uint64_t trials, deviating, invalid;
 } Score;
 
 /* False if the plan asks for more than fits; that has been logged. */
-bool checks_run(const Plan *plan, const Core *core, Score *score);
+bool checks_run(const Plan *plan, const Machine *machine, const Core *core, Duties duties, Score *score);
 
 /* Shows the first few deviations again, as the checks' progress has scrolled by. */
 void checks_show_deviations(void);

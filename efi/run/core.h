@@ -3,8 +3,9 @@
 
 #include "plan/plan.h"
 #include "run/gaps.h"
+#include "x86/smbios.h"
 
-#define MAX_CORE_TYPES 4
+#define MAX_CPUS 8192
 
 /* What the machine's way into and out of a kernel adds, beyond the kernel's own `once`. */
 typedef struct {
@@ -16,6 +17,8 @@ typedef struct {
 typedef struct {
     struct Cpu *threads[2]; /* each machine has its own `struct Cpu`. The second is NULL without a sibling */
     uint32_t apic_ids[2];
+    uint32_t os_numbers[2]; /* under Linux */
+    unsigned number;        /* as the plan's `cores` has it. A core of four threads is two with one number */
     Pmu pmu;
     const char *no_pmu; /* the reason */
     Traits traits;
@@ -30,6 +33,17 @@ typedef struct {
     Identity identity;
     uint64_t microcode;
     unsigned cpu_count, started;
-    Core cores[MAX_CORE_TYPES]; /* one of each kind */
+    Core *cores; /* all that have a thread to run on, in the order of their APIC IDs */
     unsigned core_count;
+    Board board;
 } Machine;
+
+static inline unsigned core_threads(const Core *core)
+{
+    return core->threads[1] ? 2 : 1;
+}
+
+static inline bool core_same_kind(const Core *a, const Core *b)
+{
+    return identity_same_kind(&a->pmu.identity, &b->pmu.identity);
+}

@@ -5,6 +5,7 @@
 #include "run/core.h"
 
 void describe_machine(const Machine *machine);
+void describe_processors(const Machine *machine);
 void describe_core(const Core *core);
 
 /* Adds a counter's name, as the plan writes it. */

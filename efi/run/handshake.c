@@ -1,6 +1,7 @@
 #include "run/handshake.h"
 
 #include "run/machine.h"
+#include "x86/clock.h"
 #include "x86/instructions.h"
 
 enum { ORDER_NONE, ORDER_GO, ORDER_HALT, ORDER_STOP };
@@ -12,13 +13,13 @@ enum { STATE_NONE, STATE_READY, STATE_RUNNING, STATE_FINISHED, STATE_CLOSED, STA
 
 static bool answer_and_wait(Window *window, uint32_t state, uint32_t order)
 {
-    return signal_and_wait(&window->state, state, &window->order, order, clock_deadline(KERNEL_TIME),
-                           &window->beats);
+    return signal_and_wait(&window->state, state, &window->order, order,
+                           clock_deadline(window_patience(window)), &window->beats);
 }
 
 static bool repeat_kernel(Window *window)
 {
-    uint64_t deadline = clock_deadline(KERNEL_TIME);
+    uint64_t deadline = clock_deadline(window_patience(window));
     flag_set(&window->state, STATE_READY);
     while (flag_get(&window->order) < ORDER_STOP) {
         thread_run(&window->other, window->group->sibling_kernel, window->sibling_turns);
@@ -100,7 +101,7 @@ static bool sibling_beats(Window *window)
     Flag unused = 0;
     return sibling_is(window, STATE_READY) &&
            signal_and_wait(&unused, 0, &window->beats, flag_get(&window->beats) + 1,
-                           clock_deadline(KERNEL_TIME), &unused) &&
+                           clock_deadline(window_patience(window)), &unused) &&
            sibling_is(window, STATE_READY);
 }
 
@@ -113,7 +114,7 @@ static bool wide_window(Window *window)
     bool in_step = order_and_wait(window, ORDER_GO, STATE_RUNNING, ANSWER_TIME);
     if (window->sibling_state == SIBLING_PAIRED) {
         thread_run(thread, kernel, window->turns);
-        in_step &= order_and_wait(window, ORDER_GO, STATE_FINISHED, KERNEL_TIME);
+        in_step &= order_and_wait(window, ORDER_GO, STATE_FINISHED, window_patience(window));
     } else {
         uint64_t together = window->turns * window->point->at[AXIS_SHARE] / 100;
         thread_run(thread, kernel, together);

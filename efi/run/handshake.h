@@ -5,10 +5,6 @@
 #pragma once
 
 #include "run/window.h"
-#include "x86/clock.h"
-
-/* For a wait that spans the other thread's kernel. */
-#define KERNEL_TIME (600 * SECOND)
 
 void handshake_measurer(Window *window);
 void handshake_sibling(Window *window);

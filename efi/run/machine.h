@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/date.h"
 #include "lib/line.h"
 #include "run/window.h"
 
@@ -18,8 +19,11 @@ void machine_listen(bool listening);
 void machine_send(Text text);
 /* A byte that has arrived, or -1. */
 int machine_receive(void);
+/* A record may wait in memory for a while, unless the log is flushed. */
 void machine_log(Text record);
 void machine_flush_log(void);
+
+Date machine_date(void);
 
 /* Add the machine's own fields to the `machine` and `core` records. */
 void machine_describe(Line *line);

@@ -93,13 +93,25 @@ bool run_begin(uint32_t boot, const Attempt *attempt, const char *runner)
 const char *run_cores(Machine *machine)
 {
     const char *status = "no-pmu";
+    uint64_t missing;
+    choice_number_cores(machine);
+    describe_processors(machine);
     machine_flush_log();
-    for (Core *core = machine->cores; core < machine->cores + machine->core_count; core++) {
+    if (!choice_is_possible(&plan, machine, &missing)) {
+        log_say("error", "there is no core %lu: the last here is core %u", missing,
+                machine->cores[machine->core_count - 1].number);
+        return "error";
+    }
+    for (Core *core = machine->cores; core < machine->cores + machine->core_count; core++)
         plan_name_cpu(&plan, &core->pmu.identity, &core->traits);
+    for (Core *core = machine->cores; core < machine->cores + machine->core_count; core++) {
+        Duties duties = choice_duties(&plan, machine, core);
+        if (!duties.own && !duties.every_cpu)
+            continue;
         describe_core(core);
         if (core->no_pmu)
             continue;
-        if (!checks_run(&plan, core, &score))
+        if (!checks_run(&plan, machine, core, duties, &score))
             return "error";
         status = "complete";
     }
@@ -115,5 +127,4 @@ void run_end(const char *status)
     screen_say("Finished (%s): %lu trials, %lu deviating, %lu invalid.", status, score.trials,
                score.deviating, score.invalid);
     checks_show_deviations();
-    screen_say("For verdicts, give the log to `pmuvet report`.");
 }

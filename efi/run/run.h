@@ -15,7 +15,7 @@ void run_listen(uint64_t seconds, Attempt *attempt);
 /* Starts the log. `runner` is NULL for the firmware. False if the plan has a mistake, which is logged. */
 bool run_begin(uint32_t boot, const Attempt *attempt, const char *runner);
 
-/* Runs the checks on each of the cores. Returns the status for run_end. */
+/* Runs the checks on the cores that the plan chooses. Returns the status for run_end. */
 const char *run_cores(Machine *machine);
 void run_end(const char *status);
 

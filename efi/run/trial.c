@@ -122,9 +122,7 @@ static Fault dry_run(const Trial *trial)
     if (endless_group == trial->group_number)
         return (Fault){.happened = true, .vector = VECTOR_ALARM};
     Window *window = window_prepare(trial->core, group, &trial->point, 2, false);
-    uint64_t instructions = group->kernel->per_turn[COUNTS_INSTRUCTIONS] * window->turns +
-                            group->sibling_kernel->per_turn[COUNTS_INSTRUCTIONS] * window->sibling_turns;
-    Fault fault = machine_dry_run(window, DRY_RUN_TIME + instructions);
+    Fault fault = machine_dry_run(window, DRY_RUN_TIME + window_instructions(window));
     if (fault.happened && fault.vector == VECTOR_ALARM)
         endless_group = trial->group_number;
     return fault;
@@ -166,21 +164,20 @@ static void fill_record(void *argument)
         /* Counts that differ every time cannot be added up: soaking them would only flood the log. */
         bool soaking = progress->until && clock_wall_us() < progress->until &&
                        (trial->totals.tries.rows < TALLY_ROWS || trial->totals.outcomes[0].known);
-        progress->finished = progress->tries >= trial->group->repeats && !soaking;
+        progress->finished = progress->tries >= trial->repeats && !soaking;
     }
 }
 
-Verdict trial_run(Trial *trial, uint64_t until)
+Verdict trial_run_tries(Trial *trial, uint64_t until, void (*report)(const Trial *trial))
 {
     Progress progress = {.trial = trial, .until = until};
-    trial->lost = !machine_begin_trial(trial->number);
-    if (trial->lost)
-        trial_log(trial);
-    while (!progress.finished && !trial->fault.happened && !trial->lost) {
+    while (!progress.finished && !trial->fault.happened) {
         Fault fault = machine_run_tries(fill_record, &progress);
         if (fault.happened)
             trial->fault = fault;
-        trial_log(trial);
+        report(trial);
     }
+    progress.verdict.tries = progress.tries;
+    progress.verdict.apic_id = trial->setting.apic_id;
     return progress.verdict;
 }

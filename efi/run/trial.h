@@ -10,6 +10,7 @@ typedef struct {
     bool known; /* there is an expectation */
     int64_t expected, observed;
     bool deviates;
+    bool moved; /* the counter was seen to count */
 } Outcome;
 
 /* What goes into one record, whatever the measure. */
@@ -26,8 +27,7 @@ typedef struct {
     const Core *core;
     const Group *group;
     unsigned group_number;
-    uint64_t number;
-    bool lost; /* it hung or reset the machine in an earlier boot */
+    uint64_t number, repeats;
     Point point;
 
     Totals totals;
@@ -41,14 +41,23 @@ typedef struct {
 /* How a trial turned out, for the screen and the `end` record. */
 typedef struct {
     bool valid, deviates;
-    Outcome example; /* one that deviates, if any does */
+    uint64_t tries;
+    Outcome example;  /* one that deviates, if any does */
+    uint32_t apic_id; /* of the example */
 } Verdict;
 
-/* Runs the group's repeats, and more until `until` on the wall clock, and logs the result. */
-Verdict trial_run(Trial *trial, uint64_t until);
+/* Runs its repeats, and more until `until` on the wall clock. `report` gets what makes up each record. */
+Verdict trial_run_tries(Trial *trial, uint64_t until, void (*report)(const Trial *trial));
 
 /* For the measures: runs a window and notes its evidence. */
 Validity trial_run_window(Trial *trial, Window *window, WindowKind kind);
 
 void trial_print_point(const Trial *trial, Line *line);
 void trial_log(const Trial *trial);
+/* For one that hung or reset the machine in an earlier boot. */
+void trial_log_lost(const Trial *trial);
+
+/* The parts of trial_log: the record's start, all the rest but `redone`, and a tally such as that one. */
+Line *trial_begin_record(const Trial *trial);
+void trial_print(const Trial *trial, Line *line);
+void trial_print_reasons(const uint64_t *counts, Line *line, const char *key);

@@ -62,7 +62,7 @@ static void print_result(const Trial *trial, Line *line)
     tally_print(&totals->tries, line, "tries");
 }
 
-static void print_reasons(const uint64_t *counts, Line *line, const char *key)
+void trial_print_reasons(const uint64_t *counts, Line *line, const char *key)
 {
     static const char *const names[INVALID_FAULT] = {
         [INVALID_SMI] = "smi",
@@ -107,22 +107,44 @@ static void print_fault(const Trial *trial, Line *line)
         line_add(line, " fault=%u:0x%lx", fault->vector, fault->rip);
 }
 
-void trial_log(const Trial *trial)
+Line *trial_begin_record(const Trial *trial)
 {
     Line *line = log_begin("trial");
     line_add(line, " g=%u n=%lu", trial->group_number, trial->number);
+    return line;
+}
+
+static void print_parts(const Trial *trial, Line *line, bool with_redone)
+{
     trial_print_point(trial, line);
     print_conditions(trial, line);
     if (trial->totals.tries.rows)
         print_result(trial, line);
     print_smi_watch(trial, line);
-    print_reasons(trial->totals.redone, line, "redone");
-    print_reasons(trial->totals.invalid, line, "invalid");
-    if (trial->lost)
-        line_add(line, " fault=reset");
+    if (with_redone)
+        trial_print_reasons(trial->totals.redone, line, "redone");
+    trial_print_reasons(trial->totals.invalid, line, "invalid");
     if (trial->fault.happened)
         print_fault(trial, line);
     if (trial->totals.tries.rows)
         measure_of(trial->group)->print(trial, line);
+}
+
+void trial_print(const Trial *trial, Line *line)
+{
+    print_parts(trial, line, false);
+}
+
+void trial_log(const Trial *trial)
+{
+    print_parts(trial, trial_begin_record(trial), true);
+    log_commit();
+}
+
+void trial_log_lost(const Trial *trial)
+{
+    Line *line = trial_begin_record(trial);
+    trial_print_point(trial, line);
+    line_add(line, " fault=reset");
     log_commit();
 }

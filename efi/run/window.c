@@ -5,6 +5,11 @@
 #include "run/machine.h"
 #include "x86/clock.h"
 
+/* A window's patience: the slowest instructions, such as those that leave a guest, take microseconds. */
+#define LEAST_PATIENCE       (5 * SECOND)
+#define INSTRUCTION_PATIENCE 20
+#define MOST_PATIENCE        (600 * SECOND)
+
 static Slot subject_slot(const Core *core, const Group *group, const Point *point)
 {
     const Driver *driver = core->pmu.driver;
@@ -82,6 +87,19 @@ bool window_is_possible(const Core *core, const Group *group, const Point *point
     if (!*objection)
         *objection = lacking_field(&core->pmu, &window->other);
     return !*objection && machine_can_run(window, objection);
+}
+
+uint64_t window_instructions(const Window *window)
+{
+    const Group *group = window->group;
+    return group->kernel->per_turn[COUNTS_INSTRUCTIONS] * window->turns +
+           group->sibling_kernel->per_turn[COUNTS_INSTRUCTIONS] * window->sibling_turns;
+}
+
+uint64_t window_patience(const Window *window)
+{
+    uint64_t instructions = MIN(window_instructions(window), MOST_PATIENCE / INSTRUCTION_PATIENCE);
+    return LEAST_PATIENCE + INSTRUCTION_PATIENCE * instructions;
 }
 
 int64_t window_companion_count(const Window *window, unsigned index)

@@ -124,6 +124,11 @@ Window *window_prepare(const Core *core, const Group *group, const Point *point,
 
 Validity window_run(Window *window);
 
+/* In both threads' kernels, by declaration. */
+uint64_t window_instructions(const Window *window);
+/* In microseconds: how long a wait that spans those kernels may take. */
+uint64_t window_patience(const Window *window);
+
 /* What one of the group's companions counted. */
 int64_t window_companion_count(const Window *window, unsigned index);
 

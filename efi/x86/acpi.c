@@ -4,7 +4,7 @@ enum { RSDP_REVISION = 15, RSDP_RSDT = 16, RSDP_XSDT = 24 };
 enum { TABLE_LENGTH = 4, TABLE_HEADER = 36 };
 enum { MADT_ENTRIES = 44, MADT_LOCAL_APIC = 0, MADT_LOCAL_X2APIC = 9, MADT_ENABLED = 1 };
 enum { FADT_DSDT = 40, FADT_COMMAND = 48, FADT_ENABLE = 52, FADT_CONTROL = 64, FADT_TIMER_PORT = 76 };
-enum { FADT_RESET = 116, FADT_RESET_VALUE = 128 };
+enum { FADT_RESET = 116, FADT_RESET_VALUE = 128, FADT_TIMER = 208 };
 enum {
     ADDRESS_SPACE = 0,
     ADDRESS_WIDTH = 1,
@@ -74,7 +74,11 @@ unsigned acpi_processors(const void *root, uint32_t *apic_ids, unsigned capacity
 
 uint16_t acpi_timer_port(const void *root)
 {
-    return (uint16_t)acpi_field(acpi_find(root, "FACP"), FADT_TIMER_PORT, 4);
+    AcpiTable fadt = acpi_find(root, "FACP");
+    uint64_t port = acpi_field(fadt, FADT_TIMER + ADDRESS_SPACE, 1) == SPACE_IO
+                        ? acpi_field(fadt, FADT_TIMER + ADDRESS, 8)
+                        : 0;
+    return (uint16_t)(port ? port : acpi_field(fadt, FADT_TIMER_PORT, 4));
 }
 
 static Port port_at(AcpiTable table, uint64_t type, size_t at)

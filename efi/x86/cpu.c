@@ -14,9 +14,29 @@ IN_ASSEMBLY void cpu_load_segments(uint16_t code, uint16_t stack, uint16_t data)
 static struct {
     _Alignas(16) uint8_t fpu[512];
     TablePointer gdt, idt;
-    uint64_t flags, cr0, cr3, cr4, dr7;
+    uint64_t flags, cr0, cr3, cr4, dr7, xcr0;
     uint16_t code, stack, data, task;
 } firmware;
+
+/* What every processor runs with. */
+static struct {
+    uint64_t cr4, efer, xcr0;
+} running;
+
+void cpu_choose_registers(const Identity *identity)
+{
+    uint64_t cr4;
+    READ_REGISTER(cr4, cr4);
+    /* The number of paging levels cannot change while paging is on. */
+    running.cr4 = CR4_RUNNING | (cr4 & CR4_FIVE_LEVELS) | (identity->xsave_states ? CR4_XSAVE : 0);
+    running.efer = rdmsr(MSR_EFER);
+    running.xcr0 = identity->xsave_states & XCR0_VECTOR_STATES;
+}
+
+bool cpu_has_five_levels(void)
+{
+    return running.cr4 & CR4_FIVE_LEVELS;
+}
 
 static void load_task(const TablePointer *gdt, uint16_t selector)
 {
@@ -25,7 +45,7 @@ static void load_task(const TablePointer *gdt, uint16_t selector)
 
 void cpu_take(Cpu *cpu)
 {
-    uint64_t task = (uintptr_t)&cpu->task, cr4;
+    uint64_t task = (uintptr_t)&cpu->task;
     cpu->self = cpu;
     cpu->task.interrupt_stacks[NMI_STACK - 1] = (uintptr_t)&cpu->probe;
     cpu->task.interrupt_stacks[FAULT_STACK - 1] = (uintptr_t)&cpu->self;
@@ -38,10 +58,11 @@ void cpu_take(Cpu *cpu)
                                (uint64_t)field(task, 31, 24) << 56;
     cpu->gdt[TASK_STATE / 8 + 1] = task >> 32;
 
-    /* Ring 0 runs from pages that are open to ring 3, and no global page of the firmware's may linger. */
-    READ_REGISTER(cr4, cr4);
-    WRITE_REGISTER(cr4, (cr4 | CR4_FXSAVE | CR4_SSE_EXCEPTIONS) & ~(CR4_SMEP | CR4_SMAP | CR4_GLOBAL_PAGES));
-    WRITE_REGISTER(cr3, paging_root(cr4 & CR4_FIVE_LEVELS));
+    WRITE_REGISTER(cr4, running.cr4);
+    WRITE_REGISTER(cr3, paging_root(cpu_has_five_levels()));
+    wrmsr(MSR_EFER, running.efer);
+    if (running.xcr0)
+        write_xcr0(running.xcr0);
     WRITE_REGISTER(cr0, CR0_RUNNING);
     WRITE_REGISTER(dr7, 0); /* BJ98: even disabled breakpoints can add counts */
     load_task(&(TablePointer){sizeof cpu->gdt - 1, (uintptr_t)cpu->gdt}, TASK_STATE);
@@ -51,7 +72,7 @@ void cpu_take(Cpu *cpu)
 
 void cpu_enter(Cpu *cpu)
 {
-    __asm__ volatile("pushfq; pop %0; cli" : "=r"(firmware.flags));
+    firmware.flags = interrupts_off();
     /* Most firmware has no task register, and LTR cannot empty it again: later on it holds pmuvet's. */
     if (!cpu->self)
         __asm__ volatile("str %0" : "=m"(firmware.task));
@@ -60,6 +81,7 @@ void cpu_enter(Cpu *cpu)
     READ_REGISTER(cr0, firmware.cr0);
     READ_REGISTER(cr3, firmware.cr3);
     READ_REGISTER(cr4, firmware.cr4);
+    firmware.xcr0 = firmware.cr4 & CR4_XSAVE ? read_xcr0() : 0;
     READ_REGISTER(dr7, firmware.dr7);
     READ_REGISTER(cs, firmware.code);
     READ_REGISTER(ss, firmware.stack);
@@ -87,10 +109,12 @@ void cpu_leave(void)
     __asm__ volatile("lgdt %0; lidt %1" : : "m"(firmware.gdt), "m"(firmware.idt) : "memory");
     cpu_load_segments(firmware.code, firmware.stack, firmware.data);
     __asm__ volatile("fxrstor64 %0" : : "m"(firmware.fpu));
+    if (firmware.xcr0)
+        write_xcr0(firmware.xcr0);
     WRITE_REGISTER(cr0, firmware.cr0);
     WRITE_REGISTER(cr4, firmware.cr4);
     WRITE_REGISTER(dr7, firmware.dr7);
-    __asm__ volatile("push %0; popfq" : : "r"(firmware.flags) : "memory", "cc");
+    interrupts_restore(firmware.flags);
 }
 
 typedef struct {

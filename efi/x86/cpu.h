@@ -43,6 +43,8 @@ typedef struct Cpu {
     Flag started, done;
     void (*volatile job)(struct Cpu *cpu, void *argument);
     void *argument;
+    unsigned failures;           /* times running that it had to be started again */
+    unsigned restarts, reported; /* in all, and those of them that the log has */
 
     uint32_t apic_id;
     Identity identity;
@@ -57,6 +59,10 @@ typedef struct Cpu {
     TaskState task;
     _Alignas(16) uint8_t stack[16384];
 } Cpu;
+
+/* For the boot processor, first of all: settles the control registers that every processor runs with. */
+void cpu_choose_registers(const Identity *identity);
+bool cpu_has_five_levels(void);
 
 /* Makes pmuvet's tables the calling processor's, with interrupts off, for good. */
 void cpu_take(Cpu *cpu);

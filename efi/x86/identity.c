@@ -8,17 +8,23 @@
 #define LEAF_FEATURES     0x7U
 #define LEAF_PMU          0xaU
 #define LEAF_TOPOLOGY     0xbU
+#define LEAF_XSAVE        0xdU
+#define LEAF_TSC          0x15U
+#define LEAF_FREQUENCY    0x16U
 #define LEAF_CORE_TYPE    0x1aU
+#define LEAF_TOPOLOGY_V2  0x1fU
 #define LEAF_PMU_EXTENDED 0x23U
 #define LEAF_HYPERVISOR   0x40000000U
 #define LEAF_EXTENDED     0x80000000U
 #define LEAF_AMD_FEATURES 0x80000001U
 #define LEAF_BRAND        0x80000002U
+#define LEAF_AMD_SIZES    0x80000008U
 #define LEAF_AMD_TOPOLOGY 0x8000001eU
 #define LEAF_AMD_PMU      0x80000022U
 
 #define SIGNATURE_ECX_DTES64      BIT(2)
 #define SIGNATURE_ECX_PDCM        BIT(15)
+#define SIGNATURE_ECX_XSAVE       BIT(26)
 #define SIGNATURE_ECX_HYPERVISOR  BIT(31)
 #define SIGNATURE_EDX_DS          BIT(21)
 #define SIGNATURE_EDX_HTT         BIT(28)
@@ -35,6 +41,7 @@
 #define AMD_ECX_CORE_COUNTERS     BIT(23)
 #define AMD_PMU_EAX_V2            BIT(0)
 
+#define MOST_LEVELS     8
 #define LEVEL_SMT       1
 #define FAMILY_NETBURST 0xf
 #define FAMILY_ZEN      0x17
@@ -91,6 +98,33 @@ static void read_topology(LeafReader read, Identity *id)
         /* Before Zen this field counts the cores of a compute unit. */
         id->thread_bits = bits_for(field(read_if_present(read, LEAF_AMD_TOPOLOGY, 0).ebx, 15, 8) + 1);
     }
+}
+
+/* As Linux does (arch/x86/kernel/cpu/topology_ext.c, topology_amd.c and topology_common.c). */
+static unsigned package_bits(LeafReader read, const Identity *id)
+{
+    uint32_t leaf =
+        field(read_if_present(read, LEAF_TOPOLOGY_V2, 0).ebx, 15, 0) ? LEAF_TOPOLOGY_V2 : LEAF_TOPOLOGY;
+    unsigned bits = 0, levels = 0;
+    for (Leaf level; levels < MOST_LEVELS && field((level = read_if_present(read, leaf, levels)).ebx, 15, 0);
+         levels++)
+        bits = field(level.eax, 4, 0);
+    if (levels)
+        return bits;
+    uint32_t sizes = id->intel ? 0 : read_if_present(read, LEAF_AMD_SIZES, 0).ecx;
+    if (sizes)
+        return field(sizes, 15, 12) ? field(sizes, 15, 12) : bits_for(field(sizes, 7, 0) + 1);
+    return id->hyper_threading ? bits_for(field(read(LEAF_SIGNATURE, 0).ebx, 23, 16)) : 0;
+}
+
+/* Skylake gives no crystal frequency, and its TSC runs at the base one (Linux's native_calibrate_tsc). */
+static uint32_t tsc_khz(LeafReader read, const Identity *id)
+{
+    Leaf tsc = id->intel ? read_if_present(read, LEAF_TSC, 0) : (Leaf){0};
+    if (!tsc.eax || !tsc.ebx)
+        return 0;
+    return tsc.ecx ? (uint64_t)tsc.ecx * tsc.ebx / tsc.eax / 1000
+                   : field(read_if_present(read, LEAF_FREQUENCY, 0).eax, 15, 0) * 1000;
 }
 
 static void read_core_kind(LeafReader read, Identity *id)
@@ -178,6 +212,10 @@ void identify(LeafReader read, Identity *identity)
     identity->model = field(signature, 7, 4) + (family >= 6 ? field(signature, 19, 16) << 4 : 0);
 
     read_topology(read, identity);
+    identity->package_bits = MAX(package_bits(read, identity), identity->thread_bits);
+    identity->tsc_khz = tsc_khz(read, identity);
+    if (read(LEAF_SIGNATURE, 0).ecx & SIGNATURE_ECX_XSAVE)
+        identity->xsave_states = read_if_present(read, LEAF_XSAVE, 0).eax;
     read_core_kind(read, identity);
     if (identity->intel)
         read_intel_pmu(read, identity);

@@ -20,8 +20,11 @@ typedef struct {
     unsigned family, model, stepping;
     uint32_t signature, apic_id;
     unsigned thread_bits;             /* siblings' APIC IDs differ only in so many low bits */
+    unsigned package_bits;            /* and those of one socket in so many */
     unsigned core_type, native_model; /* leaf 0x1A, which some chips with one kind of core have too */
     bool hybrid;
+    uint32_t tsc_khz;      /* 0 if CPUID does not say */
+    uint64_t xsave_states; /* the bits that XCR0 takes; 0 without XSAVE */
 
     PmuKind pmu;
     unsigned pmu_version, counter_width, fixed_width;

@@ -29,6 +29,18 @@ static inline Leaf cpuid(uint32_t leaf, uint32_t subleaf)
     return out;
 }
 
+static inline uint64_t read_xcr0(void)
+{
+    uint32_t low, high;
+    __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+    return (uint64_t)high << 32 | low;
+}
+
+static inline void write_xcr0(uint64_t value)
+{
+    __asm__ volatile("xsetbv" : : "c"(0), "a"((uint32_t)value), "d"((uint32_t)(value >> 32)) : "memory");
+}
+
 static inline uint64_t rdtsc(void)
 {
     uint32_t low, high;
@@ -75,6 +87,19 @@ static inline void outw(uint16_t port, uint16_t value)
 static inline void outl(uint16_t port, uint32_t value)
 {
     __asm__ volatile("outl %0, %1" : : "a"(value), "Nd"(port));
+}
+
+/* Returns the flags to restore. */
+static inline uint64_t interrupts_off(void)
+{
+    uint64_t flags;
+    __asm__ volatile("pushfq; pop %0; cli" : "=r"(flags) : : "memory");
+    return flags;
+}
+
+static inline void interrupts_restore(uint64_t flags)
+{
+    __asm__ volatile("push %0; popfq" : : "r"(flags) : "memory", "cc");
 }
 
 #define READ_REGISTER(name, into)   __asm__ volatile("mov %%" #name ", %0" : "=r"(into))

@@ -77,6 +77,7 @@ void offsets(void)
 
     DEFINE("TRAMPOLINE_SIZE", sizeof(Trampoline));
     OFFSET(TRAMPOLINE_PAGE_TABLE, Trampoline, page_table);
+    OFFSET(TRAMPOLINE_CR4, Trampoline, cr4);
     OFFSET(TRAMPOLINE_STACK, Trampoline, stack);
     OFFSET(TRAMPOLINE_CPU, Trampoline, cpu);
     OFFSET(TRAMPOLINE_ENTRY, Trampoline, entry);

@@ -1,6 +1,7 @@
 #include "x86/pci.h"
 
 #include "x86/instructions.h"
+#include "x86/pci_uarts.h"
 
 enum { CONFIG_ADDRESS = 0xcf8, CONFIG_DATA = 0xcfc };
 enum { IDENTITY = 0x00, COMMAND = 0x04, CLASS = 0x08, BAR_0 = 0x10, BAR_1 = 0x14 };
@@ -42,6 +43,10 @@ Port pci_open_uart(unsigned function)
                    (bar & ~15ULL) | (bar & BAR_64_BITS ? (uint64_t)config(function, BAR_1) << 32 : 0), 1, 0};
     if (!is_present(function) || !port.address)
         return (Port){.kind = PORT_NONE};
+    uint64_t offset = pci_uart_offset(config(function, IDENTITY), port.kind == PORT_MEMORY);
+    port.address += offset;
+    /* Such a card's clock is known, and no firmware has set its speed. */
+    port.baud = offset ? FASTEST_BAUD : 0;
     uint16_t command = config(function, COMMAND);
     outw(CONFIG_DATA, command | (bar & BAR_IO ? DECODE_IO : DECODE_MEMORY));
     return port;

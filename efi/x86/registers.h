@@ -25,12 +25,17 @@
      CR0_PAGING)
 
 #define CR4_PAE            BIT(5)
-#define CR4_GLOBAL_PAGES   BIT(7)
+#define CR4_MACHINE_CHECK  BIT(6)
+#define CR4_USER_RDPMC     BIT(8)
 #define CR4_FXSAVE         BIT(9)
 #define CR4_SSE_EXCEPTIONS BIT(10)
 #define CR4_FIVE_LEVELS    BIT(12)
-#define CR4_SMEP           BIT(20)
-#define CR4_SMAP           BIT(21)
+#define CR4_XSAVE          BIT(18)
+/* Without SMEP and SMAP, since ring 0 runs from pages that are open to ring 3; and no global page lingers. */
+#define CR4_RUNNING (CR4_PAE | CR4_MACHINE_CHECK | CR4_USER_RDPMC | CR4_FXSAVE | CR4_SSE_EXCEPTIONS)
+
+/* x87, SSE, AVX, and the three of AVX-512 (Linux's arch/x86/include/asm/fpu/types.h). */
+#define XCR0_VECTOR_STATES 0xe7
 
 #define RFLAGS_QUIET 2 /* interrupts off */
 

@@ -2,18 +2,52 @@
 
 #include "x86/apic.h"
 #include "x86/clock.h"
+#include "x86/instructions.h"
 #include "x86/paging.h"
+#include "x86/registers.h"
 
 #define AFTER_INIT    (10 * MILLISECOND)
 #define AFTER_STARTUP 200
+#define ANSWER_TIME   SECOND
+#define MOST_FAILURES 3
+
+/* Reading the wall clock is slow, and most waits are over before the first time. */
+#define POLLS_FOR_A_READING 64
+#define LONGEST_STEP        (100 * MILLISECOND)
 
 IN_ASSEMBLY extern const uint8_t trampoline_start[], trampoline_end[];
 
-static bool await(const Flag *flag, uint64_t microseconds)
+static Trampoline *trampoline;
+
+static bool has_started(const Cpu *cpu)
 {
-    for (uint64_t deadline = clock_deadline(microseconds); !*flag && clock_wait(deadline);)
-        ;
-    return *flag;
+    return cpu->started;
+}
+
+static bool has_taken_job(const Cpu *cpu)
+{
+    return !cpu->job;
+}
+
+static bool has_stopped_work(const Cpu *cpu)
+{
+    return cpu->done || !cpu->started;
+}
+
+/* Time in which the caller itself stood still, in an SMI or a paused guest, is not held against the other. */
+static bool await(bool (*is_ready)(const Cpu *), const Cpu *cpu, uint64_t microseconds)
+{
+    for (uint64_t waited = 0, last = 0, polls = 1; !is_ready(cpu); polls++) {
+        if (waited > microseconds)
+            return false;
+        cpu_relax();
+        if (polls % POLLS_FOR_A_READING == 0) {
+            uint64_t now = clock_wall_us();
+            waited += last ? MIN(now - last, LONGEST_STEP) : 0;
+            last = now;
+        }
+    }
+    return true;
 }
 
 static void run_job(void *argument)
@@ -37,13 +71,20 @@ static _Noreturn void serve(Cpu *cpu)
     }
 }
 
-static void start_one(Cpu *cpu, Trampoline *trampoline)
+static void start_one(Cpu *cpu)
 {
+    static uint8_t borrowed[PAGE_SIZE];
+    size_t size = (uintptr_t)trampoline_end - (uintptr_t)trampoline_start;
+    __builtin_memcpy(borrowed, trampoline, size);
+    __builtin_memcpy(trampoline, trampoline_start, size);
+    trampoline->cr4 = CR4_PAE | (cpu_has_five_levels() ? CR4_FIVE_LEVELS : 0);
+    trampoline->page_table = paging_root(cpu_has_five_levels());
+    trampoline->entry = serve;
     trampoline->stack = cpu->stack + sizeof cpu->stack;
     trampoline->cpu = cpu;
     for (int attempt = 0; attempt < 2 && !cpu->started; attempt++) {
         apic_send(cpu->apic_id, IPI_STARTUP | (uintptr_t)trampoline / PAGE_SIZE);
-        await(&cpu->started, attempt ? SECOND : AFTER_STARTUP);
+        await(has_started, cpu, attempt ? ANSWER_TIME : AFTER_STARTUP);
     }
     if (!cpu->started) {
         /* If it woke later, it would take the next processor's stack. */
@@ -51,21 +92,32 @@ static void start_one(Cpu *cpu, Trampoline *trampoline)
         clock_delay(AFTER_INIT);
         cpu->started = false;
     }
+    __builtin_memcpy(trampoline, borrowed, size);
 }
 
 void smp_start(Cpu *cpus, unsigned count, void *low_page)
 {
-    Trampoline *trampoline = low_page;
-    __builtin_memcpy(trampoline, trampoline_start, (uintptr_t)trampoline_end - (uintptr_t)trampoline_start);
-    trampoline->page_table = paging_root(false);
-    trampoline->entry = serve;
+    trampoline = low_page;
     for (unsigned i = 1; i < count; i++)
         if (apic_can_reach(cpus[i].apic_id))
             apic_send(cpus[i].apic_id, IPI_INIT);
     clock_delay(AFTER_INIT);
     for (unsigned i = 1; i < count; i++)
         if (apic_can_reach(cpus[i].apic_id))
-            start_one(&cpus[i], trampoline);
+            start_one(&cpus[i]);
+}
+
+static void restart(Cpu *cpu)
+{
+    apic_send(cpu->apic_id, IPI_INIT);
+    clock_delay(AFTER_INIT);
+    cpu->started = false;
+    cpu->job = NULL;
+    cpu->recover = NULL;
+    cpu->kick = KICK_NONE;
+    cpu->restarts++;
+    if (++cpu->failures <= MOST_FAILURES)
+        start_one(cpu);
 }
 
 void smp_kick(Cpu *cpu)
@@ -74,30 +126,34 @@ void smp_kick(Cpu *cpu)
     apic_send(cpu->apic_id, IPI_NMI);
 }
 
-void smp_post(Cpu *cpu, Job job, void *argument)
+bool smp_post(Cpu *cpu, Job job, void *argument)
 {
-    cpu->done = false;
-    cpu->argument = argument;
-    cpu->job = job;
-    smp_kick(cpu);
+    while (cpu->started) {
+        cpu->done = false;
+        cpu->argument = argument;
+        cpu->job = job;
+        smp_kick(cpu);
+        if (await(has_taken_job, cpu, ANSWER_TIME))
+            return true;
+        restart(cpu);
+    }
+    return false;
 }
 
 bool smp_join(Cpu *cpu, uint64_t microseconds)
 {
-    for (uint64_t deadline = clock_deadline(microseconds);
-         !cpu->done && cpu->started && clock_wait(deadline);)
-        ;
-    if (!cpu->done)
-        cpu->started = false;
-    return cpu->started;
+    bool done = await(has_stopped_work, cpu, microseconds) && cpu->done;
+    if (done)
+        cpu->failures = 0;
+    else
+        restart(cpu);
+    return done;
 }
 
 void smp_run(Cpu *cpu, Cpu *caller, Job job, void *argument, uint64_t microseconds)
 {
-    if (cpu == caller) {
+    if (cpu == caller)
         job(cpu, argument);
-        return;
-    }
-    smp_post(cpu, job, argument);
-    smp_join(cpu, microseconds);
+    else if (smp_post(cpu, job, argument))
+        smp_join(cpu, microseconds);
 }

@@ -7,7 +7,7 @@
 #define OPEN_TO_RING_3 0x60ULL
 
 IN_ASSEMBLY extern const uint8_t trap_stubs[], trap_return[], nmi_entry[], window_general_protection[],
-    guard_recover[], park_halt[];
+    guard_recover[], park_compare[], park_branch[], park_halt[];
 
 static uint64_t idt[256][2];
 
@@ -72,7 +72,8 @@ void trap_other_nmi(Probe *probe, Frame *frame)
     Cpu *cpu = (Cpu *)((char *)probe - offsetof(Cpu, probe));
     if (cpu->kick == KICK_SENT) {
         cpu->kick = KICK_TAKEN;
-        frame->rip += frame->rip == (uintptr_t)park_halt;
+        if (frame->rip == (uintptr_t)park_branch || frame->rip == (uintptr_t)park_halt)
+            frame->rip = (uintptr_t)park_compare;
     } else if (cpu->pmi_unmasked && apic_read(APIC_LVT_PERFORMANCE) & LVT_MASKED) {
         cpu->stray_pmis++;
     } else {

@@ -17,7 +17,7 @@ enum { STATUS_DATA = 0x01, STATUS_CAN_SEND = 0x20, STATUS_IDLE = 0x40, NO_DEVICE
 #define MOST_STALLS 10
 
 static Port port = {.kind = PORT_NONE};
-static unsigned burst = 1, stalls;
+static unsigned burst = 1, stalls, speed;
 
 /* Widely spaced registers often answer only to accesses of their own width. */
 static uint8_t get(unsigned index)
@@ -59,10 +59,10 @@ static bool open(Port candidate, unsigned baud)
         return false;
     }
     put(LINE_CONTROL, LINE_DIVISOR | LINE_8N1);
-    if (baud || !(get(DIVISOR_LOW) | get(DIVISOR_HIGH))) {
-        unsigned divisor = baud ? FASTEST_BAUD / baud : 1;
-        put(DIVISOR_LOW, divisor);
-        put(DIVISOR_HIGH, divisor >> 8);
+    speed = baud || get(DIVISOR_LOW) || get(DIVISOR_HIGH) ? baud : FASTEST_BAUD;
+    if (speed) {
+        put(DIVISOR_LOW, FASTEST_BAUD / speed);
+        put(DIVISOR_HIGH, FASTEST_BAUD / speed >> 8);
     }
     put(LINE_CONTROL, LINE_8N1);
     put(INTERRUPTS, 0);
@@ -72,10 +72,16 @@ static bool open(Port candidate, unsigned baud)
     return true;
 }
 
+static bool open_pci(unsigned function, unsigned baud)
+{
+    Port card = pci_open_uart(function);
+    return open(card, baud ? baud : card.baud);
+}
+
 static bool open_wanted(Port wanted)
 {
     if (wanted.kind == PORT_PCI)
-        return open(pci_open_uart(wanted.address), wanted.baud);
+        return open_pci(wanted.address, wanted.baud);
     return open(wanted, wanted.baud || wanted.kind != PORT_IO ? wanted.baud : FASTEST_BAUD);
 }
 
@@ -90,7 +96,7 @@ static bool find(unsigned baud, const void *acpi_root)
         if (open_wanted((Port){PORT_IO, legacy[i], 1, baud}))
             return true;
     for (unsigned at = pci_find_uart(0); at < PCI_FUNCTIONS; at = pci_find_uart(at + 1))
-        if (open(pci_open_uart(at), baud))
+        if (open_pci(at, baud))
             return true;
     return false;
 }
@@ -103,6 +109,11 @@ void uart_start(Port wanted, const void *acpi_root, Line *name)
         line_add(name, "0x%lx", port.address);
     else
         line_add(name, "mmio:0x%lx:%u", port.address, port.stride);
+}
+
+unsigned uart_baud(void)
+{
+    return port.kind == PORT_NONE ? 0 : speed;
 }
 
 void uart_write(Text text)

@@ -8,6 +8,9 @@
  */
 void uart_start(Port wanted, const void *acpi_root, Line *name);
 
+/* 0 if the speed is as the firmware left it. */
+unsigned uart_baud(void);
+
 void uart_write(Text text);
 /* A byte that has arrived, or -1. */
 int uart_read(void);

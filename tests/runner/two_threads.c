@@ -181,13 +181,9 @@ int main(int argc, char **argv)
 {
     static const Driver driver = {.name = "intel", .sees = sees};
     static Cpu cpus[2];
-    static Machine machine = {
-        .cores = {{.threads = {cpus, cpus + 1},
-                   .pmu = {&driver, .counters = 1},
-                   .traits = {.smt = true},
-                   .attempts = 1}},
-        .core_count = 1,
-    };
+    static Core core = {
+        .threads = {cpus, cpus + 1}, .pmu = {&driver, .counters = 1}, .traits = {.smt = true}, .attempts = 1};
+    static Machine machine = {.cores = &core, .core_count = 1};
     CpuSet allowed;
     if (argc < 2 || sched_getaffinity(0, sizeof allowed, allowed.parts) || !threads_start(nothing_to_prepare))
         return EXIT_FAILURE;
