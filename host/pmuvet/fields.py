@@ -35,6 +35,14 @@ def parse_range(text: str) -> range:
     return range(parse_number(first), parse_number(last or first) + 1, parse_number(step or "1"))
 
 
+def parse_numbers(text: str) -> list[int]:
+    """Reads what `format_numbers` writes."""
+    spans = [parse_range(item) for item in text.split(",") if item]
+    if sum(map(len, (span[: _LONGEST_SERIES + 1] for span in spans))) > _LONGEST_SERIES:
+        raise ValueError(f"a list has over {_LONGEST_SERIES} numbers")
+    return [number for span in spans for number in span]
+
+
 def parse_tally(text: str) -> dict[str, int]:
     """Reads a list in which `V*N` stands for N times V."""
     tally: dict[str, int] = {}

@@ -1,5 +1,6 @@
 """The judge's view of a run."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -118,6 +119,10 @@ class JudgedTrial:
         return [] if period is None else [position - period for position in self.trial.positions]
 
 
+def cpus_of(trials: Iterable[JudgedTrial]) -> list[int]:
+    return sorted({cpu for cpus in {trial.trial.cpus for trial in trials} for cpu in cpus})
+
+
 @dataclass(frozen=True)
 class Rate:
     """Of trigger tries that deviate as predicted."""
@@ -161,6 +166,13 @@ class JudgedCheck:
     trials: list[JudgedTrial]
     decision: Decision
     analysis: Analysis
+    cpus: tuple[int, ...] = ()
+    """The APIC IDs on which the verdict was reached."""
+
+    @property
+    def shown(self) -> list[JudgedTrial]:
+        """Where it ran on several cores in turn, the trials of the one that gave the verdict."""
+        return [trial for trial in self.trials if trial.check is self.check]
 
 
 @dataclass(frozen=True)
@@ -180,6 +192,13 @@ class Finding:
     """This processor's catalogued errata that it looks like."""
     interference: list[str] = field(default_factory=list)
     """What could have caused it from outside the PMU, in the log's words for an invalid try."""
+    place: str = ""
+    """Its `cpus`, in words."""
+
+    @property
+    def cpus(self) -> list[int]:
+        """The APIC IDs on which it showed."""
+        return cpus_of([trial for trial in self.trials if trial.recurs] or self.trials)
 
     @cached_property
     def smallest(self) -> JudgedTrial:
@@ -227,6 +246,11 @@ class Run:
     @property
     def trials(self) -> list[JudgedTrial]:
         return [trial for check in self.checks for trial in check.trials]
+
+    @property
+    def measured(self) -> list[int]:
+        """The APIC IDs of the processors that have a valid trial."""
+        return cpus_of(trial for trial in self.trials if trial.valid)
 
     @property
     def status(self) -> Status:

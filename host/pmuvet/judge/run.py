@@ -9,11 +9,12 @@ from pmuvet.judge.jitter import forgive_jitter
 from pmuvet.judge.methods import METHODS
 from pmuvet.judge.microcode import skip_unaffected, skip_unsound_pebs
 from pmuvet.judge.model import Analysis, Decision, Finding, JudgedCheck, JudgedTrial, Run, Verdict
+from pmuvet.judge.places import Place, join_checks, join_findings, places, verdict_cpus
 from pmuvet.judge.proof import proven
 from pmuvet.judge.resemblance import name_errata, resembled
 from pmuvet.judge.skips import left_to_other_runner
 from pmuvet.judge.statistics import STRAY_RATE, STRAY_RATE_WITH_SMIS, mark_recurrence
-from pmuvet.judge.tries import measure_trials, unreadable
+from pmuvet.judge.tries import unreadable
 from pmuvet.judge.verdicts import decide
 from pmuvet.log.model import Boot, Check, Core
 
@@ -22,48 +23,52 @@ def judge(boot: Boot, log: str) -> Run:
     skip_unaffected(boot)
     skip_unsound_pebs(boot)
     run = Run(boot, log)
-    for core in boot.cores:
-        if core.fields.get("driver") != "none":
-            _judge_core(run, core)
-    if len(boot.cores) > 1:
+    found: list[tuple[str, Finding]] = []
+    for kind in boot.kinds:
+        judged: list[JudgedCheck] = []
+        for place in places([core for core in kind if core.fields.get("driver") != "none"]):
+            checks, findings = _judge_place(place)
+            judged += checks
+            found += [(place.core.label, finding) for finding in findings]
+        run.checks += join_checks(boot, judged)
+    run.findings = join_findings(boot, found)
+    if len(boot.kinds) > 1:
         run.checks = _without_needless(run.checks)
     return run
 
 
-def _judge_core(run: Run, core: Core) -> None:
-    measured = {check: measure_trials(check, core) for check in core.checks}
+def _judge_place(place: Place) -> tuple[list[JudgedCheck], list[Finding]]:
+    core, measured = place.core, place.trials
     seen = proven(trial for own in measured.values() for trial in own)
     trials = {check: [t for t in own if t.group.role != "proof"] for check, own in measured.items()}
     every_trial = [trial for own in trials.values() for trial in own]
     judge_intercepts(every_trial, steady=not core.is_netburst)
     if core.is_netburst:
         forgive_jitter(every_trial)
-    methods = {check: METHODS[check.method] for check in core.checks if check.method in METHODS}
+    methods = {check: METHODS[check.method] for check in trials if check.method in METHODS}
     valid = {check: [trial for trial in trials[check] if trial.valid] for check in methods}
     for check, method in methods.items():
         method.mark(valid[check])
     stray_rate = STRAY_RATE if core.counts_smis else STRAY_RATE_WITH_SMIS
-    mark_recurrence(every_trial, stray_rate)
+    mark_recurrence(every_trial, stray_rate, place.peers)
     raise_doubts(every_trial, core)
-    mark_recurrence(every_trial, stray_rate)
+    mark_recurrence(every_trial, stray_rate, place.peers)
 
-    unread = set(filter(unreadable, core.checks))
+    unread = set(filter(unreadable, trials))
     evidence = [trial for trial in every_trial if core.fields and _is_evidence(trial, unread)]
     findings = infer_faults(evidence, core)
     faults = {trial: finding for finding in findings for trial in finding.trials}
-    errata = sum(check.kind == "erratum" and bool(own) for check, own in trials.items())
+    errata = sum(check.kind == "erratum" and bool(own) for check, own in trials.items()) * place.peers
+    checks = []
     for check, own in trials.items():
         describable = valid.get(check) and check not in unread
         analysis = methods[check].describe(valid[check]) if describable else Analysis()
         decision = _with_resemblance(decide(check, own, faults, seen, errata), check, core)
-        run.checks.append(JudgedCheck(check, core, own, decision, analysis))
+        checks.append(JudgedCheck(check, core, own, decision, analysis, verdict_cpus(place, own)))
     rest = [trial for trial in evidence if trial not in faults]
-    mark_recurrence([trial for trial in rest if trial.check.kind == "erratum"], stray_rate)
-    cleared = {
-        c.check.id for c in run.checks if c.core is core and c.decision.verdict == Verdict.NOT_REPRODUCED
-    }
-    for finding in findings + unexplained(rest):
-        _add_finding(run, _with_look_alikes(finding, core, cleared), core)
+    mark_recurrence([trial for trial in rest if trial.check.kind == "erratum"], stray_rate, place.peers)
+    cleared = {each.check.id for each in checks if each.decision.verdict == Verdict.NOT_REPRODUCED}
+    return checks, [_with_look_alikes(finding, core, cleared) for finding in findings + unexplained(rest)]
 
 
 def _with_look_alikes(finding: Finding, core: Core, cleared: set[str]) -> Finding:
@@ -89,24 +94,6 @@ def _with_resemblance(decision: Decision, check: Check, core: Core) -> Decision:
         return decision
     note = f"No experiment tells it from {other}. {check.fields.get('resemblance', '')}"
     return replace(decision, reason=f"{decision.reason} {note}".rstrip(), resembles=other)
-
-
-def _add_finding(run: Run, finding: Finding, core: Core) -> None:
-    """On a hybrid chip, a fault that both kinds of core have is one finding."""
-    name = core.label
-    for index, known in enumerate(run.findings):
-        if finding.value is not None and _gist(known) == _gist(finding):
-            elsewhere = known.trials[0].check not in core.checks
-            text = known.text + f" {name}: the same." * elsewhere
-            run.findings[index] = replace(known, text=text, trials=known.trials + finding.trials)
-            return
-    run.findings.append(
-        replace(finding, text=f"{name}: {finding.text}") if len(run.boot.cores) > 1 else finding
-    )
-
-
-def _gist(finding: Finding) -> tuple[object, ...]:
-    return finding.kind, finding.value, finding.bounds, finding.scope, finding.limit
 
 
 def _without_needless(checks: list[JudgedCheck]) -> list[JudgedCheck]:

@@ -20,11 +20,12 @@ _LEAST_IN_TRIAL = 2
 _HALVINGS = 40
 
 
-def mark_recurrence(trials: Sequence[JudgedTrial], stray_rate: float = STRAY_RATE) -> None:
+def mark_recurrence(trials: Sequence[JudgedTrial], stray_rate: float = STRAY_RATE, places: int = 1) -> None:
     """A deviation recurs if its trial or its group has it significantly more often than strays come.
 
-    Each trial and each group is one test, and they share the significance (Bonferroni). Tries that are
-    claimed keep their mark, and lend no weight to the rest.
+    Each trial and each group is one test, and they share the significance (Bonferroni), as do the
+    `places` in which the same tests are made. Tries that are claimed keep their mark, and lend no weight to
+    the rest.
     """
     deciding = [trial for trial in trials if trial.decides]
     open_tries = {
@@ -45,10 +46,8 @@ def mark_recurrence(trials: Sequence[JudgedTrial], stray_rate: float = STRAY_RAT
     @functools.cache
     def is_frequent(hits: int, tries: int) -> bool:
         enough = hits >= LEAST_TRIES or hits == tries >= _LEAST_IN_TRIAL
-        return (
-            enough
-            and binomial_greater(hits, tries, stray_rate) * (len(deciding) + len(totals)) < SIGNIFICANCE
-        )
+        tests = (len(deciding) + len(totals)) * places
+        return enough and binomial_greater(hits, tries, stray_rate) * tests < SIGNIFICANCE
 
     for trial, tries in open_tries.items():
         throughout = sum(attempt.times for attempt in tries) == trial.total

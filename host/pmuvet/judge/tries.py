@@ -1,7 +1,7 @@
 """Compares each try with what was expected of it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from pmuvet.judge.model import Decision, JudgedTrial, Verdict
 from pmuvet.log.model import Check, Core, Group, Trial
@@ -12,11 +12,12 @@ from pmuvet.processors import netburst
 _REASONS = {"smi": "SMIs came", "gap": "windows ran long, as they do when SMIs come"}
 
 
-def measure_trials(check: Check, core: Core) -> list[JudgedTrial]:
+def measure_trials(check: Check, core: Core, among: Container[Trial] | None = None) -> list[JudgedTrial]:
     return [
         _measure(check, core, group, trial)
         for group in check.groups.values()
         for trial in group.trials.values()
+        if among is None or trial in among
     ]
 
 

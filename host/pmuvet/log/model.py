@@ -36,6 +36,20 @@ class Companion(NamedTuple):
     event: str
 
 
+class Cpu(NamedTuple):
+    """A logical processor that the runner could use."""
+
+    apic_id: int
+    kind: tuple[str, str]
+    """The core type and the native model of CPUID leaf 0x1A."""
+    socket: int
+    core: int
+    """As `--cores` numbers them."""
+    os_number: int | None
+    obstacle: str
+    """Why it has no usable PMU."""
+
+
 class Outcome(NamedTuple):
     """The numbers of one try, which only its group's measure can interpret."""
 
@@ -74,6 +88,8 @@ class Trial:
     """The longest SMI that could have passed unnoticed, where the windows were long and only timed."""
     late_ns: int | None = None
     """The longest time from a window's closing to its interrupt."""
+    cpus: tuple[int, ...] = ()
+    """The APIC IDs of the processors that each gave these tries."""
 
     @property
     def could_hide_smi(self) -> bool:
@@ -106,8 +122,11 @@ class Group:
     fields: Fields
     ring: int
     planned: int
-    trials: dict[Point | int, Trial] = field(default_factory=dict)
-    """One that reset the machine is kept apart from its point's other passes, under its sequence number."""
+    trials: dict[Point | tuple[Point, tuple[int, ...]] | int, Trial] = field(default_factory=dict)
+    """One that reset the machine is kept apart from its point's other passes, under its sequence number.
+
+    Where the check runs on every processor, a point has a trial for each set of them that agree.
+    """
 
     @property
     def role(self) -> str:
@@ -204,6 +223,10 @@ class Check:
         return self.skip == "cpu" and not self.problems
 
     @property
+    def is_on_every_cpu(self) -> bool:
+        return self.fields.get("on") == "all"
+
+    @property
     def method(self) -> str:
         return self.fields.get("method", "")
 
@@ -217,6 +240,15 @@ class Core:
     @property
     def label(self) -> str:
         return self.fields.get("label") or self.fields.get("name", "unknown")
+
+    @property
+    def kind(self) -> tuple[str, str]:
+        return self.fields.get("type", ""), self.fields.get("native", "")
+
+    @cached_property
+    def cpus(self) -> tuple[int, ...]:
+        """The APIC IDs of its threads."""
+        return tuple(int(each) for each in self.fields.get("apic", "").split(",") if each.isdecimal())
 
     @property
     def is_netburst(self) -> bool:
@@ -251,6 +283,16 @@ class Boot:
     """The number of the trial that was running, if the log stops in mid-check."""
     supersedes: set[str] = field(default_factory=set)
     """The boots that this one does again, directly or through others."""
+    cpus: list[Cpu] = field(default_factory=list)
+    """In the order of their APIC IDs. Empty if the log does not list them."""
+
+    @property
+    def kinds(self) -> list[list[Core]]:
+        """Its cores, by kind."""
+        kinds: dict[object, list[Core]] = {}
+        for core in self.cores:
+            kinds.setdefault((core.fields.get("name"), core.kind), []).append(core)
+        return list(kinds.values())
 
     @property
     def runner(self) -> str:

@@ -6,6 +6,7 @@ from pmuvet.log.model import Boot, Check, Core, Group, Problem
 from pmuvet.log.records import Damaged, Record, scan
 from pmuvet.log.resumed import drop_superseded
 from pmuvet.log.silent import note_silent_processors
+from pmuvet.log.topology import add_processors, each_processor, number_cores, sharers
 from pmuvet.log.trials import add_trial
 
 FORMAT = "1"
@@ -100,6 +101,7 @@ class _BootReader:
                 where = f" in trial {self.boot.stopped_in} ({self._check.id}),"
             self._lose(Problem(line, f"the log stops here,{where} without its end record"))
         note_silent_processors(self.boot)
+        number_cores(self.boot)
 
     def _is_echo(self, record: Record) -> bool:
         """Console redirection can put a record on the wire twice."""
@@ -123,7 +125,9 @@ class _BootReader:
             case "machine":
                 self.boot.machine = fields
             case "microcode":
-                self.boot.microcode.append(fields)
+                self.boot.microcode += each_processor(fields)
+            case "processors":
+                add_processors(self.boot, fields)
             case "core":
                 self._close(record)
                 self.boot.cores.append(Core(fields))
@@ -138,7 +142,9 @@ class _BootReader:
             case "trial" if self._check:
                 group = self._check.groups.get(int(fields["g"]))
                 if group:
-                    add_trial(group, record)
+                    core = self.boot.cores[-1]
+                    shared = sharers(self.boot, core, fields["cpus"]) if "cpus" in fields else None
+                    add_trial(group, record, core.cpus, shared)
                 elif not self._check.problems:
                     self._lose(Problem(record.line, "the trial belongs to no group"))
             case "done":

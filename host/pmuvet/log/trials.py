@@ -1,5 +1,6 @@
 """Adds a `trial` record to its group."""
 
+import functools
 import sys
 from collections import Counter
 from collections.abc import Mapping
@@ -14,8 +15,13 @@ from pmuvet.measures.spacing import tally_of_tries
 _Key = TypeVar("_Key")
 
 
-def add_trial(group: Group, record: Record) -> None:
-    """Raises ValueError, and leaves the group as it was, if the record makes no sense."""
+def add_trial(
+    group: Group, record: Record, threads: tuple[int, ...] = (), shared: tuple[int, ...] | None = None
+) -> None:
+    """Raises ValueError, and leaves the group as it was, if the record makes no sense.
+
+    `threads` are the APIC IDs of its core, and `shared` those of the processors that share the record.
+    """
     measure = MEASURES.get(group.measure)
     if measure is None:
         # A later version wrote it, and any of its fields may mean something else.
@@ -43,7 +49,9 @@ def add_trial(group: Group, record: Record) -> None:
     for key in fields.keys() & {"armed", "counted", "hist"}:
         parse_series(fields[key])
 
-    trial = group.trials.setdefault(point, Trial(point, record.line, record.text, number=number))
+    cpus = _one_of(threads, point.thread) if shared is None else shared
+    first = Trial(point, record.line, record.text, number=number, cpus=cpus)
+    trial = group.trials.setdefault(point if shared is None else (point, shared), first)
     trial.outcomes = _sum(trial.outcomes, outcomes)
     trial.positions = _sum(trial.positions, positions)
     trial.totals = _sum(trial.totals, totals)
@@ -57,6 +65,11 @@ def add_trial(group: Group, record: Record) -> None:
     if witness is not None:
         weakest = max if point.sibling == "halt" else min
         trial.witness = witness if trial.witness is None else weakest(trial.witness, witness)
+
+
+@functools.lru_cache
+def _one_of(threads: tuple[int, ...], thread: int) -> tuple[int, ...]:
+    return threads[thread : thread + 1]
 
 
 def _sum(tally: Counter[_Key], more: Mapping[_Key, int]) -> Counter[_Key]:

@@ -38,6 +38,7 @@ _KEYS = (
     "affects",
     "needs",
     "soak",
+    "every_cpu",
     "defaults",
     "trials",
     "kernel",
@@ -72,6 +73,7 @@ class Check:
     """Each `[[trials]]` table, over the file's defaults."""
     own_kernels: list[Kernel] = field(default_factory=list)
     affects: list[Revisions] = field(default_factory=list)
+    every_cpu: bool = False
 
 
 def load_check(path: Path) -> Check:
@@ -95,6 +97,8 @@ def load_check(path: Path) -> Check:
         trials = []
         for table in tables:
             with mistakes.catching():
+                if file.values.get("every_cpu") is True and "threads" in table:
+                    raise table.error("threads", "every_cpu already runs each trial on each thread")
                 trials += _read_parts(table, file.values.get("kind", "rule"), kernels, defined)
     mistakes.raise_any()
     return replace(check, trials=trials, own_kernels=list(own.values()))
@@ -139,6 +143,7 @@ def _heading(file: Table) -> Check:
         soak=file.number("soak", _SOAK_SECONDS, 0),
         file=file,
         affects=read_revisions(file),
+        every_cpu=file.get("every_cpu", bool, False),
     )
 
 

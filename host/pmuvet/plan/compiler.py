@@ -57,11 +57,13 @@ def compile_plan(
     body = "".join(f"{line}\n" for line in lines)
     fields = {
         "format": FORMAT,
-        "id": f"{zlib.crc32(body.encode()):08x}",
+        "id": f"{zlib.crc32((body + (settings.cores or '')).encode()):08x}",
         "end": end,
         "uart": None if settings.uart == "auto" else settings.uart,
         "baud": settings.baud,
         "listen": settings.listen or None,
+        "cores": settings.cores,
+        "hold": settings.hold or None,
     }
     return f"{_line('plan', fields, {})}\n{body}"
 
@@ -117,6 +119,7 @@ def _check_lines(check: Check, fits: Mapping[str, GroupLines]) -> list[str]:
         "cpus": ",".join(fits),
         "needs": ",".join(check.needs),
         "soak": check.soak or None,
+        "on": "all" if check.every_cpu else None,
     }
     notes = {
         "kind": check.kind,

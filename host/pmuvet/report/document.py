@@ -8,7 +8,7 @@ from typing import Any
 
 from pmuvet.judge.model import Finding, JudgedCheck, JudgedTrial, Run, Try
 from pmuvet.judge.statistics import SIGNIFICANCE
-from pmuvet.log.model import Core
+from pmuvet.log.model import Core, Cpu
 from pmuvet.report import machine
 from pmuvet.report.disturbances import late_events, storms
 from pmuvet.report.events import companion_counts, registers
@@ -63,6 +63,8 @@ def _run(run: Run, experiments: dict[int, str]) -> Json:
         "stopped_in": boot.stopped_in,
         "resets": [_reset(trial) for trial in resets(run)],
         "cpu": machine.cpu(boot),
+        "coverage": {"cpus": machine.cpu_count(boot), "measured": run.measured},
+        "processors": [_processor(cpu) for cpu in boot.cpus],
         "microcode": machine.microcode(boot),
         "machine": boot.machine,
         "cores": [core.fields for core in boot.cores],
@@ -71,6 +73,10 @@ def _run(run: Run, experiments: dict[int, str]) -> Json:
         "checks": [_check(check) for check in run.checks],
         "findings": [_finding(finding, experiments.get(id(finding))) for finding in run.findings],
     }
+
+
+def _processor(cpu: Cpu) -> Json:
+    return {key: getattr(cpu, key) for key in ("apic_id", "socket", "core", "os_number")}
 
 
 def _reset(judged: JudgedTrial) -> Json:
@@ -101,6 +107,7 @@ def _check(judged: JudgedCheck) -> Json:
         "aliases": list(filter(None, check.fields.get("aliases", "").split(","))),
         **{key: check.fields.get(key) for key in ("title", "source", "prediction")},
         "core": judged.core.fields.get("name"),
+        "cpus": judged.cpus,
         "roles": roles,
         "test": test,
         "rate": decision.rate and asdict(decision.rate),
@@ -116,6 +123,7 @@ def _finding(finding: Finding, experiment: str | None) -> Json:
         "range": _span(finding.bounds or []),
         "text": finding.text,
         "evidence": finding.evidence,
+        "cpus": finding.cpus,
         "resembles": finding.resembles,
         "interference": finding.interference,
         "scope": finding.scope or None,
@@ -135,6 +143,7 @@ def trial_entry(judged: JudgedTrial, core: Core) -> Json:
         "check": judged.check.id,
         "core": core.fields.get("name"),
         "n": trial.number,
+        "cpus": trial.cpus,
         "role": group.role,
         "group": group.name,
         "measure": group.measure,

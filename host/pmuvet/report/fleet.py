@@ -36,7 +36,7 @@ def matrix(runs: Sequence[Run]) -> dict[str, list[Verdict | None]]:
 
 
 def print_fleet(console: Console, runs: Sequence[Run]) -> None:
-    machines = new_table("", "machine", "processor", "microcode", "source", "exit", "findings")
+    machines = new_table("", "machine", "processor", "microcode", "source", "measured", "exit", "findings")
     for number, run in enumerate(runs, 1):
         cpu, source = machine.cpu(run.boot), machine.source(run.boot)
         add_row(
@@ -46,6 +46,7 @@ def print_fleet(console: Console, runs: Sequence[Run]) -> None:
             cpu["label"] or "-",
             cpu["microcode"] or "-",
             source,
+            f"{len(run.measured)} of {machine.cpu_count(run.boot)}",
             int(run.status),
             len(run.findings),
         )

@@ -32,7 +32,7 @@ def _add_suite(root: Element, run: Run) -> None:
     source = machine.source(run.boot)
     suite = SubElement(root, "testsuite", name=printable(f"{wording.name_run(run)} ({source})"))
     properties = SubElement(suite, "properties")
-    facts = {"source": source} | machine.facts(run.boot)
+    facts = {"source": source} | wording.facts(run)
     if caveats := wording.caveats(run):
         facts["caveats"] = " ".join(caveats)
     found = warnings(run)

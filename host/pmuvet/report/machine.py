@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from pmuvet.log.model import Boot
+from pmuvet.log.model import Boot, Fields
 
 _SIMULATORS = ("pmuvet-sim", "TCGTCGTCGTCG")
 
@@ -47,26 +47,46 @@ def processors(boot: Boot) -> tuple[int, int]:
     return started if boot.runner == "linux" else listed, started
 
 
+def cpu_count(boot: Boot) -> int:
+    """The logical processors that the machine lists."""
+    return _number(boot.machine.get("cpus")) or 0
+
+
+def _named(fields: Fields, *keys: str) -> str:
+    return " ".join(dict.fromkeys(filter(None, (fields.get(key, "").strip() for key in keys))))
+
+
+def _describe_firmware(boot: Boot) -> str:
+    fields = boot.machine
+    loader = [] if boot.runner == "linux" else [fields.get("boot", "").upper(), fields.get("firmware")]
+    version = _named(fields, "bios_vendor", "bios")
+    if date := fields.get("bios_date"):
+        version += f" of {date}"
+    return ", ".join(dict.fromkeys(filter(None, [*loader, version.strip()])))
+
+
 def facts(boot: Boot) -> dict[str, str]:
     """What a reader needs to know of the machine, by label."""
     if not boot.machine:
         return {}
     its, fields = cpu(boot), boot.machine
     numbers = (f"{key} {n} ({n:#x})" for key in ("family", "model") if isinstance(n := its[key], int))
-    busy = ", ".join(filter(None, (core.fields.get("busy") for core in boot.cores)))
+    busy = ", ".join(dict.fromkeys(filter(None, (core.fields.get("busy") for core in boot.cores))))
+    boards = _named(fields, "system_vendor", "system"), _named(fields, "board_vendor", "board")
     keeper = "Linux" if boot.runner == "linux" else "the firmware"
-    firmware = [] if boot.runner == "linux" else [fields.get("boot", "").upper(), fields.get("firmware")]
     rows = {
         "Processor": str(its["brand"] or "Unnamed processor").strip(),
         "Identity": f"{its['vendor']}, {', '.join(numbers)}, stepping {its['stepping']}",
         "Microcode": ". ".join(
             [str(its["microcode"] or "unknown"), *([describe_microcode(boot)] if boot.microcode else [])]
         ),
-        "Firmware": ", ".join(dict.fromkeys(filter(None, firmware))),
+        "Board": "; ".join(dict.fromkeys(filter(None, boards))),
+        "Firmware": _describe_firmware(boot),
+        "Date": fields.get("date", "").replace("T", " "),
         "Runner": describe_runner(boot),
         "Cores": "; ".join(
             f"{core.label}, SMT {core.fields.get('smt', '?')}, {core.fields.get('driver', '?')} driver"
-            for core in boot.cores
+            for core, *_ in boot.kinds
         ),
         "Hypervisor": fields.get("hypervisor", ""),
         "Left alone": busy and f"counters {busy}, which {keeper} uses",

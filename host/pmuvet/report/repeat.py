@@ -3,6 +3,7 @@
 import functools
 import shlex
 
+from pmuvet.fields import format_numbers
 from pmuvet.judge.model import Run
 from pmuvet.log.model import Boot
 from pmuvet.plan.checks import SHIPPED
@@ -19,6 +20,8 @@ def repeat_command(run: Run, check: str | None = None) -> str:
     target = run.simulator or _target(run.boot)
     if run.boot.microcode:
         target = [*target, "--microcode", "FILE"]
+    if cores := _cores(run.boot):
+        target = [*target, "--cores", cores]
     choice = (
         []
         if check is None
@@ -27,6 +30,14 @@ def repeat_command(run: Run, check: str | None = None) -> str:
         else ["--experiment", f"{check}.toml"]
     )
     return shlex.join(["pmuvet", "run", *target, *choice, "-o", "again"])
+
+
+def _cores(boot: Boot) -> str:
+    """Those that ran the whole plan, unless they are the first of each kind, which need no naming."""
+    whole = [core for core in boot.cores if not all(check.is_on_every_cpu for check in core.checks)]
+    numbers = {cpu.core for cpu in boot.cpus if any(cpu.apic_id in core.cpus for core in whole)}
+    firsts = {cpu.kind: cpu.core for cpu in reversed(boot.cpus)}
+    return "" if numbers == set(firsts.values()) else format_numbers(sorted(numbers))
 
 
 def _target(boot: Boot) -> list[str]:

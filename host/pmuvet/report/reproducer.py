@@ -43,7 +43,7 @@ def _discovered(runs: Sequence[Run]) -> Iterator[tuple[Run, Finding]]:
 def _experiment(run: Run, finding: Finding) -> str:
     trial = finding.smallest
     group, point = trial.group, trial.trial.point
-    core = next(check.core for check in run.checks if check.check is trial.check)
+    core = next(check.core for check in run.checks if trial in check.trials)
     counters = [each for each in (point.counter, trial.reference) if each not in (None, ANY_COUNTER)]
     keys = {
         "title": finding.text,

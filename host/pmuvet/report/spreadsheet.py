@@ -4,6 +4,7 @@ import csv
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from pmuvet.fields import format_numbers
 from pmuvet.judge.model import JudgedTrial, Run
 from pmuvet.report import machine, wording
 from pmuvet.report.disturbances import late, late_events, storms
@@ -38,13 +39,13 @@ def write_csv(runs: Sequence[Run], path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         table.writerow(
-            ("machine", "source", "core", *_FROM_JSON, *_OWN, *_DISTURBANCES, *_OF_FINDINGS, "conclusion")
+            ("machine", "source", "core", *_FROM_JSON, *_OWN, *_DISTURBANCES, *_OF_FINDINGS, "conclusion", "cpus")
         )
         for run in runs:
             head = wording.name_run(run), machine.source(run.boot)
             conclusion = answer(run, warnings(run))
             findings = {
-                trial: (wording.name_finding(each), " ".join(each.resembles), " ".join(each.interference))
+                trial.trial: (wording.name_finding(each), " ".join(each.resembles), " ".join(each.interference))
                 for each in run.findings
                 for trial in each.trials
             }
@@ -61,8 +62,9 @@ def write_csv(runs: Sequence[Run], path: Path) -> None:
                         registers,
                         trial.repeatability,
                         *_disturbances(trial),
-                        *findings.get(trial, [""] * len(_OF_FINDINGS)),
+                        *findings.get(trial.trial, [""] * len(_OF_FINDINGS)),
                         conclusion,
+                        format_numbers(trial.trial.cpus).replace(",", " "),
                     )
                     table.writerow(map(_cell, cells))
 

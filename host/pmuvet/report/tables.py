@@ -17,7 +17,7 @@ Trials = Sequence[JudgedTrial]
 
 
 def check_tables(check: JudgedCheck) -> Iterator[Table]:
-    valid = sorted((trial for trial in check.trials if trial.valid), key=lambda trial: trial.group.number)
+    valid = sorted((trial for trial in check.shown if trial.valid), key=lambda trial: trial.group.number)
     for figure in check.analysis.figures:
         table = new_table(*figure.headings, numeric=figure.numeric)
         for cells in figure.rows:

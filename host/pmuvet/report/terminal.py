@@ -74,12 +74,12 @@ def _print_machine(console: Console, run: Run) -> None:
         identity = ", ".join(f"{key} {cpu[key]}" for key in keys if cpu[key] not in (None, ""))
         console.print(plain(f"{cpu['brand'] or 'Unnamed processor'}".strip(), "bold"))
         console.print(plain(f"{cpu['vendor']} {identity}"))
-    facts = machine.facts(run.boot)
-    for label in filter(facts.__contains__, ("Runner", "Hypervisor")):
+    facts = wording.facts(run)
+    for label in filter(facts.__contains__, ("Board", "Firmware", "Date", "Runner", "Hypervisor", "Measured")):
         console.print(plain(f"{label}: {facts[label]}"))
     if run.boot.microcode:
         console.print(plain(machine.describe_microcode(run.boot)))
-    for core in run.boot.cores:
+    for core, *_ in run.boot.kinds:
         fields = core.fields
         if fields.get("driver", "none") != "none":
             console.print(plain(f"{core.label}: {fields['driver']} driver, SMT {fields.get('smt')}"))

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from pmuvet.errors import Status
-from pmuvet.judge.model import GRAVITY, Effect, Finding, JudgedCheck, JudgedTrial, Run, Try, Verdict
+from pmuvet.fields import format_numbers
+from pmuvet.judge.model import GRAVITY, Effect, Finding, JudgedCheck, JudgedTrial, Run, Try, Verdict, cpus_of
+from pmuvet.log.topology import name_cpus
 from pmuvet.period import Limit
 from pmuvet.report import machine
 from pmuvet.report.disturbances import describe_cause, readings, storms
@@ -52,6 +54,24 @@ def caveats(run: Run) -> list[str]:
     return lines
 
 
+def facts(run: Run) -> dict[str, str]:
+    """The machine's, and how much of it was measured."""
+    known = machine.facts(run.boot)
+    return known and known | {"Measured": describe_coverage(run)}
+
+
+def describe_coverage(run: Run) -> str:
+    measured, listed = run.measured, machine.cpu_count(run.boot)
+    text = f"{len(measured)} of {plural(listed, 'processor')}" if listed else plural(len(measured), "processor")
+    if measured:
+        text += f", with APIC ID{'s' * (len(measured) > 1)} {format_numbers(measured)}"
+    in_full = cpus_of(trial for trial in run.trials if trial.valid and not trial.check.is_on_every_cpu)
+    if in_full and in_full != measured:
+        briefly = ", ".join(dict.fromkeys(each.check.id for each in run.checks if each.check.is_on_every_cpu))
+        text += f"; checks other than {briefly} ran on {name_cpus(run.boot, in_full)}"
+    return text
+
+
 def plural(number: int, noun: str) -> str:
     if number == 1:
         return f"1 {noun}"
@@ -74,7 +94,7 @@ def name_run(run: Run) -> str:
 
 def name_check(run: Run, judged: JudgedCheck) -> str:
     """On a hybrid chip, with the kind of core."""
-    on_core = len(run.boot.cores) > 1 and not judged.check.is_foreign
+    on_core = len(run.boot.kinds) > 1 and not judged.check.is_foreign
     return f"{judged.check.id} on {judged.core.label}" if on_core else judged.check.id
 
 
@@ -84,6 +104,8 @@ def name_finding(finding: Finding) -> str:
 
 def describe_finding(finding: Finding) -> str:
     text = f"{finding.text} {finding.evidence}".rstrip()
+    if finding.place:
+        text += f" It showed on {finding.place}."
     if number := sum(map(storms, finding.trials)):
         text += f" An interrupt storm ended {plural(number, 'try')}."
     if finding.limit:
@@ -129,7 +151,7 @@ def describe_trial(trial: JudgedTrial) -> str:
         trial.group.name,
         f"kernel {trial.group.fields.get('kernel')}",
         f"counter {point.counter}",
-        f"thread {point.thread}",
+        f"on {format_numbers(trial.trial.cpus)}" if trial.check.is_on_every_cpu else f"thread {point.thread}",
         f"sibling {point.sibling}",
     ]
     if point.mode != "any":

@@ -14,6 +14,7 @@ from pmuvet.report import machine, wording
 from pmuvet.report.events import registers
 from pmuvet.report.fleet import matrix
 from pmuvet.report.page.plots import plots
+from pmuvet.report.page.topology import sockets
 from pmuvet.report.repeat import repeat_command
 from pmuvet.report.warnings import in_brief, warnings
 from pmuvet.report.widgets import printable, span
@@ -56,7 +57,7 @@ class _Card:
 
 def _cards(judged: JudgedCheck, rows: int) -> list[_Card]:
     by_group: dict[Group, list[JudgedTrial]] = {}
-    for trial in judged.trials:
+    for trial in judged.shown:
         by_group.setdefault(trial.group, []).append(trial)
     cards = [
         _Card(group, trials, heapq.nsmallest(rows, trials, key=lambda trial: _STATES.index(trial.state)))
@@ -87,7 +88,7 @@ def write_page(runs: Sequence[Run], path: Path) -> None:
         "wording": wording,
         "signs": _SIGNS,
         "cards": lambda judged: _cards(judged, rows),
-        **{each.__name__: each for each in (plots, matrix, registers, repeat_command, warnings, in_brief)},
+        **{each.__name__: each for each in (plots, matrix, registers, repeat_command, warnings, in_brief, sockets)},
     }
     with path.open("w", encoding="utf-8") as file:
         file.writelines(environment.get_template("page.html").generate(runs=runs))

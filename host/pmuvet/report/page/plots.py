@@ -19,7 +19,7 @@ _STEPS_AN_OCTAVE = 64
 
 
 def plots(judged: JudgedCheck) -> Iterator[Plot]:
-    trials = [trial for trial in judged.trials if trial.valid]
+    trials = [trial for trial in judged.shown if trial.valid]
     data = judged.analysis.data
     yield from _periods(judged, [t for t in trials if t.trial.point.period and t.measure.counts_overflows])
     yield from _modes([trial for trial in trials if trial.measure.counts_events])
