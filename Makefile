@@ -8,34 +8,39 @@ WARNINGS  := -Wall -Wextra -Wshadow -Wstrict-prototypes -Werror
 SANITIZE  := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 PACKAGES  := $(BUILD)/packages.stamp
 PYTHON    := $(VENV)/installed.stamp
+# What only the tests and the linters need.
+DEV_PACKAGES := $(BUILD)/packages-dev.stamp
+DEV_PYTHON   := $(VENV)/dev.stamp
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all products dist results run test lint docs format clean help
+.PHONY: all dev products dist results run test lint docs format clean help
 
 # Each part adds to PRODUCTS (shipped), TEST_PROGRAMS (run by pytest) and TIDY (lint targets).
 include $(wildcard */build.mk)
 
-all: $(PRODUCTS) $(PYTHON) ## Install what is missing and build everything
+all: $(PRODUCTS) $(PYTHON) ## Install what running needs, and build everything
+
+dev: all $(DEV_PACKAGES) $(DEV_PYTHON) ## Also install what the tests and the linters need
 
 products: $(PRODUCTS) ## Build only the runners and the simulator
 
-dist: all ## Leave a wheel and a ready USB image in dist/
+dist: all $(DEV_PYTHON) ## Leave a wheel and a ready USB image in dist/
 	$(VENV)/bin/python -m build --wheel --outdir dist
 	$(VENV)/bin/pmuvet image -o dist/pmuvet.img
 
-results: all ## Remake results/simulated and the README's picture
+results: dev ## Remake results/simulated and the README's picture
 	$(VENV)/bin/python scripts/make_results.py
 
-run: all ## Boot the stick on a simulated processor (SIM=name) and print the verdicts
+run: $(PRODUCTS) $(PYTHON) ## Boot the stick on a simulated processor (SIM=name) and print the verdicts
 	$(VENV)/bin/pmuvet run --sim $(SIM) -o out/$(SIM)
 
-test: all $(TEST_PROGRAMS) ## Run every test
+test: dev $(TEST_PROGRAMS) ## Run every test
 	$(VENV)/bin/pytest -n 2 --dist loadfile
 
 C_FILES = $(shell find efi guest linux sim tests -name '*.[ch]')
 
-lint: all $(TIDY) ## Run clang-format, clang-tidy, ruff and mypy
+lint: dev $(TIDY) ## Run clang-format, clang-tidy, ruff and mypy
 	clang-format --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
@@ -44,7 +49,7 @@ lint: all $(TIDY) ## Run clang-format, clang-tidy, ruff and mypy
 docs: all ## Refill the manual's tables from the model files
 	$(VENV)/bin/python scripts/fill_manual.py
 
-format: $(PYTHON) ## Reformat all code
+format: $(DEV_PACKAGES) $(DEV_PYTHON) ## Reformat all code
 	clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format .
 
@@ -58,7 +63,16 @@ $(PACKAGES): packages.txt
 	scripts/install-packages $<
 	@mkdir -p $(@D) && touch $@
 
+# One after the other, because apt takes a lock.
+$(DEV_PACKAGES): packages-dev.txt | $(PACKAGES) $(VMLINUZ)
+	scripts/install-packages $<
+	@touch $@
+
 $(PYTHON): pyproject.toml | $(PACKAGES)
 	/usr/bin/python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --editable .
+	@touch $@
+
+$(DEV_PYTHON): $(PYTHON)
 	$(VENV)/bin/pip install --quiet --editable '.[dev]'
 	@touch $@

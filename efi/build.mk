@@ -101,14 +101,15 @@ $(BUILD)/tests/firmware/%: tests/firmware/%.c $(wildcard tests/firmware/*.h) $(N
 
 TEST_PROGRAMS += $(BUILD)/tests/fuzz/plan
 
-$(BUILD)/tests/fuzz/plan: tests/fuzz/plan.c $(wildcard efi/plan/* efi/lib/*) efi/x86/microcode.c $(NATIVE_LIBRARIES)
+$(BUILD)/tests/fuzz/plan: tests/fuzz/plan.c $(wildcard efi/plan/* efi/lib/*) efi/x86/microcode.c $(NATIVE_LIBRARIES) \
+		| $(DEV_PACKAGES)
 	@mkdir -p $(@D)
 	clang $(EFI_NATIVE_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $(filter-out %.h %.a %/memory.c,$^) $(LINK_NATIVE)
 
 # One file a run: clang-tidy 14 loses track of va_start in every file but the first.
 TIDY += tidy-efi
 .PHONY: tidy-efi
-tidy-efi: | $(PACKAGES)
+tidy-efi: | $(DEV_PACKAGES)
 	@for file in $(wildcard efi/*/*.c); do \
 		clang-tidy --quiet $$file -- $(EFI_LANGUAGE) -ffreestanding -DBUILD_ID='""' || exit; done
 	@for file in $(EFI_TESTS) tests/kernels/step.c tests/fuzz/plan.c; do clang-tidy --quiet $$file -- $(EFI_NATIVE_FLAGS) || exit; done

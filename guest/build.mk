@@ -18,5 +18,5 @@ $(VMLINUZ): | $(PACKAGES)
 	scripts/unpack-kernel $@
 
 .PHONY: tidy-guest
-tidy-guest: | $(PACKAGES)
+tidy-guest: | $(DEV_PACKAGES)
 	clang-tidy --quiet $(GUEST_SOURCES) -- -std=gnu11

@@ -44,5 +44,5 @@ $(RUNNER_TESTS): $(BUILD)/%: %.c $(LINUX_HEADERS) | $(PACKAGES)
 
 TIDY += tidy-runner
 .PHONY: tidy-runner
-tidy-runner: | $(PACKAGES)
+tidy-runner: | $(DEV_PACKAGES)
 	@for file in $(wildcard linux/*.c tests/runner/*.c); do clang-tidy --quiet $$file -- $(LINUX_LANGUAGE) || exit; done

@@ -25,5 +25,5 @@ $(BUILD)/sim/drive: tests/sim/drive.c $(SIM_MODEL) $(SIM_HEADERS) | $(PACKAGES)
 	$(CC) $(SIM_CFLAGS) $(SANITIZE) -Isim -o $@ $(filter %.c,$^) -lm
 
 .PHONY: tidy-sim
-tidy-sim: | $(PACKAGES)
+tidy-sim: | $(DEV_PACKAGES)
 	clang-tidy --quiet $(SIM_MODEL) $(SIM_QEMU) sim/describe.c tests/sim/drive.c -- -std=gnu11 -Isim

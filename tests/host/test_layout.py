@@ -13,7 +13,20 @@ from pmuvet.plan import checks
 PACKAGE = Path(pmuvet.__file__).parent
 LAYERS = [
     *("moved", "errors", "fields", "limits", "tools", "inputs", "kernels", "processors", "period", "events"),
-    *("log", "measures", "plan", "image", "targets", "judge", "session", "report", "diff", "lab", "testing"),
+    *(
+        "log",
+        "measures",
+        "plan",
+        "image",
+        "targets",
+        "judge",
+        "session",
+        "proof",
+        "report",
+        "diff",
+        "lab",
+        "testing",
+    ),
     *("checks", "exits", "cli", "__main__", "__init__"),
 ]
 """A part imports only those before it."""

@@ -9,6 +9,7 @@ import typer
 from rich.console import Console
 
 from pmuvet.cli.options import (
+    Cores,
     End,
     EventTables,
     Experiments,
@@ -24,7 +25,7 @@ from pmuvet.image import FORMATS, Signer, write_image
 from pmuvet.plan.checks import Check, choose_checks, load_experiments, soaked
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.fitting import fit_check
-from pmuvet.plan.settings import Settings, parse_uart, read_microcode
+from pmuvet.plan.settings import HOLD_SECONDS, Settings, parse_cores, parse_uart, read_microcode
 from pmuvet.processors.catalogue import load_processors
 from pmuvet.processors.event_files import with_event_files
 from pmuvet.report.files import refuse_to_overwrite
@@ -40,7 +41,9 @@ def image(
     form: Annotated[
         str | None,
         typer.Option(
-            "--format", metavar="|".join(FORMATS), help="gpt, or iso for FILE.iso; linux is a program."
+            "--format",
+            metavar="NAME",
+            help=f"{', '.join(FORMATS)}. By default gpt, or as FILE ends: .iso, .efi.",
         ),
     ] = None,
     key: Annotated[Path | None, typer.Option(metavar="FILE", help="Sign for Secure Boot (PEM).")] = None,
@@ -52,19 +55,36 @@ def image(
     listen: Annotated[int, typer.Option(metavar="SECONDS", help="Wait for a plan from the host.")] = 3,
     microcode: Microcode = None,
     event_table: EventTables = None,
+    cores: Cores = None,
+    hold: Annotated[
+        int | None,
+        typer.Option(metavar="SECONDS", help=f"Keep the result on the screen; {HOLD_SECONDS} by default."),
+    ] = None,
 ) -> None:
-    """Write the USB image, for UEFI and BIOS, or the runner for another Linux machine."""
+    """Write the USB image, a file for network boot or GRUB, or the runner for another Linux machine."""
     if form == "linux":
         port = None if uart == "auto" else uart
         refuse_stick_options(
-            "--format linux", end=end, key=key, cert=cert, uart=port, baud=baud, microcode=microcode or None
+            "--format linux",
+            end=end,
+            key=key,
+            cert=cert,
+            uart=port,
+            baud=baud,
+            microcode=microcode or None,
+            hold=hold,
         )
     end = ending(end)
     if (key is None) != (cert is None):
         raise UsageError("signing needs both --key and --cert")
     if form is None:
-        form = "iso" if output.suffix.lower() == ".iso" else "gpt"
-    settings = Settings(parse_uart(uart), baud, listen, b"".join(map(read_microcode, microcode or [])))
+        form = {".iso": "iso", ".efi": "efi"}.get(output.suffix.lower(), "gpt")
+    if key and form == "multiboot":
+        raise UsageError("--key and --cert are for UEFI, not for --format multiboot")
+    if hold is None:
+        hold = 0 if form == "linux" else HOLD_SECONDS
+    updates = b"".join(map(read_microcode, microcode or []))
+    settings = Settings(parse_uart(uart), baud, listen, updates, parse_cores(items(cores)), hold)
     own = load_experiments(experiment or [])
     processors = with_event_files(load_processors(), event_table or ())
     checks = choose_checks(own, items(only))

@@ -29,6 +29,10 @@ EventTables = Annotated[
     list[Path] | None,
     typer.Option("--event-table", metavar="FILE", help="Add events from Intel's or perf's JSON. May repeat."),
 ]
+Cores = Annotated[
+    list[str] | None,
+    typer.Option(metavar="N,...|all", help="Run the whole plan on these cores, not on one of each kind."),
+]
 Folder = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for the report.")]
 
 

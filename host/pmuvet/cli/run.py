@@ -4,6 +4,7 @@ from rich.console import Console
 
 from pmuvet.cli import target_options as on
 from pmuvet.cli.options import (
+    Cores,
     End,
     EventTables,
     Experiments,
@@ -21,10 +22,11 @@ from pmuvet.cli.report import finish, judge_logs
 from pmuvet.log.records import Record
 from pmuvet.plan.checks import choose_checks, load_experiments, shipped_checks, soaked
 from pmuvet.plan.compiler import compile_plan
-from pmuvet.plan.settings import Settings, read_microcode
+from pmuvet.plan.settings import HOLD_SECONDS, Settings, parse_cores, read_microcode
 from pmuvet.plan.target import vet_target
 from pmuvet.processors.catalogue import load_processors
 from pmuvet.processors.event_files import with_event_files
+from pmuvet.proof import prove_simulator
 from pmuvet.report.files import CAPTURE, WRITERS, refuse_to_overwrite
 from pmuvet.report.folder import RunFolder, locked_folder
 from pmuvet.report.progress import progress_bar
@@ -61,6 +63,10 @@ def run(
     linux: on.Linux = None,
     require: Require = None,
     event_table: EventTables = None,
+    cores: Cores = None,
+    sim_cores: on.SimCores = None,
+    kvm_cpu: on.KvmCpu = None,
+    qemu_arg: on.QemuArg = None,
 ) -> None:
     """Run the checks on a target, collect its log, and judge it."""
     options = TargetOptions(
@@ -83,12 +89,24 @@ def run(
         any_plan=any_plan,
         local=local,
         linux=linux,
+        sim_cores=sim_cores,
+        kvm_cpu=kvm_cpu,
+        qemu_arg=qemu_arg or (),
     )
     target = options.target()
     if options.linux_option:
         refuse_stick_options(options.linux_option, end=end, microcode=microcode or None)
     end = ending(end)
-    settings = Settings("auto", baud, target.listen, b"".join(map(read_microcode, microcode or [])))
+    for warning in options.warnings():
+        complain(warning)
+    settings = Settings(
+        "auto",
+        baud,
+        target.listen,
+        b"".join(map(read_microcode, microcode or [])),
+        parse_cores(items(cores)),
+        HOLD_SECONDS if target.listen and not target.virtual else 0,
+    )
     own = load_experiments(experiment or [])
     processors = with_event_files(load_processors(), event_table or ())
     checks = choose_checks(own, items(only))
@@ -106,6 +124,8 @@ def run(
     patience = options.patience(max(check.soak for check in checks))
     inputs = [*(experiment or []), *(microcode or []), *(event_table or [])]
     refuse_to_overwrite([output / name for name in (CAPTURE, *WRITERS)], inputs, "run", "folder")
+    if sim:
+        prove_simulator(sim, qemu, complain)
     with locked_folder(output):
         folder = RunFolder(output, inputs)
         with progress_bar(Console(stderr=True)) as show:

@@ -7,6 +7,7 @@ import typer
 
 from pmuvet.cli import target_options as on
 from pmuvet.cli.options import items
+from pmuvet.proof import prove_simulator
 from pmuvet.report.widgets import complain
 from pmuvet.report.wording import SOURCES
 from pmuvet.targets.installed import find_qemu
@@ -26,10 +27,12 @@ def sim(
     trace: Annotated[
         bool, typer.Option("--trace", help="Print the instructions of each overflow's handler.")
     ] = False,
+    sim_cores: on.SimCores = None,
 ) -> None:
     """Boot any guest on the simulated PMU."""
     settings = ["unmodelled=warn"] * (not strict) + ["trace=handlers"] * trace
-    machine = simulator_arguments(cpu, smt or "on", items(without), items(inject), settings)
+    machine = simulator_arguments(cpu, smt or "on", items(without), items(inject), settings, sim_cores)
     program = find_qemu(qemu)
+    prove_simulator(cpu, qemu, complain)
     complain(SOURCES["simulated"])
     os.execv(program, [program, *machine, *guest])

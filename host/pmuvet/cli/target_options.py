@@ -10,6 +10,13 @@ from pmuvet.targets.choice import WAYS_TO_BOOT
 Local = Annotated[bool, typer.Option("--local", help="This Linux machine's own counters, with no reboot.")]
 Sim = Annotated[str | None, typer.Option(metavar="CPU", help="A simulated processor: see `list cpus`.")]
 Kvm = Annotated[bool, typer.Option("--kvm", help="This host's virtual PMU.")]
+SimCores = Annotated[int | None, typer.Option(metavar="N", help="How many cores the simulated machine has.")]
+KvmCpu = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="QEMU's -cpu for --kvm, such as Skylake-Server; or host.")
+]
+QemuArg = Annotated[
+    list[str] | None, typer.Option(metavar="TEXT", help="Further arguments for QEMU. May repeat.")
+]
 Serial = Annotated[
     str | None, typer.Option(metavar="PORT", help="A device, socket://HOST:PORT or rfc2217://HOST:PORT.")
 ]

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from pmuvet.errors import UsageError, naming, unknown
+from pmuvet.image.embed import efi_with_plan, elf_with_plan
 from pmuvet.image.executable import make_executable, write_executable
 from pmuvet.image.grub import CORE_START, SECTOR, el_torito_image, install_grub
 from pmuvet.image.programs import mtools, run_program
@@ -14,17 +15,23 @@ from pmuvet.image.replace import replace_file, save_logs
 from pmuvet.image.signing import Signer
 from pmuvet.tools import built_file, find_program
 
-FORMATS = ("gpt", "mbr", "iso", "linux")
+FORMATS = ("gpt", "mbr", "esp", "iso", "efi", "multiboot", "linux")
+_PROGRAMS = ("efi", "multiboot", "linux")
 
 _MIB = 1 << 20
 _START = _MIB // SECTOR
 # With one sector to a cluster this is well above the 65,525 clusters that make a volume FAT32.
 _LENGTH = 46 * _MIB // SECTOR
+_GPT = (
+    f"label: gpt\nfirst-lba: {CORE_START}\nstart={_START}, size={_LENGTH}, type={{}}, name=pmuvet\n"
+    f"start={CORE_START}, size={_START - CORE_START}, type=21686148-6449-6E6F-744E-656564454649, name=grub\n"
+)
+# A desktop mounts basic data, and hides an EFI system partition (udisks2's 80-udisks2.rules). Firmware
+# looks for the boot file on every FAT volume of a removable disk (edk2's BmExpandMediaDevicePath).
 _PARTITIONS = {
-    "gpt": f"label: gpt\nfirst-lba: {CORE_START}\n"
-    f"start={_START}, size={_LENGTH}, type=uefi, name=pmuvet\n"
-    f"start={CORE_START}, size={_START - CORE_START}, type=21686148-6449-6E6F-744E-656564454649, name=grub\n",
-    "mbr": f"label: dos\nstart={_START}, size={_LENGTH}, type=ef, bootable\n",
+    "gpt": _GPT.format("EBD0A0A2-B9E5-4433-87C0-68B6B72699C7"),
+    "esp": _GPT.format("uefi"),
+    "mbr": f"label: dos\nstart={_START}, size={_LENGTH}, type=c, bootable\n",
 }
 # Some BIOSes boot only a disk with an active entry, and some UEFI firmware ignores a GPT whose protective
 # entry is active. So the flag goes on a second entry, of type 0, as xorriso's --mbr-force-bootable puts it.
@@ -37,7 +44,7 @@ def write_image(path: Path, plan: str, form: str = "gpt", signer: Signer | None 
     if form not in FORMATS:
         raise unknown("format", form, FORMATS)
     if path.exists() and not path.is_file():
-        place = "the machine" if form == "linux" else "the stick"
+        place = "the machine" if form in _PROGRAMS else "the stick"
         raise UsageError(
             f"{path} is not a regular file; write the image to a file, then copy that to {place}"
         )
@@ -46,6 +53,12 @@ def write_image(path: Path, plan: str, form: str = "gpt", signer: Signer | None 
         with naming(image):
             if form == "linux":
                 write_executable(image, plan)
+            elif form == "multiboot":
+                image.write_bytes(elf_with_plan(built_file("pmuvet.elf").read_bytes(), plan.encode()))
+            elif form == "efi":
+                _write_loader(
+                    image, efi_with_plan(built_file("pmuvet.efi").read_bytes(), plan.encode()), signer
+                )
             else:
                 _gather(tree, plan, signer)
                 if form == "iso":
@@ -59,13 +72,19 @@ def write_image(path: Path, plan: str, form: str = "gpt", signer: Signer | None 
     return saved
 
 
+def _write_loader(path: Path, binary: bytes, signer: Signer | None) -> None:
+    path.write_bytes(binary)
+    if signer:
+        unsigned = path.rename(path.with_name("unsigned.efi"))
+        signer.sign(unsigned, path)
+        unsigned.unlink()
+
+
 def _gather(tree: Path, plan: str, signer: Signer | None) -> None:
     loader = tree / "EFI/BOOT/BOOTX64.EFI"
     loader.parent.mkdir(parents=True)
-    if signer:
-        signer.sign(built_file("pmuvet.efi"), loader)
-    else:
-        shutil.copyfile(built_file("pmuvet.efi"), loader)
+    _write_loader(loader, built_file("pmuvet.efi").read_bytes(), signer)
+    (tree / "README.TXT").write_text(Path(__file__).with_name("README.TXT").read_text(), newline="\r\n")
     (tree / "PMUVET").mkdir()
     shutil.copyfile(built_file("pmuvet.elf"), tree / "PMUVET/PMUVET.ELF")
     (tree / "PMUVET/PLAN.TXT").write_bytes(plan.encode())
@@ -78,7 +97,7 @@ def _write_disk(disk: Path, tree: Path, form: str) -> None:
     run_program(disk.parent, sfdisk, _PARTITIONS[form])
     _write_volume(disk, tree, _START, _LENGTH, "-F", "-c", "1")
     install_grub(disk)
-    if form == "gpt":
+    if form != "mbr":
         with disk.open("r+b") as file:
             file.seek(_SECOND_ENTRY)
             file.write(_ACTIVE_ENTRY)
@@ -87,7 +106,8 @@ def _write_disk(disk: Path, tree: Path, form: str) -> None:
 def _write_volume(disk: Path, tree: Path, start: int, length: int, *options: str) -> None:
     geometry = ["-h", "64", "-s", "32", "-H", str(start), "-T", str(length)]
     mtools("mformat", disk, start * SECTOR, *options, *geometry, "-v", "PMUVET", "::")
-    mtools("mcopy", disk, start * SECTOR, "-s", str(tree / "EFI"), str(tree / "PMUVET"), "::")
+    files = [str(tree / name) for name in ("EFI", "PMUVET", "README.TXT")]
+    mtools("mcopy", disk, start * SECTOR, "-s", *files, "::")
 
 
 def _write_iso(image: Path, tree: Path) -> None:

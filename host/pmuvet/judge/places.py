@@ -90,13 +90,19 @@ def join_findings(boot: Boot, found: Sequence[tuple[str, Finding]]) -> list[Find
     """Takes each with the label of its kind of core. A fault that several places have is one finding."""
     alike: dict[tuple[object, ...], list[tuple[str, Finding]]] = defaultdict(list)
     for label, each in found:
-        gist = (each.value, each.bounds, each.scope, each.limit) if each.value is not None else (label, each.text)
+        gist = (
+            (each.value, each.bounds, each.scope, each.limit)
+            if each.value is not None
+            else (label, each.text)
+        )
         alike[each.kind, *gist].append((label, each))
     findings = []
     for own in alike.values():
         first, *others = dict.fromkeys(label for label, _ in own)
         finding = own[0][1]
-        text = f"{first}: " * (len(boot.kinds) > 1) + finding.text + "".join(f" {n}: the same." for n in others)
+        text = (
+            f"{first}: " * (len(boot.kinds) > 1) + finding.text + "".join(f" {n}: the same." for n in others)
+        )
         finding = replace(finding, text=text, trials=_each_once([t for _, each in own for t in each.trials]))
         findings.append(replace(finding, place=name_cpus(boot, finding.cpus) if finding.cpus else ""))
     return findings

@@ -12,23 +12,25 @@ from pmuvet.inputs.table import Table
 from pmuvet.lab.machine import Machine
 from pmuvet.plan.checks import Check, choose_checks, load_experiments, soaked
 from pmuvet.plan.compiler import compile_plan
+from pmuvet.plan.settings import parse_cores
 from pmuvet.processors.catalogue import load_processors
 from pmuvet.processors.event_files import with_event_files
 from pmuvet.targets.choice import WAYS_TO_BOOT
-from pmuvet.targets.simulator import simulator_arguments
+from pmuvet.targets.simulator import MOST_PROCESSORS, simulator_arguments
 
 _TARGETS = ("local", "sim", "kvm", "serial", "exec", "log")
-_TEXTS = ("sim", "serial", "exec", "power-on", "power-off", "reset", "soak")
+_TEXTS = ("sim", "serial", "exec", "power-on", "power-off", "reset", "soak", "kvm-cpu", "qemu-arg")
 _CHOICES = {"smt": ("on", "off"), "boot": WAYS_TO_BOOT, "end": ("poweroff", "reboot", "wait")}
 _FLAGS = ("local", "kvm", "any-plan")
 _SECONDS = ("boot-timeout", "trial-timeout")
 _LISTS = ("without", "inject", "only", "require")
 _FILES = ("log", "microcode", "experiment", "linux", "event-table")
-_KEYS = (*_TEXTS, *_CHOICES, *_FLAGS, *_SECONDS, *_LISTS, *_FILES, "baud")
+_KEYS = (*_TEXTS, *_CHOICES, *_FLAGS, *_SECONDS, *_LISTS, *_FILES, "baud", "cores", "sim-cores")
 _ONLY_FOR = {
-    **dict.fromkeys(("smt", "without", "inject"), ("sim",)),
+    **dict.fromkeys(("smt", "without", "inject", "sim-cores"), ("sim",)),
+    "kvm-cpu": ("kvm",),
     **dict.fromkeys(("power-on", "power-off", "reset"), ("serial", "exec")),
-    **dict.fromkeys(("boot", "linux"), ("sim", "kvm")),
+    **dict.fromkeys(("boot", "linux", "qemu-arg"), ("sim", "kvm")),
     "baud": ("serial",),
     "require": _TARGETS,
 }
@@ -139,8 +141,11 @@ def _vet_simulator(table: Table, cpu: str, values: dict[str, list[str]], mistake
         simulator_arguments(cpu, "on", [], [])
     with mistakes.catching(), _blaming(table, "without"):
         simulator_arguments(cpu, "on", values.get("without", []), [])
+    smt, cores = values.get("smt", ["on"])[0], next(map(int, values.get("sim-cores", [])), None)
+    with _blaming(table, "sim-cores"):
+        simulator_arguments(cpu, smt, [], [], cores=cores)
     with _blaming(table, "inject"):
-        simulator_arguments(cpu, "on", [], values.get("inject", []))
+        simulator_arguments(cpu, smt, [], values.get("inject", []), cores=cores)
 
 
 def _values(table: Table, key: str) -> list[str]:
@@ -151,12 +156,23 @@ def _values(table: Table, key: str) -> list[str]:
         return [table.choice(key, _CHOICES[key])]
     if key == "baud":
         return [str(table.number(key, range(50, 12_000_001)))]
+    if key == "sim-cores":
+        return [str(table.number(key, range(1, MOST_PROCESSORS + 1)))]
+    if key == "cores":
+        given = table.values[key]
+        with _blaming(table, key):
+            cores = parse_cores(",".join(map(str, given if isinstance(given, list) else [given])).split(","))
+        return [cores or ""]
     if key in _SECONDS:
         seconds = table.values[key]
         if type(seconds) not in (int, float) or not 0 < seconds < math.inf:
             raise table.error(key, f"{seconds!r} is not a number of seconds above 0")
         return [str(seconds)]
-    texts = table.strings(key) if key in (*_LISTS, "experiment", "event-table") else [table.get(key, str)]
+    texts = (
+        table.strings(key)
+        if key in (*_LISTS, "experiment", "event-table", "qemu-arg")
+        else [table.get(key, str)]
+    )
     if any(not text.strip() or "\0" in text for text in texts):
         raise table.error(key, "is empty or holds a NUL")
     if key in _LISTS:

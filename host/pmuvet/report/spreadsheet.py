@@ -39,13 +39,27 @@ def write_csv(runs: Sequence[Run], path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         table.writerow(
-            ("machine", "source", "core", *_FROM_JSON, *_OWN, *_DISTURBANCES, *_OF_FINDINGS, "conclusion", "cpus")
+            (
+                "machine",
+                "source",
+                "core",
+                *_FROM_JSON,
+                *_OWN,
+                *_DISTURBANCES,
+                *_OF_FINDINGS,
+                "conclusion",
+                "cpus",
+            )
         )
         for run in runs:
             head = wording.name_run(run), machine.source(run.boot)
             conclusion = answer(run, warnings(run))
             findings = {
-                trial.trial: (wording.name_finding(each), " ".join(each.resembles), " ".join(each.interference))
+                trial.trial: (
+                    wording.name_finding(each),
+                    " ".join(each.resembles),
+                    " ".join(each.interference),
+                )
                 for each in run.findings
                 for trial in each.trials
             }

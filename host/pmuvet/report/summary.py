@@ -33,9 +33,7 @@ def _wrap(text: object, first: str = "", indent: int = 0) -> str:
 def _lines(run: Run, named: bool) -> Iterator[str]:
     yield _wrap(wording.SOURCES[machine.source(run.boot)])
     yield ""
-    for label, text in (
-        ({"Machine": wording.name_run(run)} if named else {}) | wording.facts(run)
-    ).items():
+    for label, text in (({"Machine": wording.name_run(run)} if named else {}) | wording.facts(run)).items():
         yield _wrap(text, f"{label}:", 12)
     if caveats := wording.caveats(run):
         yield ""

@@ -75,7 +75,9 @@ def _print_machine(console: Console, run: Run) -> None:
         console.print(plain(f"{cpu['brand'] or 'Unnamed processor'}".strip(), "bold"))
         console.print(plain(f"{cpu['vendor']} {identity}"))
     facts = wording.facts(run)
-    for label in filter(facts.__contains__, ("Board", "Firmware", "Date", "Runner", "Hypervisor", "Measured")):
+    for label in filter(
+        facts.__contains__, ("Board", "Firmware", "Date", "Runner", "Hypervisor", "Measured")
+    ):
         console.print(plain(f"{label}: {facts[label]}"))
     if run.boot.microcode:
         console.print(plain(machine.describe_microcode(run.boot)))

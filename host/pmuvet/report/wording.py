@@ -62,7 +62,9 @@ def facts(run: Run) -> dict[str, str]:
 
 def describe_coverage(run: Run) -> str:
     measured, listed = run.measured, machine.cpu_count(run.boot)
-    text = f"{len(measured)} of {plural(listed, 'processor')}" if listed else plural(len(measured), "processor")
+    text = (
+        f"{len(measured)} of {plural(listed, 'processor')}" if listed else plural(len(measured), "processor")
+    )
     if measured:
         text += f", with APIC ID{'s' * (len(measured) > 1)} {format_numbers(measured)}"
     in_full = cpus_of(trial for trial in run.trials if trial.valid and not trial.check.is_on_every_cpu)

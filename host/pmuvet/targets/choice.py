@@ -1,6 +1,7 @@
 """Turns a user's description of a target into the target (docs/targets.md)."""
 
 import math
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +10,7 @@ from pathlib import Path
 from pmuvet.errors import UsageError, unknown
 from pmuvet.targets.collect import Patience
 from pmuvet.targets.guest import PLUGIN_SETTING, GuestTarget
-from pmuvet.targets.kvm import kvm_arguments
+from pmuvet.targets.kvm import host_core, kvm_arguments
 from pmuvet.targets.link import DEFAULT_BAUD, Target
 from pmuvet.targets.local import LocalTarget
 from pmuvet.targets.port import port_link
@@ -23,8 +24,9 @@ WAYS_TO_BOOT = (*BOOTS, "linux")
 _VIRTUAL = ("sim", "kvm")
 _REAL = ("serial", "exec")
 _FITS = {
-    **dict.fromkeys(("without", "inject"), ("sim",)),
-    **dict.fromkeys(("smt", "boot", "linux"), _VIRTUAL),
+    **dict.fromkeys(("without", "inject", "sim_cores"), ("sim",)),
+    "kvm_cpu": ("kvm",),
+    **dict.fromkeys(("smt", "boot", "linux", "qemu_arg"), _VIRTUAL),
     **dict.fromkeys(("baud", "power_on", "power_off", "reset", "any_plan"), _REAL),
 }
 _REAL_BOOT_SECONDS = 600
@@ -53,6 +55,9 @@ class TargetOptions:
     any_plan: bool = False
     local: bool = False
     linux: Path | None = None
+    sim_cores: int | None = None
+    kvm_cpu: str | None = None
+    qemu_arg: Sequence[str] = ()
 
     @property
     def linux_option(self) -> str | None:
@@ -64,9 +69,9 @@ class TargetOptions:
         if self.local:
             return LocalTarget()
         if self.boot == "linux":
-            return GuestTarget(self._machine(PLUGIN_SETTING), self.qemu, self.linux)
+            return GuestTarget(self._machine(PLUGIN_SETTING), self.qemu, self.linux, pins=self._pins)
         if self.sim or self.kvm:
-            return QemuTarget(self._machine(), self.boot or "uefi", self.qemu, self.ovmf)
+            return QemuTarget(self._machine(), self.boot or "uefi", self.qemu, self.ovmf, self._pins)
         baud = self.baud or DEFAULT_BAUD
         return RealTarget(
             partial(port_link, self.serial, baud)
@@ -81,16 +86,24 @@ class TargetOptions:
     def simulator(self) -> list[str]:
         """The options that choose this virtual machine, where its log cannot show them."""
         linux = ["--boot", "linux"] * (self.boot == "linux")
+        own = [f"--qemu-arg={argument}" for argument in self.qemu_arg]
         if not self.sim:
-            return ["--kvm", *linux] if linux else []
+            words = ["--kvm-cpu", self.kvm_cpu, *linux, *own] if self.kvm_cpu else linux + own
+            return ["--kvm", *words] if words else []
         given: dict[str, Sequence[str | None]] = {
             "sim": [self.sim],
+            "sim_cores": [str(self.sim_cores or "")],
             "smt": [self.smt],
             "without": [",".join(self.without)],
             "inject": self.inject,
         }
         pairs = [(_flag(name), value) for name, values in given.items() for value in values if value]
-        return [word for pair in pairs for word in pair] + linux
+        return [word for pair in pairs for word in pair] + linux + own
+
+    def warnings(self) -> list[str]:
+        if self.kvm and self.smt != "off" and len(self._pins) < 2:
+            return ["this host has no two SMT siblings for pmuvet to use, so the guest runs with --smt off"]
+        return []
 
     def patience(self, soak: float = 0) -> Patience:
         first = _REAL_BOOT_SECONDS if self.serial or self.exec else Patience.first
@@ -99,8 +112,16 @@ class TargetOptions:
     def _machine(self, *plugin_settings: str) -> list[str]:
         smt = "on" if self.smt is None else self.smt
         if self.sim:
-            return simulator_arguments(self.sim, smt, self.without, self.inject, plugin_settings)
-        return kvm_arguments(smt)
+            machine = simulator_arguments(
+                self.sim, smt, self.without, self.inject, plugin_settings, self.sim_cores
+            )
+        else:  # Virtual siblings on two real cores would share nothing, and prove nothing about SMT.
+            machine = kvm_arguments("off" if smt == "on" and len(self._pins) < 2 else smt, self.kvm_cpu)
+        return [*machine, *(word for argument in self.qemu_arg for word in _words(argument))]
+
+    @property
+    def _pins(self) -> list[int]:
+        return host_core() if self.kvm else []
 
     def _power(self, name: str) -> PowerCommand | None:
         command = getattr(self, name)
@@ -112,7 +133,7 @@ class TargetOptions:
             raise UsageError(
                 "give exactly one of --local, --sim CPU, --kvm, --serial PORT and --exec COMMAND"
             )
-        for name in "baud", "boot_timeout", "trial_timeout":
+        for name in "baud", "boot_timeout", "trial_timeout", "sim_cores":
             value = getattr(self, name)
             if value is not None and not (value > 0 and math.isfinite(value)):
                 raise UsageError(f"{_flag(name)} must be a number above 0")
@@ -125,6 +146,13 @@ class TargetOptions:
             raise unknown("way to boot", self.boot, WAYS_TO_BOOT)
         if self.linux and self.boot != "linux":
             raise UsageError("--linux is for --boot linux")
+
+
+def _words(argument: str) -> list[str]:
+    try:
+        return shlex.split(argument)
+    except ValueError as error:
+        raise UsageError(f"bad --qemu-arg {argument!r}: {str(error).lower()}") from None
 
 
 def _flag(name: str) -> str:

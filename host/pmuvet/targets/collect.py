@@ -22,6 +22,9 @@ _LONGEST_BROKEN_RECORD = 8000
 _LINE_END = re.compile(rb"[\r\n]")
 _POLL_SECONDS = 0.1
 _SETTLE_SECONDS = 1
+_FLUSH_SECONDS = 2
+_FEWEST_GARBLED = 64
+_TEXT = bytes(range(0x20, 0x7F)) + b"\t\r\n\x1b"
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ class Collector:
         self._lost: list[Attempt] = []
         self._skip: set[int] = set()
         self._is_saving = True
+        self._bytes = self._garbled = self._remarks = 0
         self._over = False
         self._stopped: str | None = None
         self._closed: LinkClosed | None = None
@@ -80,7 +84,7 @@ class Collector:
 
     def _power_on(self) -> None:
         if self._machine.power_on:
-            self._settle()  # A console server may replay what it has kept.
+            self._settle(_SETTLE_SECONDS)  # A console server may replay what it has kept.
             self._powered = True
             if not self._closed:
                 self._machine.power_on(self._pump)
@@ -92,7 +96,7 @@ class Collector:
             return
         try:
             try:
-                self._settle()  # The firmware still has to close its log on the stick.
+                self._settle(_FLUSH_SECONDS)  # The firmware still has to close its log on the stick.
             finally:
                 self._machine.power_off(self._pump)
         except PowerFailed as failure:
@@ -100,8 +104,8 @@ class Collector:
         except KeyboardInterrupt:
             self._warn("powering off was interrupted; the machine may still be on")
 
-    def _settle(self) -> None:
-        deadline = time.monotonic() + _SETTLE_SECONDS
+    def _settle(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and not self._closed:
             self._pump()
 
@@ -122,7 +126,7 @@ class Collector:
             if self._lost:
                 how = f"was lost {self._lost[-1].place} and did not start again"
             own = " of this run" if self.stale else ""
-            self._stop(f"the run {how}: no record{own} in {self._patience.first:g} seconds")
+            self._stop(f"the run {how}: no record{own} in {self._patience.first:g} seconds{self._hint()}")
             return
         reason = f"the run hung {self._attempt.place}: no record for {self._patience.next:g} seconds"
         if not self._machine.reset:
@@ -131,6 +135,15 @@ class Collector:
             self._machine.reset(self._pump)
             if not self._attempt:
                 self._allow(self._patience.first)
+
+    def _hint(self) -> str:
+        """Text that is sent at one speed and read at another comes out as bytes that are mostly no text."""
+        if self.boots or self.stale or self._garbled < max(_FEWEST_GARBLED, self._bytes // 4):
+            return ""
+        return (
+            f"; what arrived is not text, so the machine probably does not talk at {self._machine.baud} baud:"
+            " give --baud the speed that its screen shows"
+        )
 
     def _lose(self, attempt: Attempt, reason: str, sequel: str) -> bool:
         """Says whether the run goes on."""
@@ -165,6 +178,11 @@ class Collector:
             self._save(data)
         except LinkClosed as closed:
             self._closed, data = closed, b"\n"
+        self._bytes += len(data)
+        self._garbled += len(data.translate(None, _TEXT))
+        for remark in self._machine.remarks()[self._remarks :]:
+            self._remarks += 1
+            self._warn(remark)
         *lines, rest = _LINE_END.split(self._pending + data)
         self._pending = rest[-_LONGEST_LINE:]
         for line in filter(None, lines):

@@ -10,7 +10,7 @@ from pathlib import Path
 from pmuvet.image.initramfs import write_initramfs
 from pmuvet.targets.installed import find_linux, find_qemu
 from pmuvet.targets.link import Link, LinkClosed, Machine
-from pmuvet.targets.process import process_link
+from pmuvet.targets.monitor import qemu_link
 from pmuvet.targets.qemu import BOARD
 
 PLUGIN_SETTING = "unmodelled=stop"
@@ -46,8 +46,10 @@ class GuestTarget:
         qemu: Path | None = None,
         linux: Path | None = None,
         settings: GuestSettings | None = None,
+        pins: Sequence[int] = (),
     ) -> None:
-        """`machine` holds the arguments that choose the accelerator and the processor."""
+        """`machine` and `pins` are as `QemuTarget` takes them."""
+        self._pins = pins
         self._program = find_qemu(qemu)
         self._linux = find_linux(linux)
         self._machine = machine
@@ -71,8 +73,8 @@ class GuestTarget:
         with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
             initramfs = Path(folder, "initramfs")
             write_initramfs(initramfs, plan)
-            with process_link(self.command(initramfs)) as link:
-                yield Machine(_Console(link))
+            with qemu_link(self.command(initramfs), self._pins) as link:
+                yield Machine(_Console(link), remarks=link.remarks if self._pins else list)
 
 
 class _Console:

@@ -1,6 +1,7 @@
 """Finds QEMU, OVMF and a Linux kernel where the distributions put them."""
 
 import os
+import re
 from pathlib import Path
 
 from pmuvet.errors import UsageError
@@ -20,6 +21,7 @@ _OVMF = (
     "edk2/x64/OVMF_CODE.4m.fd",  # Arch
     "edk2/x64/OVMF_CODE.fd",
 )
+_SECURE = re.compile(r"\.(?:secboot|ms|snakeoil|strictnx)(?=\.)")
 
 
 def find_qemu(given: Path | None) -> str:
@@ -36,10 +38,17 @@ def find_ovmf(given: Path | None) -> tuple[Path, Path | None]:
     if code is None:
         raise UsageError(f"{missing('OVMF', 'ovmf')}; or give --ovmf FILE, or --boot bios")
     variables = code.with_name(code.name.replace("CODE", "VARS")) if "CODE" in code.name else None
+    if variables and needs_smm(code):
+        # Variables of the same name hold keys, where they exist, and would refuse an unsigned stick.
+        variables = variables.with_name(_SECURE.sub("", variables.name))
     for path in filter(None, [code, variables]):
         if not path.is_file():
             raise UsageError(f"OVMF's file {path} is missing")
     return code, variables
+
+
+def needs_smm(code: Path) -> bool:
+    return bool(_SECURE.search(code.name))
 
 
 def find_linux(given: Path | None) -> Path:

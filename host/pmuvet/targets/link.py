@@ -31,6 +31,8 @@ class Machine:
     power_off: Action | None = None
     reset: Action | None = None
     baud: int = DEFAULT_BAUD
+    remarks: Callable[[], list[str]] = list
+    """All that the program behind the link has said for the user."""
 
 
 class Target(Protocol):

@@ -25,6 +25,7 @@ class ProcessLink:
         self._terminal = terminal
         self._errors = errors
         self._name = name
+        self._errors_read = 0
 
     def read(self, timeout: float) -> bytes:
         try:
@@ -46,6 +47,13 @@ class ProcessLink:
         with suppress(OSError):
             while data and select.select([], [self._terminal], [], _WRITE_SECONDS)[1]:
                 data = data[os.write(self._terminal, data) :]
+
+    def new_errors(self) -> list[str]:
+        """The whole lines of standard error since the last call."""
+        text = os.pread(self._errors.fileno(), _CHUNK, self._errors_read)
+        text = text[: text.rfind(b"\n") + 1]
+        self._errors_read += len(text)
+        return [line for line in text.decode(errors="replace").splitlines() if line.strip()]
 
 
 def with_last_words(reason: str, errors: IO[bytes]) -> str:

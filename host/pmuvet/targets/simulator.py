@@ -10,6 +10,8 @@ from pmuvet.targets.qemu import escape
 from pmuvet.tools import built_file
 
 NO_PMU = "no-pmu"
+MOST_PROCESSORS = 254
+"""QEMU 7.2 emulates no x2APIC, and the APIC ID 255 means every processor."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Cpu:
     qemu_cpu: str
     smp: dict[str, str]
     errata: list[Erratum]
+    kinds: int = 1
+    """Of core."""
+    threads: int = 2
+    """Of a core of the first kind. The others have one."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,8 @@ def load_catalogue() -> Catalogue:
             cpu["qemu_cpu"],
             cpu["smp"],
             [Erratum(erratum["id"], erratum["aliases"], erratum["assumption"]) for erratum in cpu["errata"]],
+            cpu["kinds"],
+            cpu["threads"],
         )
         for cpu in data["cpus"]
     ]
@@ -64,7 +72,12 @@ def load_catalogue() -> Catalogue:
 
 
 def simulator_arguments(
-    name: str, smt: str, without: Sequence[str], inject: Sequence[str], settings: Sequence[str] = ()
+    name: str,
+    smt: str,
+    without: Sequence[str],
+    inject: Sequence[str],
+    settings: Sequence[str] = (),
+    cores: int | None = None,
 ) -> list[str]:
     """`settings` are further arguments of the plugin."""
     catalogue = load_catalogue()
@@ -74,7 +87,11 @@ def simulator_arguments(
         raise unknown("CPU", name, cpus)
     if smt not in cpu.smp:
         raise unknown("SMT setting", smt, cpu.smp)
-    arguments = ["-accel", "tcg,thread=single", "-cpu", cpu.qemu_cpu, "-smp", cpu.smp[smt]]
+    smp = cpu.smp[smt]
+    if cores is not None:
+        smp, shape = _machine_of(cpu, smt, cores)
+        settings = [*settings, *shape]
+    arguments = ["-accel", "tcg,thread=single", "-cpu", cpu.qemu_cpu, "-smp", smp]
     if cpu is _PLAIN_QEMU:
         if without or inject:
             raise UsageError(f"{NO_PMU} has no PMU to mend or break; leave out --without and --inject")
@@ -82,8 +99,33 @@ def simulator_arguments(
 
     options = [escape(built_file("pmusim.so")), f"cpu={cpu.name}", f"smt={smt}", *settings]
     options += [f"without={_erratum(cpu, text)}" for text in without]
-    options += [f"inject={_injection(catalogue.faults, text)}" for text in inject]
+    faults = [_injection(catalogue.faults, text) for text in inject]
+    last_core = (cores or count_cores(name, smt)) - 1
+    if dict(faults).get("only-core", 0) > last_core:
+        raise UsageError(f"only-core names a core after the last, which is {last_core}; see --sim-cores")
+    options += [f"inject={fault}:{value}" for fault, value in faults]
     return [*arguments, "-plugin", "file=" + ",".join(options)]
+
+
+def count_cores(name: str, smt: str) -> int:
+    """Of the machine that is simulated when no number of cores is given."""
+    (cpu,) = (cpu for cpu in load_catalogue().cpus if cpu.name == name.lower())
+    processors = int(cpu.smp[smt].partition(",")[0])
+    return processors - (smt == "on" and cpu.threads > 1)
+
+
+def _machine_of(cpu: Cpu, smt: str, cores: int) -> tuple[str, list[str]]:
+    """QEMU's -smp, and what the plugin must know beside it. Half of a hybrid chip's cores are big."""
+    threads = cpu.threads if smt == "on" else 1
+    paired = 0 if threads == 1 else cores if cpu.kinds == 1 else (cores + 1) // 2
+    processors = cores + paired
+    if cores < 1 or processors > MOST_PROCESSORS:
+        raise UsageError(
+            f"bad number of cores {cores}; give 1 or more, with at most {MOST_PROCESSORS} processors in all"
+        )
+    slots = -(-processors // threads)
+    smp = f"{processors},maxcpus={slots * threads},sockets=1,cores={slots},threads={threads}"
+    return smp, [f"big-cores={paired}"] * (0 < paired < cores)
 
 
 def _erratum(cpu: Cpu, text: str) -> str:
@@ -94,7 +136,7 @@ def _erratum(cpu: Cpu, text: str) -> str:
     return ids[text.lower()]
 
 
-def _injection(faults: Sequence[Fault], text: str) -> str:
+def _injection(faults: Sequence[Fault], text: str) -> tuple[str, int]:
     name, _, number = text.partition("=")
     fault = next((fault for fault in faults if fault.name == name), None)
     if fault is None:
@@ -106,4 +148,4 @@ def _injection(faults: Sequence[Fault], text: str) -> str:
         raise mistake from None
     if not fault.min <= value <= fault.max:
         raise mistake
-    return f"{name}:{value}"
+    return name, value

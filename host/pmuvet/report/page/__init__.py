@@ -88,7 +88,10 @@ def write_page(runs: Sequence[Run], path: Path) -> None:
         "wording": wording,
         "signs": _SIGNS,
         "cards": lambda judged: _cards(judged, rows),
-        **{each.__name__: each for each in (plots, matrix, registers, repeat_command, warnings, in_brief, sockets)},
+        **{
+            each.__name__: each
+            for each in (plots, matrix, registers, repeat_command, warnings, in_brief, sockets)
+        },
     }
     with path.open("w", encoding="utf-8") as file:
         file.writelines(environment.get_template("page.html").generate(runs=runs))

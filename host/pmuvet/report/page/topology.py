@@ -26,7 +26,9 @@ def sockets(run: Run) -> dict[int, dict[int, list[Thread]]]:
     members = {
         "finding": {cpu for finding in run.findings for cpu in finding.cpus}
         | {cpu for each in failed if each.decision.verdict != Verdict.INCONCLUSIVE for cpu in _struck(each)},
-        "open": {cpu for each in failed if each.decision.verdict == Verdict.INCONCLUSIVE for cpu in each.cpus},
+        "open": {
+            cpu for each in failed if each.decision.verdict == Verdict.INCONCLUSIVE for cpu in each.cpus
+        },
         "measured": set(run.measured),
     }
     found: dict[int, dict[int, list[Thread]]] = {}
