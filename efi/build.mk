@@ -11,6 +11,8 @@ BIOS_ONLY   := $(filter $(BUILD)/efi/boot/bios% %/multiboot.o,$(EFI_OBJECTS))
 GNU_EFI     = $(dir $(firstword $(wildcard $(addsuffix /crt0-efi-x86_64.o,/usr/lib /usr/lib/gnuefi /usr/lib64/gnuefi))))
 BUILD_ID    := $(shell cat $(EFI_INPUTS) | sha256sum | cut -c 1-12)
 
+EFI_SECTIONS := -j .text -j .rodata -j .data -j .dynamic -j .dynsym -j '.rela*' -j .reloc
+
 # The runner less its machine (efi/run/machine.h).
 PORTABLE := $(filter-out efi/lib/memory.c,$(wildcard efi/lib/*.c efi/plan/*.c efi/run/*.c efi/measure/*.c)) \
 	efi/pmu/counter.c efi/x86/identity.c efi/x86/tsc.c
@@ -67,8 +69,7 @@ $(BUILD)/pmuvet.so: $(filter-out $(BIOS_ONLY),$(EFI_OBJECTS))
 # objcopy has no option for NX_COMPAT, which is bit 8 of DllCharacteristics, 94 bytes into the PE header.
 $(BUILT)/pmuvet.efi: $(BUILD)/pmuvet.so
 	@mkdir -p $(@D)
-	SOURCE_DATE_EPOCH=0 objcopy -j .text -j .rodata -j .data -j .dynamic -j .dynsym -j '.rela*' -j .reloc --strip-all \
-		--target efi-app-x86_64 $< $@.new
+	SOURCE_DATE_EPOCH=0 objcopy $(EFI_SECTIONS) --strip-all --target efi-app-x86_64 $< $@.new
 	printf '\001' | dd of=$@.new bs=1 seek=$$(($$(od -An -t u4 -j 60 -N 4 $@.new) + 95)) conv=notrunc status=none
 	mv $@.new $@
 

@@ -29,3 +29,33 @@ bench: dev $(LINUX) ## Measure each figure of docs/speed.md beside its baseline
 
 soak: dev $(LINUX) ## Run 400 drawn machines, and count false verdicts and missed faults (SOAK=options)
 	PYTHONPATH=tests $(VENV)/bin/python -m soak $(SOAK)
+
+# Firmware unlike OVMF (tests/boards).
+LAUNCHER_FLAGS := -std=gnu11 -isystem /usr/include/efi -DGNU_EFI_USE_MS_ABI -fshort-wchar -ffreestanding
+TEST_PROGRAMS  += $(patsubst %,$(BUILD)/tests/boards/%.efi,NO_LOW_MEMORY PRINTS TAKES_PROCESSORS)
+TIDY           += tidy-launcher
+
+$(BUILD)/tests/boards/%.efi: tests/boards/launcher.c | $(PACKAGES)
+	@mkdir -p $(@D)
+	$(CC) $(LAUNCHER_FLAGS) $(WARNINGS) -DQUIRK=$* -O1 -fpic -mno-red-zone -fno-stack-protector -c -o $@.o $<
+	$(LD) -shared -Bsymbolic --no-warn-rwx-segments -z noexecstack -z nocombreloc -o $@.so \
+		-T $(GNU_EFI)elf_x86_64_efi.lds $(GNU_EFI)crt0-efi-x86_64.o $@.o -L$(GNU_EFI) -lefi -lgnuefi
+	objcopy $(EFI_SECTIONS) --target efi-app-x86_64 $@.so $@
+
+NEWER_QEMU := $(BUILD)/qemu-10/qemu
+
+$(NEWER_QEMU): | $(DEV_PACKAGES)
+	scripts/unpack-qemu $(@D)
+
+.PHONY: tidy-launcher bochs u-boot qemu-10
+tidy-launcher: | $(DEV_PACKAGES)
+	clang-tidy --quiet tests/boards/launcher.c -- $(LAUNCHER_FLAGS) -DQUIRK=PRINTS
+
+bochs: dev ## Boot the stick on Bochs, an emulator with a BIOS of its own
+	$(VENV)/bin/pytest tests/boards/test_independent.py -k bochs
+
+u-boot: dev ## Boot the stick on U-Boot, a UEFI that shares no code with OVMF
+	$(VENV)/bin/pytest tests/boards/test_independent.py -k u_boot
+
+qemu-10: dev $(TEST_PROGRAMS) $(NEWER_QEMU) ## Run the tests that boot on the QEMU of Debian 12's backports
+	PMUVET_QEMU=$(abspath $(NEWER_QEMU)) $(VENV)/bin/pytest -n 2 --dist loadfile tests/e2e tests/firmware tests/linux

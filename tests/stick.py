@@ -51,3 +51,23 @@ def boot_plan(folder, cpu, lines, settings="", **options):
     image = folder / "stick.img"
     write_image(image, f"plan format=1 end=poweroff {settings}\n{lines}")
     return boot_image(image, cpu, **options)
+
+
+def replacing(option, *new):
+    """Swaps one of QEMU's options and its value for others."""
+
+    def change(arguments):
+        at = arguments.index(option)
+        return [*arguments[:at], *new, *arguments[at + 2 :]]
+
+    return change
+
+
+def assert_whole(booted, trials=4):
+    assert [trial.get("dev") for trial in booted.of("trial")] == ["0"] * trials
+    assert [record.sequence for record in booted.records] == list(range(len(booted.records)))
+    assert booted.of("end")[0]["status"] == "complete"
+
+
+def adding(*arguments):
+    return lambda given: [*given, *arguments]

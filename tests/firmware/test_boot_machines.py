@@ -5,7 +5,7 @@ import struct
 import subprocess
 
 import pytest
-from stick import Booted, boot_image, boot_plan, command, mtools
+from stick import Booted, assert_whole, boot_image, boot_plan, command, mtools, replacing
 
 from pmuvet.image import write_image
 from pmuvet.tools import built_file
@@ -14,22 +14,6 @@ PLAN = """check id=a
 group kernel=ten-thousand counts=instructions event=0x200c0 thread=0,1 -- name=count
 group kernel=ten-thousand counts=instructions event=0x200c0 measure=overflow period=500 thread=0,1
 """
-
-
-def replacing(option, *new):
-    """Swaps one of QEMU's options and its value for others."""
-
-    def change(arguments):
-        at = arguments.index(option)
-        return [*arguments[:at], *new, *arguments[at + 2 :]]
-
-    return change
-
-
-def assert_whole(booted, trials=4):
-    assert [trial.get("dev") for trial in booted.of("trial")] == ["0"] * trials
-    assert [record.sequence for record in booted.records] == list(range(len(booted.records)))
-    assert booted.of("end")[0]["status"] == "complete"
 
 
 def bios(folder, lines=PLAN, **options):

@@ -36,7 +36,7 @@ def assert_ran_the_plan(booted):
 
 
 @pytest.mark.parametrize("firmware", FIRMWARE)
-@pytest.mark.parametrize("form", ["gpt", "mbr", "iso"])
+@pytest.mark.parametrize("form", ["gpt", "mbr", "esp", "iso"])
 def test_image_runs_its_plan(tmp_path, form, firmware):
     image = tmp_path / f"stick.{form}"
     write_image(image, PLAN, form)
