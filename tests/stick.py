@@ -42,7 +42,7 @@ def command(image, cpu, smt="on", without=(), inject=(), boot="uefi", change=lis
 
 
 def boot_image(image, cpu, **options):
-    done = subprocess.run(command(image, cpu, **options), capture_output=True, timeout=300, input=b"")
+    done = subprocess.run(command(image, cpu, **options), capture_output=True, timeout=120, input=b"")
     assert done.returncode == 0, done.stderr
     return Booted(image, done.stdout, done.stderr)
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from stick import Booted, adding, assert_whole, boot_image
+from stick import Booted, assert_whole, boot_image
 
 from pmuvet.image import write_image
 
@@ -17,8 +17,13 @@ group kernel=ten-thousand counts=instructions event=0x200c0 counter=0,1 thread=0
 @pytest.mark.parametrize("form", ["gpt", "mbr"])
 def test_u_boot(tmp_path, form):
     image = tmp_path / "stick.img"
-    write_image(image, PLAN, form)
-    u_boot = adding("-bios", "/usr/lib/u-boot/qemu-x86_64/u-boot.rom")
+    write_image(image, PLAN.replace("poweroff", "reboot"), form)  # U-Boot cannot turn QEMU off.
+
+    def u_boot(arguments):
+        """It has no driver for QEMU's USB controller."""
+        disk = [word.replace("usb-storage", "ide-hd") for word in arguments]
+        return [*disk, "-bios", "/usr/lib/u-boot/qemu-x86_64/u-boot.rom"]
+
     booted = boot_image(image, "broadwell", boot="bios", change=u_boot)
     assert "U-Boot" in str(booted.of("machine"))
     assert_whole(booted)

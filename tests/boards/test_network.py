@@ -1,7 +1,6 @@
 """The firmware with no stick: from a boot server inside QEMU, and from an installed GRUB."""
 
 import shlex
-import shutil
 import subprocess
 import sys
 
@@ -33,7 +32,13 @@ while True:
 
 
 def machine(*arguments):
-    return [find_qemu(None), *BOARD, "-no-reboot", *simulator_arguments("broadwell", "on", [], []), *arguments]
+    return [
+        find_qemu(None),
+        *BOARD,
+        "-no-reboot",
+        *simulator_arguments("broadwell", "on", [], []),
+        *arguments,
+    ]
 
 
 def start(*arguments):
@@ -41,11 +46,11 @@ def start(*arguments):
     return Booted(None, done.stdout, done.stderr)
 
 
-def network(folder, boot_file, rom="", more=""):
+def network(folder, boot_file, card="virtio-net-pci,romfile=", more=""):
     """With `restrict=on`, the guest reaches only the servers that QEMU itself runs."""
     return [
         *("-netdev", f"user,id=net,restrict=on,ipv6=off,tftp={folder},bootfile={boot_file}{more}"),
-        *("-device", f"virtio-net-pci,netdev=net,bootindex=0,romfile={rom}"),
+        *("-device", f"{card},netdev=net,bootindex=0"),
     ]
 
 
@@ -54,16 +59,18 @@ def test_uefi_pxe(pmuvet, tmp_path):
     assert pmuvet("image", "--only", "every-cpu", "--hold", "0", "--listen", "0", output=file).status == 0
     booted = start(*UEFI, *network(tmp_path, file.name))
     (tmp_path / "serial.log").write_bytes(booted.serial)
-    assert pmuvet("report", tmp_path / "serial.log", output=tmp_path / "out").decided == {"every-cpu": "holds"}
+    assert pmuvet("report", tmp_path / "serial.log", output=tmp_path / "out").decided == {
+        "every-cpu": "holds"
+    }
 
 
 def test_ipxe_over_http_on_uefi(tmp_path):
+    """iPXE is the network card's ROM."""
     write_image(tmp_path / "file", PLAN, "efi")
-    shutil.copy("/usr/lib/ipxe/ipxe.efi", tmp_path)
     (tmp_path / "server.py").write_text(WEB_SERVER)
     (tmp_path / "boot.ipxe").write_text("#!ipxe\nchain http://10.0.2.100/pmuvet.efi\n")
     server = f",guestfwd=tcp:10.0.2.100:80-cmd:{sys.executable} {tmp_path}/server.py {tmp_path}/file"
-    assert_whole(start(*UEFI, *network(tmp_path, "boot.ipxe", "efi-virtio.rom", server)))
+    assert_whole(start(*UEFI, *network(tmp_path, "boot.ipxe", "virtio-net-pci", server)))
 
 
 def test_pxe_on_a_bios_through_grub(tmp_path):
@@ -71,11 +78,13 @@ def test_pxe_on_a_bios_through_grub(tmp_path):
     (tmp_path / "grub.cfg").write_text("multiboot2 (pxe)/pmuvet.elf\nboot\n")
     grub = ["grub-mkimage", "-O", "i386-pc-pxe", "-p", "(pxe)/", "-c", "grub.cfg", "-o", "grub.pxe"]
     subprocess.run([*grub, "pxe", "tftp", "multiboot2", "boot"], cwd=tmp_path, check=True)
-    assert_whole(start(*network(tmp_path, "grub.pxe", "pxe-virtio.rom")))
+    assert_whole(start(*network(tmp_path, "grub.pxe", "e1000")))
 
 
 def test_a_plan_sent_over_the_serial_line_replaces_the_one_inside(pmuvet, tmp_path):
-    assert pmuvet("image", "--only", "exact-count", "--listen", "10", output=tmp_path / "pmuvet.efi").status == 0
+    assert (
+        pmuvet("image", "--only", "exact-count", "--listen", "10", output=tmp_path / "pmuvet.efi").status == 0
+    )
     console = shlex.join(machine(*UEFI, *network(tmp_path, "pmuvet.efi")))
     result = pmuvet("run", "--exec", console, "--only", "every-cpu", output=tmp_path / "out")
     assert (result.status, result.decided) == (0, {"every-cpu": "holds"})
@@ -91,7 +100,9 @@ def test_installed_grub(tmp_path, firmware):
     if firmware == "uefi":
         (tmp_path / "grub.cfg").write_text("search.file /pmuvet.efi root\nchainloader /pmuvet.efi\nboot\n")
         grub = ["grub-mkimage", "-O", "x86_64-efi", "-p", "/", "-c", "grub.cfg", "-o", "grub.efi"]
-        subprocess.run([*grub, "part_gpt", "fat", "search_fs_file", "chain", "boot"], cwd=tmp_path, check=True)
+        subprocess.run(
+            [*grub, "part_gpt", "fat", "search_fs_file", "chain", "boot"], cwd=tmp_path, check=True
+        )
         mtools(disk, "mcopy", "-o", tmp_path / "grub.efi", "::EFI/BOOT/BOOTX64.EFI")
     mtools(disk, "mcopy", "-o", file, "::pmuvet.efi" if firmware == "uefi" else "::PMUVET/PMUVET.ELF")
     assert_whole(start(*UEFI * (firmware == "uefi"), "-drive", f"if=ide,format=raw,file={disk}"))

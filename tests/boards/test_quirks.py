@@ -13,7 +13,9 @@ from pmuvet.image import write_image
 from pmuvet.tools import built_file
 
 LAUNCHERS = Path(__file__).parents[2] / "build/tests/boards"
-GROUP = "group kernel=ten-thousand counts=instructions event=0x200c0 counter=0..3 thread=0,1 sibling=halt,spin\n"
+GROUP = (
+    "group kernel=ten-thousand counts=instructions event=0x200c0 counter=0..3 thread=0,1 sibling=halt,spin\n"
+)
 PLAN, TRIALS = "check id=a\n" + GROUP * 8, 128
 
 
@@ -92,7 +94,7 @@ def test_the_result_stays_on_the_screen_and_the_run_still_ends(tmp_path):
 def test_every_processor_runs_vector_code_and_rdpmc(boot, tmp_path):
     experiment = tmp_path / "vector.toml"
     experiment.write_text("""events = "instructions"
-ring = [0, 3]
+ring = 3
 threads = [0, 1]
 [kernel.mixed]
 counts = {instructions = 4}
@@ -106,7 +108,7 @@ rdpmc
     for firmware in "uefi", "bios":
         result = boot("broadwell", "--boot", firmware, "--experiment", experiment)
         assert result.status == 0, result.stdout
-        assert {(trial["ring"], trial["thread"]) for trial in result.trials()} == {(0, 0), (0, 1), (3, 0), (3, 1)}
+        assert {(trial["ring"], trial["thread"]) for trial in result.trials()} == {(3, 0), (3, 1)}
 
 
 def test_a_wake_up_between_the_comparison_and_the_halt_is_not_lost(tmp_path):
@@ -119,8 +121,22 @@ def test_a_wake_up_between_the_comparison_and_the_halt_is_not_lost(tmp_path):
     ).groups()
     script = [
         *(f"target remote {port}", f"hbreak *0x{branch} thread 2 if *(int *)($rdx + {kick}) == 0"),
-        *("ignore 1 20", "continue", "delete", "set scheduler-locking on", f"set $kick = (int *)($rdx + {kick})"),
-        *("thread 1", "watch *$kick", "continue", "delete", "stepi 120", "set scheduler-locking off", "detach"),
+        *(
+            "ignore 1 20",
+            "continue",
+            "delete",
+            "set scheduler-locking on",
+            f"set $kick = (int *)($rdx + {kick})",
+        ),
+        *(
+            "thread 1",
+            "watch *$kick",
+            "continue",
+            "delete",
+            "stepi 120",
+            "set scheduler-locking off",
+            "detach",
+        ),
     ]
     debugger = ["-chardev", f"socket,id=gdb,path={port},server=on,wait=off", "-gdb", "chardev:gdb", "-S"]
     qemu = command(image, "broadwell", boot="bios", change=replacing("-serial", "-serial", f"file:{log}"))

@@ -25,6 +25,8 @@ _SECURE = re.compile(r"\.(?:secboot|ms|snakeoil|strictnx)(?=\.)")
 
 
 def find_qemu(given: Path | None) -> str:
+    if given is None and os.environ.get("PMUVET_QEMU"):
+        given = Path(os.environ["PMUVET_QEMU"])
     if given is None:
         return find_program("qemu-system-x86_64", "qemu-system-x86")
     if not (given.is_file() and os.access(given, os.X_OK)):
