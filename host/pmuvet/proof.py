@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pmuvet.errors import UsageError
+from pmuvet.judge.model import Verdict
 from pmuvet.judge.run import judge
 from pmuvet.log.reader import read_log
 from pmuvet.plan.checks import choose_checks
@@ -53,7 +54,7 @@ def _failure(qemu: Path | None) -> str | None:
         if session.stopped:
             return session.stopped
         runs = [judge(boot, str(session.log)) for boot in read_log(session.log.read_bytes())]
-    held = {check.id for run in runs for check in run.checks if check.verdict == "holds"}
+    held = {check.id for run in runs for check in run.checks if check.decision.verdict == Verdict.HOLDS}
     return next(
         (f"{name} does not hold on a chip with no flaw" for name in _KNOWN_LOOPS if name not in held), None
     )

@@ -45,9 +45,10 @@ def run_session(
     warn: Callable[[str], None] = lambda text: None,
 ) -> Session:
     """Writes the raw capture to `log`. Compile the plan with the target's `listen`."""
-    identity = Identity(
-        plan, None if target.virtual else built_file("build-id").read_text().strip(), any_plan
-    )
+    if target.virtual:  # It has no earlier boots to be told from.
+        identity = Identity(plan, None, any_plan, run="")
+    else:
+        identity = Identity(plan, built_file("build-id").read_text().strip(), any_plan)
     collector: Collector | None = None
     stopped: str | None = "the run was interrupted"
     try:

@@ -6,6 +6,7 @@ import pytest
 ERRATA = ["BDM11", "BDM55", "BDM62", "BDM130", "BDD101", "HSD91", "interrupt-counts"]
 VERDICTS = {
     "exact-count": "holds",
+    "every-cpu": "holds",
     "core-clks": "holds",
     "prec-dist": "holds",
     "period-average": "holds",
@@ -61,7 +62,7 @@ def test_a_mended_chip_has_no_deviation_at_all(boot):
 def test_an_overcount_is_exact_and_no_erratum_claims_it(boot):
     result = boot("broadwell", "--inject", "overcount=32")
     assert (result.status, result.findings) == (1, [("overcount", 32)])
-    assert result.decided == VERDICTS | {"exact-count": "violated"}
+    assert result.decided == VERDICTS | {"exact-count": "violated", "every-cpu": "violated"}
     assert {(t["expected"], t["observed"], t["deviation"]) for t in result.trials(state="recurring")} == {
         (10000, 10032, 32)
     }

@@ -42,7 +42,8 @@ def test_a_stick_alone_resumes_after_a_reset(pmuvet, tmp_path):
     image = tmp_path / "stick.img"
     group = "group kernel=ten-thousand counts=instructions event=0x200c0 counter=0..3 -- role=rule"
     write_image(image, f"plan format=1 end=poweroff\ncheck id=a -- kind=rule\n{group}\n")
-    boot_image(image, "broadwell", inject=["reset=9"])
+    for _ in range(2):  # Only a boot that follows an unfinished one marks its trials.
+        boot_image(image, "broadwell", inject=["reset=9"])
     boot_image(image, "broadwell")
     judged = pmuvet("report", image, output=tmp_path)
     assert [trial["valid"] for trial in judged.run["trials"]] == [True, False, True, True]

@@ -75,7 +75,7 @@ def test_the_image_is_gpt_and_fat32_and_holds_the_firmware_and_the_plan(pmuvet, 
     assert pmuvet("image", "--only", "BDD53", output=tmp_path / "stick.img").status == 0
     layout = subprocess.check_output([find_program("sfdisk", "fdisk"), "--json", "stick.img"], cwd=tmp_path)
     partition, _ = json.loads(layout)["partitiontable"]["partitions"]
-    assert partition["type"] == "C12A7328-F81F-11D2-BA4B-00A0C93EC93B"
+    assert partition["type"] == "EBD0A0A2-B9E5-4433-87C0-68B6B72699C7"  # Basic data, which desktops mount.
 
     offset = partition["start"] * 512
     boot_sector = (tmp_path / "stick.img").read_bytes()[offset : offset + 512]

@@ -42,7 +42,7 @@ def test_settings_reach_the_plan(pmuvet, tmp_path):
     assert pmuvet("image", "--only", "exact-count", *options, output=tmp_path / "s.img").status == 0
     plan = mtools(tmp_path / "s.img", "mtype", "::PMUVET/PLAN.TXT").decode()
     lines = plan.partition("\ncheck ")[0].splitlines()
-    assert lines[0].endswith(" uart=io:0x2f8 baud=9600 listen=3")
+    assert lines[0].endswith(" uart=io:0x2f8 baud=9600 listen=3 hold=30")
     digits = "".join(line.partition("=")[2] for line in lines if line.startswith("microcode "))
     assert bytes.fromhex(digits) == update() + EXTENDED + OLD
 

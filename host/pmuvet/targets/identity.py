@@ -27,7 +27,7 @@ class Identity:
         if difference := self.difference(begin):
             remedy = "it again with `pmuvet image --format linux`" if _is_linux(begin) else "the stick again"
             return f"{difference}; write {remedy}, or give --any-plan"
-        if two_way and "run" not in begin:
+        if two_way and self.run and "run" not in begin:
             return "it did not take this run's ID"
         return None
 
