@@ -25,7 +25,7 @@ EFI_CFLAGS := $(EFI_LANGUAGE) $(WARNINGS) -O2 -ffreestanding -fpie -fvisibility=
 
 PRODUCTS += $(BUILT)/pmuvet.efi $(BUILT)/pmuvet.elf $(BUILT)/build-id $(KERNELS) $(BUILT)/kernels/kernel.inc
 
-$(BUILT)/kernels/%.bin: kernels/%.asm kernels/kernel.inc | $(PACKAGES)
+$(BUILT)/kernels/%.bin: kernels/%.asm $(wildcard kernels/*.inc) | $(PACKAGES)
 	@mkdir -p $(@D)
 	nasm -f bin -Werror -I kernels/ -o $@ $<
 

@@ -8,6 +8,7 @@ kernel "calls", 1000, "A direct and an indirect near call, and their returns"
     counts returns, 2
     counts loads, 2
     counts stores, 2
+    also_counts indirect_calls, 1
     keeps_rcx
     lea rsi, [callee]
 body

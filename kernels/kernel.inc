@@ -8,7 +8,8 @@ org 0
 section .text
 section .map follows=.text align=2
 kernel_map:
-section .tail follows=.map align=1
+section .notes follows=.map align=1
+section .tail follows=.notes align=1
 kernel_size:
 section .text
 
@@ -71,6 +72,25 @@ kernel_setup:
         %fatal %1 is not one of QUANTITIES
     %endif
     %assign turn_%1 turn_%1 + %2
+%endmacro
+
+; The same for one of the host's further quantities (host/pmuvet/kernels.py), which the runner does not know.
+%macro also_counts 2
+    %assign %%number %2
+    %defstr %%text %1=%[%%number]
+    note %%text
+%endmacro
+
+; band QUANTITY, LEAST, MOST: a turn is expected to have so many on average, as decimal fractions.
+%macro band 3
+    %defstr %%text %1=%2:%3
+    note %%text
+%endmacro
+
+%macro note 1
+    [section .notes]
+    db " ", %1, " "
+    __?SECT?__
 %endmacro
 
 ; The body leaves RCX alone, so the window need not load the MSR's number again.

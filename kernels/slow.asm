@@ -2,6 +2,7 @@
 
 kernel "slow", 1000, "One division among 16 quick instructions, for sampling bias"
     counts instructions, 14
+    also_counts divides, 1
     keeps_rcx
     mov ebx, 7
 body

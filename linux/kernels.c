@@ -35,6 +35,18 @@ void *machine_allocate(size_t size)
     return pages == MAP_FAILED ? NULL : pages;
 }
 
+/* A page that has never been written is the one page of zeros that all processes share. */
+uintptr_t machine_map_small_pages(size_t size)
+{
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return 0;
+    madvise(pages, size, MADV_NOHUGEPAGE);
+    for (size_t at = 0; at < size; at += PAGE_SIZE)
+        ((volatile char *)pages)[at] = 0;
+    return (uintptr_t)pages;
+}
+
 bool kernels_start(void)
 {
     memory = machine_allocate(sizeof *memory);

@@ -11,6 +11,7 @@
 #include "run/machine.h"
 #include "run/run.h"
 #include "x86/clock.h"
+#include "x86/paging.h"
 
 #define DRAINING_TIME (10 * MILLISECOND)
 
@@ -18,6 +19,12 @@
 void *machine_allocate(size_t size)
 {
     return platform_allocate(size);
+}
+
+uintptr_t machine_map_small_pages(size_t size)
+{
+    void *memory = platform_allocate(size);
+    return memory ? paging_map_small((uintptr_t)memory, size) : 0;
 }
 
 /* Returns the status for the `end` record. */

@@ -4,7 +4,7 @@
 #include "lib/line.h"
 
 #define TALLY_ROWS  12
-#define TALLY_WIDTH 18
+#define TALLY_WIDTH 20
 
 typedef struct {
     unsigned width;

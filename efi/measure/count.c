@@ -87,6 +87,8 @@ static Validity count_piece(Trial *trial, WindowKind kind, uint64_t piece, int64
     sums[0] += window->own.counts[0];
     for (size_t i = 0; i < group->also_count; i++)
         sums[2 * (i + 1)] += window_companion_count(window, i);
+    if (group->tsc)
+        sums[2 * (group->also_count + 1UL)] += (int64_t)window->duration;
     return VALID;
 }
 
@@ -121,7 +123,7 @@ static bool needs_splitting(const Trial *trial)
 
 static Validity count_both(Trial *trial, Outcome *outcome)
 {
-    *outcome = (Outcome){.tuple.width = 2 * (1 + trial->group->also_count)};
+    *outcome = (Outcome){.tuple.width = 2 * (1 + trial->group->also_count + trial->group->tsc)};
     int64_t *values = outcome->tuple.values;
     expect(window_prepare(trial->core, trial->group, &trial->point, 1, true), outcome);
     for (WindowKind kind = SHORT_WINDOW; kind <= LONG_WINDOW; kind++) {

@@ -55,6 +55,7 @@ static const struct {
     {"series", offsetof(Group, series), NUMBERS(0, MAX_SERIES)},
     {"histogram", offsetof(Group, histogram), NUMBERS(0, 1)},
     {"witness", offsetof(Group, witness), NUMBERS(0, 1)},
+    {"tsc", offsetof(Group, tsc), NUMBERS(0, 1)},
 };
 
 static const Domain periods = NUMBERS(1, LONGEST_PERIOD);
@@ -156,9 +157,9 @@ static Mistake check_siblings(const Group *group)
     return NO_MISTAKE;
 }
 
-static Mistake complete(Group *group, Text fields, Library library)
+static Mistake complete(Group *group, bool has_event, Library library)
 {
-    if (!group->kernel || !plan_field(fields, "event").start)
+    if (!group->kernel || !has_event)
         return (Mistake){"missing key:", text_of(group->kernel ? "event" : "kernel")};
     if (group->measure->needs_period && !group->lists[AXIS_PERIOD].length)
         return (Mistake){"missing key:", text_of("period")};
@@ -188,9 +189,11 @@ static Mistake complete(Group *group, Text fields, Library library)
     return check_siblings(group);
 }
 
-Mistake group_parse(Group *group, Text fields, Library library)
+Mistake group_parse_for(Group *group, const Kernel *kernel, Text fields, const char *own_keys,
+                        Library library)
 {
     *group = (Group){
+        .kernel = kernel,
         .measure = measure_find(text_of("count")),
         .counts = COUNTS_UNKNOWN,
         .repeats = 3,
@@ -202,11 +205,17 @@ Mistake group_parse(Group *group, Text fields, Library library)
     };
     Text rest = fields;
     for (Text key, value; plan_next_field(&rest, &key, &value);) {
-        Mistake mistake = parse_field(group, key, value, library);
+        bool is_own = own_keys && text_lists(text_of(own_keys), key);
+        Mistake mistake = is_own ? NO_MISTAKE : parse_field(group, key, value, library);
         if (mistake.text)
             return mistake;
     }
-    return complete(group, fields, library);
+    return complete(group, kernel || plan_field(fields, "event").start, library);
+}
+
+Mistake group_parse(Group *group, Text fields, Library library)
+{
+    return group_parse_for(group, NULL, fields, NULL, library);
 }
 
 void group_set_list(Group *group, unsigned axis, Text list)

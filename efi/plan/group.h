@@ -63,7 +63,7 @@ typedef struct {
     const Kernel *kernel, *sibling_kernel;
     bool own_kernel; /* one of the two came with the plan */
     uint64_t ring, event, counts, repeats, passes, sibling_turns;
-    uint64_t local_gate, plain_write, reload, pmi, learn, series, histogram, witness, early_unmask;
+    uint64_t local_gate, plain_write, reload, pmi, learn, series, histogram, witness, early_unmask, tsc;
     uint64_t primers[MAX_PRIMERS];
     uint64_t limit_minimum, limit_alignment;
     Companion also[MAX_COMPANIONS];
@@ -77,6 +77,9 @@ typedef struct {
 } Point;
 
 Mistake group_parse(Group *group, Text fields, Library library);
+/* For a line that names no kernel, and whose `own_keys`, with commas between them, are not a group's. */
+Mistake group_parse_for(Group *group, const Kernel *kernel, Text fields, const char *own_keys,
+                        Library library);
 
 /* Whether the sibling's handshakes fall inside the window. */
 static inline bool sibling_needs_wide_window(uint64_t state)

@@ -9,6 +9,8 @@
 #define KERNEL_MICROCODED 4
 #define KERNEL_USER_ONLY  8
 #define KERNEL_QUANTITIES 12
+/* Three bits of the flags say how far a chase of pointers is to reach (run/chase.h). */
+#define KERNEL_CHASE_SHIFT 4
 
 /* The memory that a kernel is given: its thread's own, and what the siblings share. */
 #define SCRATCH_SIZE 65536

@@ -34,7 +34,7 @@ static const Domain scopes = {scope_names, 0, 0};
 static const Domain bauds = {NULL, 1200, FASTEST_BAUD};
 static const Domain formats = {NULL, 1, 1}, cpuid_values = {NULL, 0, 0xfff}, seconds = {NULL, 0, 1000000000};
 
-/* The keys of every line but `group`. A NULL domain takes any text. */
+/* The keys of the lines that measure nothing. A NULL domain takes any text. */
 static const struct {
     const char *word, *key;
     const Domain *domain;
@@ -106,13 +106,18 @@ static Mistake check_line(Plan *plan, const PlanLine *line, bool first, bool in_
         return (Mistake){"bad value for", text_of("hex")};
     if (text_is(line->word, "check") && !in_check && !library_is_sound(plan->kernels))
         return (Mistake){"a kernel is damaged before this", text_of("check")};
-    if (!text_is(line->word, "group"))
+    if (!text_lists(text_of("group,scan,event"), line->word))
         return check_keys(line);
     if (!in_check)
-        return (Mistake){"a group must follow a", text_of("check")};
+        return (Mistake){text_is(line->word, "group") ? "a group must follow a" : "this line must follow a",
+                         text_of("check")};
     Text needed = plan_field(line->fields, "needs");
     if (needed.start && !list_length(&needs, needed))
         return (Mistake){"bad value for", text_of("needs")};
+    if (text_is(line->word, "scan"))
+        return scan_parse(&(Scan){0}, line->fields, plan->kernels);
+    if (text_is(line->word, "event"))
+        return subject_parse(&(Subject){0}, line->fields, plan->kernels);
     Group group;
     return group_parse(&group, line->fields, plan->kernels);
 }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "boot/platform.h"
-#include "plan/group.h"
+#include "plan/scan.h"
 #include "x86/port.h"
 
-#define MAX_GROUPS       64
+#define MAX_GROUPS       64 /* that take turns. A check with more runs them in sets */
 #define MAX_KERNELS_SIZE BIT(20)
 #define ALL_CORES        UINT32_MAX
 

@@ -1,12 +1,13 @@
 #include "run/checks.h"
 
+#include "run/chase.h"
+#include "run/echo.h"
 #include "run/every_cpu.h"
 #include "run/log.h"
 #include "run/machine.h"
+#include "run/scans.h"
 #include "run/trial.h"
 #include "x86/clock.h"
-
-#define PROGRESS_INTERVAL (2 * SECOND)
 
 typedef struct {
     Group group;
@@ -25,32 +26,6 @@ typedef struct {
 
 static char deviations[10][120];
 static unsigned deviation_count;
-
-static Line *begin_echo(const char *type, unsigned number, const PlanLine *line)
-{
-    Line *record = log_begin(type);
-    if (number)
-        line_add(record, " g=%u", number);
-    Text fields = line->fields;
-    for (Text key, value; plan_next_field(&fields, &key, &value);) {
-        if (!text_is(key, "cpus")) {
-            line_add(record, " %.*s=", TEXT_ARGS(key));
-            line_add_printable(record, value);
-        }
-    }
-    return record;
-}
-
-static void end_echo(Line *record, const PlanLine *line, Text skip)
-{
-    if (skip.length)
-        line_add(record, " skip=%.*s", TEXT_ARGS(skip));
-    if (line->judge.length) {
-        line_add(record, " -- ");
-        line_add_printable(record, line->judge);
-    }
-    log_commit();
-}
 
 /* Counts the sweep's trials. Returns how many more the machine objects to, and one of its objections. */
 static uint64_t count_trials(Sweep *sweep, const Core *core, const char **objection)
@@ -79,13 +54,17 @@ static void add_group(Check *check, const Plan *plan, const Core *core, PlanLine
     *sweep = (Sweep){.number = ++numbered};
     group_parse(&sweep->group, line.fields, plan->kernels);
     line.fields = machine_adapt_group(core, &sweep->group, line.fields, check->sweep_count);
+    if (!skip.length && !(chase_prepare(sweep->group.kernel) && chase_prepare(sweep->group.sibling_kernel)))
+        skip = text_of("memory");
     uint64_t left_out = skip.length ? 0 : count_trials(sweep, core, &objection);
 
-    Line *record = begin_echo("group", sweep->number, &line);
+    Line *record = log_begin("group");
+    line_add(record, " g=%u", sweep->number);
+    echo_fields(record, &line, "cpus");
     line_add(record, " trials=%lu", sweep->trials);
     if (left_out && sweep->trials)
         line_add(record, " left_out=%s*%lu", objection, left_out);
-    end_echo(record, &line, left_out && !sweep->trials ? text_of(objection) : skip);
+    echo_end(record, &line, left_out && !sweep->trials ? text_of(objection) : skip);
     check->trials += sweep->trials;
     check->sweep_count += sweep->trials > 0;
 }
@@ -132,38 +111,61 @@ static Verdict run_trial(const Check *check, Trial *trial, uint64_t until)
                           : trial_run_tries(trial, until, trial_log);
 }
 
-static void run_trials(Check *check, const Core *core, Score *score)
+/* Runs the sweeps that the check holds, and makes room for more. */
+static void run_trials(Check *check, const Core *core, uint64_t soak, Score *score)
 {
     static Trial trial;
-    static uint64_t numbered;
-    uint64_t start = clock_wall_us(), shown = start;
+    uint64_t start = clock_wall_us(), before = score->trials;
     unsigned examples = 0;
     while (score->trials < check->trials) {
         Sweep *sweep = furthest_behind(check);
         trial = (Trial){.core = core,
                         .group = &sweep->group,
                         .group_number = sweep->number,
-                        .number = ++numbered,
+                        .number = trial_next_number(),
                         .repeats = sweep->group.repeats};
         trial.point = next_point(sweep, core);
         sweep->done++;
         score->trials++;
 
-        Verdict verdict =
-            run_trial(check, &trial, check->soak ? start + check->soak / check->trials * score->trials : 0);
+        uint64_t share = soak / (check->trials - before) * (score->trials - before);
+        Verdict verdict = run_trial(check, &trial, soak ? start + share : 0);
         score->invalid += !verdict.valid;
         score->deviating += verdict.deviates;
         if (verdict.deviates && examples++ < 2 && deviation_count < LENGTH(deviations))
             remember_deviation(check, &trial, &verdict);
-        if (clock_wall_us() - shown > PROGRESS_INTERVAL) {
-            shown = clock_wall_us();
-            screen_say("%.*s: %lu of %lu", TEXT_ARGS(check->id), score->trials, check->trials);
+        screen_progress(check->id, score->trials, check->trials);
+    }
+    check->sweep_count = 0;
+}
+
+static bool next_group(PlanReader *reader, const Core *core, PlanLine *line)
+{
+    while (plan_next_line(reader, line) && !text_is(line->word, "check"))
+        if (text_is(line->word, "group") && plan_is_for(line, &core->traits))
+            return true;
+    return false;
+}
+
+/* Each set of groups gets its share of the soak. */
+static void run_groups(Check *check, const Plan *plan, const Core *core, PlanReader reader, Score *score)
+{
+    PlanLine line;
+    uint64_t left = 0, taken = 0;
+    for (PlanReader ahead = reader; next_group(&ahead, core, &line);)
+        left++;
+    for (uint64_t groups = left; left && next_group(&reader, core, &line);) {
+        add_group(check, plan, core, line);
+        taken++;
+        if (!--left || check->sweep_count == MAX_GROUPS) {
+            run_trials(check, core, check->soak / groups * taken, score);
+            taken = 0;
         }
     }
 }
 
 /* `reader` stands after the check's line. */
-static bool run_check(const Plan *plan, const Machine *machine, const Core *core, const PlanLine *head,
+static void run_check(const Plan *plan, const Machine *machine, const Core *core, const PlanLine *head,
                       PlanReader reader, Score *total)
 {
     static Check check;
@@ -173,23 +175,18 @@ static bool run_check(const Plan *plan, const Machine *machine, const Core *core
     check.trials = check.sweep_count = 0;
     text_number(plan_field(head->fields, "soak"), &check.soak);
     check.soak *= SECOND;
-    end_echo(begin_echo("check", 0, head), head, skip);
+    Line *record = log_begin("check");
+    echo_fields(record, head, "cpus");
+    echo_end(record, head, skip);
     uint64_t first_record = log_count();
 
-    for (PlanLine line; !skip.length && plan_next_line(&reader, &line) && !text_is(line.word, "check");) {
-        if (!text_is(line.word, "group") || !plan_is_for(&line, &core->traits))
-            continue;
-        if (check.sweep_count == MAX_GROUPS) {
-            log_say("error", "line %u of the plan: a check may have at most %d groups for one processor",
-                    reader.number, MAX_GROUPS);
-            return false;
-        }
-        add_group(&check, plan, core, line);
-    }
     Score score = {0};
-    run_trials(&check, core, &score);
+    if (!skip.length) {
+        run_groups(&check, plan, core, reader, &score);
+        score.trials += scans_run(plan, core, check.id, reader);
+    }
 
-    Line *record = log_begin("done");
+    record = log_begin("done");
     line_add(record, " id=");
     line_add_printable(record, check.id);
     line_add(record, " records=%lu", log_count() - first_record);
@@ -200,21 +197,18 @@ static bool run_check(const Plan *plan, const Machine *machine, const Core *core
     total->trials += score.trials;
     total->deviating += score.deviating;
     total->invalid += score.invalid;
-    return true;
 }
 
-bool checks_run(const Plan *plan, const Machine *machine, const Core *core, Duties duties, Score *score)
+void checks_run(const Plan *plan, const Machine *machine, const Core *core, Duties duties, Score *score)
 {
     PlanReader reader = plan_reader(plan->text);
     for (PlanLine line; plan_next_line(&reader, &line);) {
         if (!text_is(line.word, "check"))
             continue;
         bool on_all = text_is(plan_field(line.fields, "on"), "all");
-        if ((on_all ? duties.every_cpu : duties.own) &&
-            !run_check(plan, on_all ? machine : NULL, core, &line, reader, score))
-            return false;
+        if (on_all ? duties.every_cpu : duties.own)
+            run_check(plan, on_all ? machine : NULL, core, &line, reader, score);
     }
-    return true;
 }
 
 void checks_show_deviations(void)

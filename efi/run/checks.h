@@ -7,8 +7,7 @@ typedef struct {
     uint64_t trials, deviating, invalid;
 } Score;
 
-/* False if the plan asks for more than fits; that has been logged. */
-bool checks_run(const Plan *plan, const Machine *machine, const Core *core, Duties duties, Score *score);
+void checks_run(const Plan *plan, const Machine *machine, const Core *core, Duties duties, Score *score);
 
 /* Shows the first few deviations again, as the checks' progress has scrolled by. */
 void checks_show_deviations(void);

@@ -2,6 +2,7 @@
 
 #include "lib/crc32.h"
 #include "run/machine.h"
+#include "x86/clock.h"
 
 #define CHECKSUM_SIZE (sizeof " *01234567\r\n" - 1)
 
@@ -56,4 +57,15 @@ void screen_say(const char *format, ...)
     line_add_list(&message, format, arguments);
     va_end(arguments);
     machine_print(message.text);
+}
+
+void screen_progress(Text what, uint64_t done, uint64_t total)
+{
+    static uint64_t shown;
+    uint64_t now = clock_wall_us();
+    if (shown && now - shown <= 2 * SECOND)
+        return;
+    if (shown)
+        screen_say("%.*s: %lu of %lu", TEXT_ARGS(what), done, total);
+    shown = now;
 }

@@ -13,6 +13,8 @@ void log_commit(void);
 /* A record with one `text` field, which is also shown on the screen. */
 void log_say(const char *type, const char *format, ...) PRINTF(2);
 void screen_say(const char *format, ...) PRINTF(1);
+/* Says nothing if it has spoken in the last two seconds. */
+void screen_progress(Text what, uint64_t done, uint64_t total);
 
 /* Records committed so far. */
 uint64_t log_count(void);

@@ -168,6 +168,12 @@ static void fill_record(void *argument)
     }
 }
 
+uint64_t trial_next_number(void)
+{
+    static uint64_t numbered;
+    return ++numbered;
+}
+
 Verdict trial_run_tries(Trial *trial, uint64_t until, void (*report)(const Trial *trial))
 {
     Progress progress = {.trial = trial, .until = until};

@@ -46,6 +46,9 @@ typedef struct {
     uint32_t apic_id; /* of the example */
 } Verdict;
 
+/* Trials are numbered from 1 through the whole boot. */
+uint64_t trial_next_number(void);
+
 /* Runs its repeats, and more until `until` on the wall clock. `report` gets what makes up each record. */
 Verdict trial_run_tries(Trial *trial, uint64_t until, void (*report)(const Trial *trial));
 

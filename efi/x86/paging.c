@@ -14,6 +14,8 @@
 #define TABLE      (PRESENT | WRITABLE | USER | ACCESSED)
 #define PAGE       (TABLE | DIRTY | LARGE)
 #define LARGE_SIZE BIT(21)
+/* Far above all that is mapped to itself. */
+#define SMALL_PAGES BIT(46)
 
 static uint64_t *level5, *level4;
 
@@ -42,6 +44,18 @@ bool paging_map(uintptr_t address, size_t size)
         if (!map_page(at, PAGE))
             return false;
     return true;
+}
+
+uintptr_t paging_map_small(uintptr_t address, size_t size)
+{
+    for (uintptr_t at = address + SMALL_PAGES; at < address + SMALL_PAGES + size; at += PAGE_SIZE) {
+        uint64_t *directory = descend(descend(level4, field(at, 47, 39)), field(at, 38, 30));
+        uint64_t *table = descend(directory, field(at, 29, 21));
+        if (!table)
+            return 0;
+        table[field(at, 20, 12)] = (at - SMALL_PAGES) | TABLE | DIRTY;
+    }
+    return address + SMALL_PAGES;
 }
 
 bool paging_map_device(uintptr_t address)

@@ -1,10 +1,12 @@
 """Reads what an assembled kernel declares about itself (docs/kernels.md)."""
 
 import functools
+import re
 import struct
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
-from pmuvet.errors import UsageError
+from pmuvet.errors import UsageError, unknown
 from pmuvet.tools import built_file
 
 QUANTITIES = (
@@ -22,9 +24,20 @@ QUANTITIES = (
     "x87",
 )
 
+FURTHER_QUANTITIES = (
+    *("indirect_jumps", "indirect_calls", "divides", "split_loads", "split_stores", "faults", "fp_divides"),
+    *(f"fp_{width}_{precision}" for width in ("scalar", 128, 256, 512) for precision in ("single", "double")),
+)
+"""Those that only the host knows. A kernel that does not name one has none of it."""
+BANDS = ("mispredicts", "l1_misses", "l2_misses", "l3_misses", "tlb_misses")
+"""What is only expected within a band. A kernel that does not name one says nothing of it."""
+MEMORY_QUANTITIES = frozenset({"loads", "stores", "split_loads", "split_stores", "locked"})
+"""What a microcoded kernel leaves open."""
+
 _MAGIC = b"PVK1"
-# Magic, size, name, description and turns; offsets, which only the firmware needs; flags.
-_HEADER = struct.Struct("<4sI24s80sI24xI")
+# Magic, size, name, description and turns; where the set-up code, the body, the closing write and the map
+# are; the map's steps; flags.
+_HEADER = struct.Struct("<4sI24s80s2I4x5I")
 _PRIVILEGED, _MICROCODED, _USER_ONLY = 2, 4, 8
 _COUNTS = struct.Struct(f"<{len(QUANTITIES)}i")
 
@@ -40,7 +53,13 @@ class Kernel:
     microcoded: bool
     blob: bytes = field(repr=False)
     declared: tuple[str, ...] = ()
-    """For a user's kernel, the quantities that its source gives."""
+    """For a user's kernel, the quantities that its source gives or that were worked out."""
+    further: dict[str, int] = field(default_factory=dict)
+    bands: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """Like `further`, for one turn."""
+    body: int = 0
+    close: int = 0
+    """The offsets of the turn's first instruction and of the closing write."""
 
     @property
     def in_all(self) -> dict[str, int]:
@@ -51,11 +70,29 @@ class Kernel:
 def parse_kernel(blob: bytes, origin: object) -> Kernel:
     if not blob.startswith(_MAGIC) or len(blob) < _HEADER.size + 2 * _COUNTS.size:
         raise UsageError(f"{origin}: not a kernel: the `kernel` macro must come before any code or data")
-    _, _, name, about, turns, flags = _HEADER.unpack_from(blob)
+    _, size, name, about, turns, _, body, close, step_map, steps, flags = _HEADER.unpack_from(blob)
     per_turn = _counts(blob, _HEADER.size)
     once = _counts(blob, _HEADER.size + _COUNTS.size)
     rings = tuple(ring for ring, bar in ((0, _USER_ONLY), (3, _PRIVILEGED)) if not flags & bar)
-    return Kernel(_text(name), _text(about), turns, per_turn, once, rings, bool(flags & _MICROCODED), blob)
+    kernel = Kernel(_text(name), _text(about), turns, per_turn, once, rings, bool(flags & _MICROCODED), blob)
+    notes = blob[step_map + 2 * steps : size]
+    further = {key.decode(): int(count) for key, count in re.findall(rb"([a-z]\w+)=(\d+) ", notes)}
+    bands = {
+        key.decode(): (float(least), float(most))
+        for key, least, most in re.findall(rb"([a-z]\w+)=(\d+(?:\.\d+)?):(\d+(?:\.\d+)?) ", notes)
+    }
+    for key in further.keys() - FURTHER_QUANTITIES | bands.keys() - BANDS:
+        raise UsageError(
+            f"{origin}: {unknown('quantity', key, FURTHER_QUANTITIES if key in further else BANDS)}"
+        )
+    return replace(kernel, further=further, bands=bands, body=body, close=close)
+
+
+def with_counts(kernel: Kernel, per_turn: Mapping[str, int]) -> Kernel:
+    """The same code, declared to do these in a turn."""
+    counts = _COUNTS.pack(*(per_turn.get(quantity, 0) for quantity in QUANTITIES))
+    blob = kernel.blob[: _HEADER.size] + counts + kernel.blob[_HEADER.size + _COUNTS.size :]
+    return replace(kernel, per_turn=_counts(blob, _HEADER.size), blob=blob)
 
 
 @functools.cache

@@ -54,7 +54,7 @@ def _failure(qemu: Path | None) -> str | None:
         if session.stopped:
             return session.stopped
         runs = [judge(boot, str(session.log)) for boot in read_log(session.log.read_bytes())]
-    held = {check.id for run in runs for check in run.checks if check.decision.verdict == Verdict.HOLDS}
+    held = {each.check.id for run in runs for each in run.checks if each.decision.verdict == Verdict.HOLDS}
     return next(
         (f"{name} does not hold on a chip with no flaw" for name in _KNOWN_LOOPS if name not in held), None
     )

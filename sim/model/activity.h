@@ -12,11 +12,19 @@ enum signal {
     SIGNAL_TAKEN_BACKWARD, /* conditional branches, like the next two */
     SIGNAL_TAKEN_FORWARD,
     SIGNAL_NOT_TAKEN,
-    SIGNAL_JUMPS, /* near and unconditional, like the next two */
+    SIGNAL_JUMPS, /* near and unconditional, like the next four; these two are direct */
     SIGNAL_CALLS,
+    SIGNAL_INDIRECT_JUMPS,
+    SIGNAL_INDIRECT_CALLS,
     SIGNAL_RETURNS,
     SIGNAL_FAR,
     SIGNAL_SMIS,
+    SIGNAL_FP_SCALAR_DOUBLE, /* in the order of the bits of Intel's unit mask */
+    SIGNAL_FP_SCALAR_SINGLE,
+    SIGNAL_FP_128_DOUBLE,
+    SIGNAL_FP_128_SINGLE,
+    SIGNAL_FP_256_DOUBLE,
+    SIGNAL_FP_256_SINGLE,
     /* No event has these on a sound chip: they are what errata miscount. */
     SIGNAL_MSR_WRITES,
     SIGNAL_STRINGS, /* REP MOVS and STOS */
@@ -26,12 +34,17 @@ enum signal {
     SIGNAL_RECOUNTED,  /* the opcodes that NetBurst counts twice */
     SIGNAL_X87_CLEARS, /* FNCLEX and FNINIT with an exception flag set */
     SIGNAL_FAULTS,
+    SIGNAL_DOUBLED, /* the opcode of the fault double-opcode */
     SIGNALS,
 };
 
 #define TAKEN_CONDITIONALS   (BIT(SIGNAL_TAKEN_BACKWARD) | BIT(SIGNAL_TAKEN_FORWARD))
 #define CONDITIONAL_BRANCHES (TAKEN_CONDITIONALS | BIT(SIGNAL_NOT_TAKEN))
-#define NEAR_TAKEN_BRANCHES  (TAKEN_CONDITIONALS | BIT(SIGNAL_JUMPS) | BIT(SIGNAL_CALLS) | BIT(SIGNAL_RETURNS))
+#define ALL_JUMPS            (BIT(SIGNAL_JUMPS) | BIT(SIGNAL_INDIRECT_JUMPS))
+#define ALL_CALLS            (BIT(SIGNAL_CALLS) | BIT(SIGNAL_INDIRECT_CALLS))
+#define INDIRECT_BRANCHES    (BIT(SIGNAL_INDIRECT_JUMPS) | BIT(SIGNAL_INDIRECT_CALLS))
+#define FLOATING_POINT       (LOW_BITS(6) << SIGNAL_FP_SCALAR_DOUBLE)
+#define NEAR_TAKEN_BRANCHES  (TAKEN_CONDITIONALS | ALL_JUMPS | ALL_CALLS | BIT(SIGNAL_RETURNS))
 #define TAKEN_BRANCHES       (NEAR_TAKEN_BRANCHES | BIT(SIGNAL_FAR))
 #define ALL_BRANCHES         (TAKEN_BRANCHES | BIT(SIGNAL_NOT_TAKEN))
 

@@ -11,8 +11,12 @@ enum { FLAG_CF = BIT(0), FLAG_PF = BIT(2), FLAG_ZF = BIT(6), FLAG_SF = BIT(7), F
 
 #define VEX_MAP    BITS(1, 0)
 #define VEX_PREFIX BITS(1, 0)
+#define VEX_L      BIT(2)
+#define VEX_W      BIT(7)
 
-enum { ANY_REG = 0xff };
+enum { ANY_REG = 0xff, PREFIX_OPERAND_SIZE = 0x66 };
+
+static uint32_t watched = UINT32_MAX;
 
 /* The opcodes that are more than one tick and on to the next. `regs` has a bit for each ModRM reg value. */
 static const struct form {
@@ -32,8 +36,8 @@ static const struct form {
     {MAP_PRIMARY, 0xeb, 0xeb, ANY_REG, {.flow = FLOW_DIRECT, .branch = SIGNAL_JUMPS}},
     {MAP_PRIMARY, 0xf4, 0xf4, ANY_REG, {.special = SPECIAL_HALT}},
     {MAP_PRIMARY, 0xf6, 0xf7, BIT(6) | BIT(7), {.ticks = DIVIDE_TICKS}},
-    {MAP_PRIMARY, 0xff, 0xff, BIT(2), {.flow = FLOW_INDIRECT, .branch = SIGNAL_CALLS}},
-    {MAP_PRIMARY, 0xff, 0xff, BIT(4), {.flow = FLOW_INDIRECT, .branch = SIGNAL_JUMPS}},
+    {MAP_PRIMARY, 0xff, 0xff, BIT(2), {.flow = FLOW_INDIRECT, .branch = SIGNAL_INDIRECT_CALLS}},
+    {MAP_PRIMARY, 0xff, 0xff, BIT(4), {.flow = FLOW_INDIRECT, .branch = SIGNAL_INDIRECT_JUMPS}},
     {MAP_PRIMARY, 0xff, 0xff, BIT(3) | BIT(5), {.flow = FLOW_INDIRECT, .branch = SIGNAL_FAR}},
     {MAP_0F, 0x05, 0x05, ANY_REG, {.flow = FLOW_INDIRECT, .branch = SIGNAL_FAR}}, /* SYSCALL */
     {MAP_0F, 0x07, 0x07, ANY_REG, {.flow = FLOW_INDIRECT, .branch = SIGNAL_FAR}}, /* SYSRET */
@@ -63,6 +67,7 @@ static size_t parse(const uint8_t *bytes, size_t length, struct encoding *e)
     /* Outside 64-bit mode a REX byte is a whole instruction, and so the last byte. */
     for (; at + 1 < length && is_prefix(bytes[at]); at++) {
         e->locked |= bytes[at] == PREFIX_LOCK;
+        e->has_66 |= bytes[at] == PREFIX_OPERAND_SIZE;
         if (bytes[at] == PREFIX_REP || bytes[at] == PREFIX_REPNE)
             e->repeat = bytes[at];
     }
@@ -75,6 +80,10 @@ static size_t parse(const uint8_t *bytes, size_t length, struct encoding *e)
         e->map = is_long ? field(bytes[at + 1], VEX_MAP) : MAP_0F;
         at += 2 + is_long;
         e->repeat = vex_repeat[field(bytes[at - 1], VEX_PREFIX)];
+        e->has_66 = field(bytes[at - 1], VEX_PREFIX) == 1;
+        e->is_vex = true;
+        e->is_256 = bytes[at - 1] & VEX_L;
+        e->vex_w = is_long && bytes[at - 1] & VEX_W;
     }
     e->opcode = bytes[at];
     e->modrm = bytes[at + 1];
@@ -118,6 +127,17 @@ static int32_t signed_at(const uint8_t *bytes, size_t size)
     return (int32_t)value;
 }
 
+void decode_watch(uint32_t opcode_bytes)
+{
+    watched = opcode_bytes;
+}
+
+static bool is_watched(const struct encoding *e)
+{
+    static const uint32_t escapes[] = {0, ESCAPE, ESCAPE << 8 | ESCAPE_38, ESCAPE << 8 | ESCAPE_3A};
+    return !e->is_vex && (escapes[e->map] << 8 | e->opcode) == watched;
+}
+
 struct instruction decode(const uint8_t *bytes, size_t length)
 {
     /* An invalid instruction may be cut short; the padding stands in for the rest. */
@@ -133,6 +153,8 @@ struct instruction decode(const uint8_t *bytes, size_t length)
     result.length = length;
     result.opcode = encoding.opcode;
     result.trait = traits_signal(&encoding);
+    result.arithmetic = floating_arithmetic(&encoding);
+    result.is_doubled = is_watched(&encoding);
     result.fusible = fusion_classify(&encoding);
     result.loads = accesses.loads;
     result.stores = accesses.stores;
@@ -150,6 +172,8 @@ void decode_retire(const struct instruction *instruction, bool taken, struct act
     sum->of[SIGNAL_LOADS] += instruction->loads;
     sum->of[SIGNAL_STORES] += instruction->stores;
     sum->of[SIGNAL_PAUSES] += instruction->ticks == PAUSE_TICKS;
+    sum->of[SIGNAL_DOUBLED] += instruction->is_doubled;
+    sum->of[instruction->arithmetic.signal] += instruction->arithmetic.operations;
     if (instruction->trait)
         sum->of[instruction->trait]++;
     if (instruction->flow == FLOW_CONDITIONAL && !taken)

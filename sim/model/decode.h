@@ -1,7 +1,7 @@
 /* Classifies one x86 instruction. Its length is known, so the processor's mode need not be. */
 #pragma once
 
-#include "activity.h"
+#include "floating.h"
 
 enum { MAX_INSTRUCTION_BYTES = 15 };
 
@@ -32,6 +32,8 @@ enum special {
 
 struct instruction {
     int32_t displacement; /* from the instruction's end */
+    struct arithmetic arithmetic;
+    bool is_doubled;
     uint16_t ticks;
     uint8_t length, loads, stores;
     uint8_t flow;    /* enum flow */
@@ -41,6 +43,9 @@ struct instruction {
     uint8_t fusible; /* enum fusible */
     uint8_t opcode;  /* the last opcode byte */
 };
+
+/* From now on, instructions with these opcode bytes, such as 0x0faf, give SIGNAL_DOUBLED. */
+void decode_watch(uint32_t opcode_bytes);
 
 struct instruction decode(const uint8_t *bytes, size_t length);
 

@@ -37,4 +37,6 @@ const struct fault_kind fault_kinds[FAULTS] = {
     [FAULT_PEBS_SILENT] = {"pebs-silent", 1, 1, "writes no PEBS record"},
     [FAULT_PEBS_ONLY] = {"pebs-only", 1, 1, "counts Intel's PEBS-only events only while PEBS is on"},
     [FAULT_ONLY_CORE] = {"only-core", 0, 253, "has the other injected faults on core N alone", true},
+    [FAULT_DOUBLE_OPCODE] = {"double-opcode", 0, 0x0f3aff,
+                             "counts twice each instruction whose opcode bytes are N, such as 0x0faf"},
 };

@@ -34,6 +34,7 @@ enum fault {
     FAULT_PEBS_SILENT,
     FAULT_PEBS_ONLY,
     FAULT_ONLY_CORE,
+    FAULT_DOUBLE_OPCODE,
     FAULTS,
 };
 

@@ -27,12 +27,23 @@ const struct intel_event nehalem_events[] = {
     {0xc0, 0x01, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_NEXT_EVENT},
     {0xc4, 0x00, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
     {0xc4, 0x01, ANY_COUNTER, {.signals = CONDITIONAL_BRANCHES}, PEBS_NEXT_EVENT},
-    {0xc4, 0x02, ANY_COUNTER, {.signals = BIT(SIGNAL_CALLS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x02, ANY_COUNTER, {.signals = ALL_CALLS}, PEBS_NEXT_EVENT},
     {0xc4, 0x04, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
     {0},
 };
 
+/* FP_ARITH_INST_RETIRED, with the unit masks that Intel lists. QEMU runs no instruction of 512 bits. */
+// clang-format off
+#define FP_EVENT(mask) \
+    {0xc7, mask, ANY_COUNTER, {.signals = (mask) << SIGNAL_FP_SCALAR_DOUBLE & FLOATING_POINT}, PEBS_NEXT_EVENT}
+#define FP_EVENTS \
+    FP_EVENT(0x01), FP_EVENT(0x02), FP_EVENT(0x03), FP_EVENT(0x04), FP_EVENT(0x08), FP_EVENT(0x0c), \
+    FP_EVENT(0x10), FP_EVENT(0x15), FP_EVENT(0x18), FP_EVENT(0x20), FP_EVENT(0x2a), FP_EVENT(0x30), \
+    FP_EVENT(0x3c), FP_EVENT(0x40), FP_EVENT(0x60), FP_EVENT(0x80), FP_EVENT(0xfc)
+// clang-format on
+
 const struct intel_event big_core_events[] = {
+    FP_EVENTS,
     {0x3c, 0x00, ANY_COUNTER, {.clock = CLOCK_CORE}, PEBS_NEXT_EVENT},
     {0x3c, 0x01, ANY_COUNTER, {.clock = CLOCK_BUS}, PEBS_NEXT_EVENT},
     {0x3c, 0x02, ANY_COUNTER, {.clock = CLOCK_BUS_ALONE}, PEBS_NEXT_EVENT},
@@ -41,7 +52,7 @@ const struct intel_event big_core_events[] = {
     {0xc0, 0x01, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_SHADOWED},
     {0xc4, 0x00, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
     {0xc4, 0x01, ANY_COUNTER, {.signals = CONDITIONAL_BRANCHES}, PEBS_NEXT_EVENT},
-    {0xc4, 0x02, ANY_COUNTER, {.signals = BIT(SIGNAL_CALLS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0x02, ANY_COUNTER, {.signals = ALL_CALLS}, PEBS_NEXT_EVENT},
     {0xc4, 0x04, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT},
     {0xc4, 0x08, ANY_COUNTER, {.signals = BIT(SIGNAL_RETURNS)}, PEBS_NEXT_EVENT},
     {0xc4, 0x10, ANY_COUNTER, {.signals = BIT(SIGNAL_NOT_TAKEN)}, PEBS_NEXT_EVENT},
@@ -69,8 +80,10 @@ const struct pebs_rule golden_cove_pebs_rules[] = {
 /* What the P-cores from Ice Lake on have in common. */
 // clang-format off
 #define COVE_EVENTS \
+    FP_EVENTS, \
+    {0xc4, 0x80, ANY_COUNTER, {.signals = INDIRECT_BRANCHES}, PEBS_NEXT_EVENT}, \
     {0xc4, 0x00, ANY_COUNTER, {.signals = ALL_BRANCHES}, PEBS_NEXT_EVENT}, \
-    {0xc4, 0x02, ANY_COUNTER, {.signals = BIT(SIGNAL_CALLS)}, PEBS_NEXT_EVENT}, \
+    {0xc4, 0x02, ANY_COUNTER, {.signals = ALL_CALLS}, PEBS_NEXT_EVENT}, \
     {0xc4, 0x08, ANY_COUNTER, {.signals = BIT(SIGNAL_RETURNS)}, PEBS_NEXT_EVENT}, \
     {0xc4, 0x10, ANY_COUNTER, {.signals = BIT(SIGNAL_NOT_TAKEN)}, PEBS_NEXT_EVENT}, \
     {0xc4, 0x20, ANY_COUNTER, {.signals = NEAR_TAKEN_BRANCHES}, PEBS_NEXT_EVENT}, \
@@ -124,8 +137,13 @@ const struct intel_event small_core_events[] = {
     {0xc4, 0x7e, ANY_COUNTER, {.signals = CONDITIONAL_BRANCHES}, PEBS_NEXT_EVENT},
     {0xc4, 0xbf, ANY_COUNTER, {.signals = BIT(SIGNAL_FAR)}, PEBS_NEXT_EVENT},
     {0xc4, 0xc0, ANY_COUNTER, {.signals = NEAR_TAKEN_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0xdf, ANY_COUNTER, {.signals = BIT(SIGNAL_JUMPS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0xeb, ANY_COUNTER, {.signals = INDIRECT_BRANCHES}, PEBS_NEXT_EVENT},
+    {0xc4, 0xef, ANY_COUNTER, {.signals = BIT(SIGNAL_INDIRECT_JUMPS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0xfb, ANY_COUNTER, {.signals = BIT(SIGNAL_INDIRECT_CALLS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0xfd, ANY_COUNTER, {.signals = BIT(SIGNAL_CALLS)}, PEBS_NEXT_EVENT},
     {0xc4, 0xf7, ANY_COUNTER, {.signals = BIT(SIGNAL_RETURNS)}, PEBS_NEXT_EVENT},
-    {0xc4, 0xf9, ANY_COUNTER, {.signals = BIT(SIGNAL_CALLS)}, PEBS_NEXT_EVENT},
+    {0xc4, 0xf9, ANY_COUNTER, {.signals = ALL_CALLS}, PEBS_NEXT_EVENT},
     {0xc4, 0xfe, ANY_COUNTER, {.signals = TAKEN_CONDITIONALS}, PEBS_NEXT_EVENT},
     {0xd0, 0x81, ANY_COUNTER, {.signals = BIT(SIGNAL_LOADS)}, PEBS_NEXT_EVENT},
     {0xd0, 0x82, ANY_COUNTER, {.signals = BIT(SIGNAL_STORES)}, PEBS_NEXT_EVENT},

@@ -1,6 +1,7 @@
 #include "machine.h"
 
 #include "apic.h"
+#include "decode.h"
 #include "firmware.h"
 #include "miscount.h"
 #include "msr.h"
@@ -17,6 +18,8 @@ void machine_init(struct machine *machine, const struct config *config, const st
     machine->guest = guest;
     machine->count = count;
     noise_init(machine);
+    if (config->injected[FAULT_DOUBLE_OPCODE])
+        decode_watch(config->fault[FAULT_DOUBLE_OPCODE]);
     smm_init(machine);
     machine_reset(machine);
 }

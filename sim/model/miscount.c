@@ -24,6 +24,8 @@ void miscount(struct cpu *cpu, struct activity *done)
     of[SIGNAL_INSTRUCTIONS] += branches + cpu->pmi.counts;
     cpu->pmi.counts = false;
 
+    if (cpu->config->injected[FAULT_DOUBLE_OPCODE])
+        of[SIGNAL_INSTRUCTIONS] += of[SIGNAL_DOUBLED];
     if (!cpu->user)
         of[SIGNAL_INSTRUCTIONS] += strikes(cpu, ERRATUM_BV52, of[SIGNAL_IRETS]);
     if (machine_is_amd(cpu))

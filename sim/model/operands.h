@@ -14,6 +14,8 @@ struct encoding {
     enum opcode_map map;
     uint8_t opcode, modrm;
     bool locked;
+    bool has_66; /* as a prefix, or in VEX's field */
+    bool is_vex, is_256, vex_w;
     uint8_t repeat; /* PREFIX_REP, PREFIX_REPNE or 0 */
 };
 

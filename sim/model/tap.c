@@ -20,8 +20,8 @@ bool tap_counts_instructions(const struct tap *tap)
 /* The comparator's output is then constant, and needs no look at each instruction. */
 static bool is_out_of_reach(const struct tap *tap)
 {
-    bool counts_accesses = tap->source.signals & (BIT(SIGNAL_LOADS) | BIT(SIGNAL_STORES));
-    return !tap->equal && tap->threshold > (counts_accesses ? MAX_ACCESSES : 1);
+    bool counts_several = tap->source.signals & (BIT(SIGNAL_LOADS) | BIT(SIGNAL_STORES) | FLOATING_POINT);
+    return !tap->equal && tap->threshold > (counts_several ? MAX_ACCESSES : 1);
 }
 
 bool tap_counts_every_tick(const struct tap *tap)

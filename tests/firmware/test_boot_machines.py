@@ -134,7 +134,9 @@ def test_microcode_is_applied_on_every_core(tmp_path):
     update = struct.pack("<9I", *header).ljust(1024, b"\0")
     lines = "".join(f"microcode hex={update[at : at + 512].hex()}\n" for at in (0, 512))
     booted = bios(tmp_path, lines + PLAN, change=replacing("-smp", "-smp", "4,cores=2,threads=2"))
-    changes = [(each["cpus"], each["before"], each["after"], each["result"]) for each in booted.of("microcode")]
+    changes = [
+        (each["cpus"], each["before"], each["after"], each["result"]) for each in booted.of("microcode")
+    ]
     assert changes == [("0..3", "0x2f", "0x30", "applied")]
     other = boot_plan(tmp_path, "haswell", lines, boot="bios")
     assert {each["result"] for each in other.of("microcode")} == {"no-match"}

@@ -146,6 +146,12 @@ void *machine_allocate(size_t size)
     return calloc(1, size);
 }
 
+uintptr_t machine_map_small_pages(size_t size)
+{
+    (void)size;
+    return 0;
+}
+
 void machine_describe(Line *line)
 {
     line_add(line, " boot=threads");

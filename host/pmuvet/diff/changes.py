@@ -26,7 +26,7 @@ class Change(NamedTuple):
 def changes_between(old: Snapshot, new: Snapshot) -> list[Change]:
     # A machine that said nothing has not lost its findings.
     parts = (
-        (_machine, _verdicts, _findings, _counts, _rates, _coverage, changed_warnings)
+        (_machine, _verdicts, _findings, _counts, _rates, _surveys, _coverage, changed_warnings)
         if old.checks and new.checks
         else (_machine, _silence)
     )
@@ -44,6 +44,15 @@ def _changes(run: Snapshot, found: Iterable[tuple[str, object, str]]) -> list[Ch
         Change(run.label, run.source, kind, None if check is None else str(check), text)
         for kind, check, text in found
     ]
+
+
+def _surveys(old: Snapshot, new: Snapshot) -> _Found:
+    for key, before in old.surveyed.items():
+        if new.surveyed.get(key, before) != before:
+            yield "survey", key, f"{before} -> {new.surveyed[key]}"
+    for one, other, which in (old, new, "earlier"), (new, old, "later"):
+        if only := len(one.surveyed.keys() - other.surveyed.keys()):
+            yield "coverage", None, f"Events or forms that are only in the {which} survey: {only}."
 
 
 def _machine(old: Snapshot, new: Snapshot) -> _Found:

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -71,6 +72,8 @@ class Snapshot:
     groups: dict[GroupKey, Group]
     warnings: list[RunWarning] | None = None
     """None for a report that does not list them."""
+    surveyed: dict[CheckKey, str] = field(default_factory=dict)
+    """What a survey says of each event, under its name, and of each miscounted form."""
 
     @property
     def label(self) -> str:
@@ -136,7 +139,24 @@ def _snapshot(run: Json) -> Snapshot:
         ],
         groups=dict(groups),
         warnings=_warnings(run["warnings"]) if "warnings" in run else None,
+        surveyed={key(name, core): text for name, core, text in _surveyed(run)},
     )
+
+
+def _surveyed(run: Json) -> Iterator[tuple[str, str | None, str]]:
+    for event in run.get("events", ()):
+        out = ", ".join(f"{miss['out_by']:+.2g} on {miss['kernel']}" for miss in event["out"])
+        failed = [f"fails the test of {test['name']}" for test in event["tests"] if test["result"] == "fails"]
+        details = "; ".join(filter(None, [out, event["formula"], *failed]))
+        yield event["name"], event["core"], event["class"] + f" ({details})" * bool(details)
+    if opcodes := run.get("opcodes"):
+        yield from ((each["form"], each["core"], "counted right") for each in opcodes["counts"])
+        wrong: dict[tuple[str, str | None], dict[str, None]] = defaultdict(dict)
+        for each in opcodes["miscounted"]:
+            wrong[each["form"], each["core"]][
+                f"{each['event']} {each['observed']:.2g}, not {each['expected']}"
+            ] = None
+        yield from ((form, core, "; ".join(texts)) for (form, core), texts in wrong.items())
 
 
 def _warnings(entries: list[Json]) -> list[RunWarning]:

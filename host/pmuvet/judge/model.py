@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from pmuvet.errors import Status
+from pmuvet.judge.surveyed import Survey
 from pmuvet.log.model import Boot, Check, Core, Group, Trial
 from pmuvet.measures import MEASURES, Measure
 from pmuvet.measures.repeatability import Repeatability
@@ -168,6 +169,7 @@ class JudgedCheck:
     analysis: Analysis
     cpus: tuple[int, ...] = ()
     """The APIC IDs on which the verdict was reached."""
+    survey: Survey | None = None
 
     @property
     def shown(self) -> list[JudgedTrial]:
@@ -250,7 +252,12 @@ class Run:
     @property
     def measured(self) -> list[int]:
         """The APIC IDs of the processors that have a valid trial."""
-        return cpus_of(trial for trial in self.trials if trial.valid)
+        surveyed = {cpu for each, survey in self.surveys if survey.has_counts for cpu in each.cpus}
+        return sorted({*cpus_of(trial for trial in self.trials if trial.valid), *surveyed})
+
+    @property
+    def surveys(self) -> list[tuple[JudgedCheck, Survey]]:
+        return [(each, each.survey) for each in self.checks if each.survey]
 
     @property
     def status(self) -> Status:

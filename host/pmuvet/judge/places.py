@@ -40,8 +40,8 @@ def places(cores: Sequence[Core]) -> Iterator[Place]:
         at_home |= {trial for trial in _trials(shared) if not trial.cpus}
         own = {c: measure_trials(c, core, at_home if c in shared else None) for c in core.checks}
         yield Place(core, own, len(cores), frozenset({*core.cpus, *had}.difference(*others.values())))
-        for trials, cpus in others.items():
-            measured = {check: measure_trials(check, core, trials) for check in shared}
+        for theirs, cpus in others.items():
+            measured = {check: measure_trials(check, core, theirs) for check in shared}
             yield Place(core, measured, len(had), frozenset(cpus))
 
 

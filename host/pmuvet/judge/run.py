@@ -14,6 +14,7 @@ from pmuvet.judge.proof import proven
 from pmuvet.judge.resemblance import name_errata, resembled
 from pmuvet.judge.skips import left_to_other_runner
 from pmuvet.judge.statistics import STRAY_RATE, STRAY_RATE_WITH_SMIS, mark_recurrence
+from pmuvet.judge.survey import KINDS, judge_scans
 from pmuvet.judge.tries import unreadable
 from pmuvet.judge.verdicts import decide
 from pmuvet.log.model import Boot, Check, Core
@@ -61,6 +62,10 @@ def _judge_place(place: Place) -> tuple[list[JudgedCheck], list[Finding]]:
     errata = sum(check.kind == "erratum" and bool(own) for check, own in trials.items()) * place.peers
     checks = []
     for check, own in trials.items():
+        if check.kind in KINDS:
+            decision, survey = judge_scans(check)
+            checks.append(JudgedCheck(check, core, [], decision, Analysis(), core.cpus[:1], survey))
+            continue
         describable = valid.get(check) and check not in unread
         analysis = methods[check].describe(valid[check]) if describable else Analysis()
         decision = _with_resemblance(decide(check, own, faults, seen, errata), check, core)
@@ -108,7 +113,7 @@ def _without_needless(checks: list[JudgedCheck]) -> list[JudgedCheck]:
     for each in checks:
         words = each.check.id, each.decision.reason
         is_echo = each.decision.verdict == Verdict.NOT_APPLICABLE and words in said
-        if each.trials or each.check.id not in named or (applies(each) and not is_echo):
+        if each.trials or each.survey or each.check.id not in named or (applies(each) and not is_echo):
             named.add(each.check.id)
             said.add(words)
             kept.append(each)

@@ -14,6 +14,7 @@ _MACHINE = {
     "umask2": "It needs the second unit mask, which this core lacks.",
     "eq": "It needs the event select's EQ bit, which this core lacks.",
     "anythread": "It needs AnyThread, which this processor lacks.",
+    "memory": "It needs a cache that this processor lacks, or more memory than is free.",
     "smi-count": "It needs a count of SMIs, which this processor lacks.",
 }
 _RUNNER = {
@@ -31,7 +32,11 @@ def why_skipped(parts: Iterable[Check | Group]) -> str:
     skips = [part.skip for part in parts if part.skip]
     if needs := dict.fromkeys(_RUNNER[skip] for skip in skips if skip in _RUNNER):
         return " ".join(f"It needs {need}." for need in needs)
-    return _MACHINE.get(skips[0], f"It needs {skips[0]}.") if skips else ""
+    return why_needed(skips[0]) if skips else ""
+
+
+def why_needed(skip: str) -> str:
+    return _MACHINE.get(skip) or f"It needs {_RUNNER.get(skip, skip)}."
 
 
 def left_to_other_runner(parts: Iterable[Check | Group]) -> bool:

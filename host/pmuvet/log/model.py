@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pmuvet.fields import parse_fields
 from pmuvet.log.rings import exchange_levels, may_name_a_level
+from pmuvet.log.scans import Scans
 
 Fields = dict[str, str]
 
@@ -203,6 +204,7 @@ class Check:
     fields: Fields
     groups: dict[int, Group] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    scans: Scans = field(default_factory=Scans)
 
     @property
     def kind(self) -> str:

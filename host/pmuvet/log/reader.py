@@ -114,7 +114,7 @@ class _BootReader:
 
     def _take(self, record: Record) -> None:
         fields = record.fields
-        if record.type == "trial":
+        if record.type == "trial" or (record.type == "event" and "n" in fields):
             self._last_trial = parse_number(fields["n"]) if "n" in fields else None
         match record.type:
             case "begin":
@@ -147,6 +147,8 @@ class _BootReader:
                     add_trial(group, record, core.cpus, shared)
                 elif not self._check.problems:
                     self._lose(Problem(record.line, "the trial belongs to no group"))
+            case "scan" | "event" if self._check:
+                self._check.scans.add(record)
             case "done":
                 self._done(record)
             case "note":

@@ -58,7 +58,7 @@ def assemble(lines: Sequence[Line], folder: Path, origin: str) -> Kernel:
             raise Mistakes(*messages or [f"{origin}: nasm failed: {done.stderr.strip()}"])
         kernel = parse_kernel(Path(scratch, "kernel.bin").read_bytes(), origin)
     declared = (match[1] for line in lines if (match := _COUNTS.match(line.text)))
-    return replace(kernel, declared=tuple(dict.fromkeys(["instructions", *declared])))
+    return replace(kernel, declared=tuple(dict.fromkeys(declared)))
 
 
 def _misuses(lines: Sequence[Line]) -> Iterator[str]:

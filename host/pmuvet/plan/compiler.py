@@ -31,8 +31,7 @@ def compile_plan(
     end: str = "poweroff",
     settings: Settings = _DEFAULTS,
 ) -> str:
-    lines = _microcode_lines(settings.microcode)
-    lines += kernel_lines((check.file, kernel) for check in checks for kernel in check.own_kernels)
+    lines = kernel_lines((check.file, kernel) for check in checks for kernel in check.own_kernels)
     mistakes = Collector()
     trials: Counter[str] = Counter()
     fitted: dict[Check, dict[str, GroupLines]] = {}
@@ -53,8 +52,23 @@ def compile_plan(
         with mistakes.catching():
             lines += _check_lines(check, {cpu: each for cpu, each in groups.items() if names[cpu] == cpu})
     mistakes.raise_any()
-    lines = [*(_cpu_line(names[each.name], match) for each in processors for match in each.matches), *lines]
-    body = "".join(f"{line}\n" for line in lines)
+    return plan_text(lines, processors, end, settings, names)
+
+
+def plan_text(
+    lines: Sequence[str],
+    processors: Sequence[Processor],
+    end: str,
+    settings: Settings,
+    names: Mapping[str, str] | None = None,
+) -> str:
+    """Puts the head of a plan before its kernels and checks. `names` may rename the processors."""
+    cpus = [
+        _cpu_line(names[each.name] if names else each.name, match)
+        for each in processors
+        for match in each.matches
+    ]
+    body = "".join(f"{line}\n" for line in [*cpus, *_microcode_lines(settings.microcode), *lines])
     fields = {
         "format": FORMAT,
         "id": f"{zlib.crc32((body + (settings.cores or '')).encode()):08x}",
@@ -65,7 +79,7 @@ def compile_plan(
         "cores": settings.cores,
         "hold": settings.hold or None,
     }
-    return f"{_line('plan', fields, {})}\n{body}"
+    return f"{plan_line('plan', fields, {})}\n{body}"
 
 
 def _microcode_lines(data: bytes) -> list[str]:
@@ -73,7 +87,7 @@ def _microcode_lines(data: bytes) -> list[str]:
     return [f"microcode hex={data[start : start + step].hex()}" for start in range(0, len(data), step)]
 
 
-def _line(word: str, fields: Mapping[str, object], notes: Mapping[str, object]) -> str:
+def plan_line(word: str, fields: Mapping[str, object], notes: Mapping[str, object]) -> str:
     return " -- ".join(filter(None, [f"{word} {format_fields(fields)}", format_fields(notes)]))
 
 
@@ -87,12 +101,12 @@ def _cpu_line(name: str, match: Match) -> str:
         "core": ",".join(map(hex, match.cores)),
         "native": match.native,
     }
-    return _line("cpu", fields, {"label": match.label})
+    return plan_line("cpu", fields, {"label": match.label})
 
 
 def _group_lines(check: Check, fit: Fit) -> GroupLines:
     groups = [*fit.groups, *((len(check.trials), proof) for proof in fit.proofs)]
-    return [(index, _line("", group.fields, group.notes)) for index, group in groups]
+    return [(index, plan_line("", group.fields, group.notes)) for index, group in groups]
 
 
 def _plan_names(
@@ -136,7 +150,7 @@ def _check_lines(check: Check, fits: Mapping[str, GroupLines]) -> list[str]:
         "affects": format_revisions(check.affects),
     }
     in_order = sorted(sharers.items(), key=lambda item: item[0][0])
-    lines = [_line("check", fields, notes)]
+    lines = [plan_line("check", fields, notes)]
     lines += [f"group cpus={','.join(names)}{rest}" for (_, rest), names in in_order]
     if max(map(len, lines)) > _LONGEST_LINE:
         cause = f"a line of its plan is over {_LONGEST_LINE} characters long"

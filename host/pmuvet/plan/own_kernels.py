@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from pmuvet.errors import UsageError
 from pmuvet.inputs.mistakes import Collector
 from pmuvet.inputs.table import Table
 from pmuvet.inputs.text import read_text
-from pmuvet.kernels import QUANTITIES, Kernel, shipped_kernels
+from pmuvet.kernels import MEMORY_QUANTITIES, QUANTITIES, Kernel, shipped_kernels, with_counts
 from pmuvet.plan.assembler import Line, assemble, numbered
+
+if TYPE_CHECKING:
+    from pmuvet.instructions.counting import Counts
 
 _KEYS = ("counts", "turns", "setup", "privileged", "body", "file", "after")
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,22}", re.ASCII)
@@ -56,7 +60,11 @@ def kernel_lines(kernels: Iterable[tuple[Table, Kernel]]) -> list[str]:
         other, first = by_name.setdefault(kernel.name, (file, kernel))
         if first.blob != kernel.blob:
             raise UsageError(f"{file.path}: {other.path} has another kernel called {kernel.name}; rename one")
-    blobs = b"".join(kernel.blob + bytes(-len(kernel.blob) % _ALIGNMENT) for _, kernel in by_name.values())
+    return blob_lines(kernel for _, kernel in by_name.values())
+
+
+def blob_lines(kernels: Iterable[Kernel]) -> list[str]:
+    blobs = b"".join(kernel.blob + bytes(-len(kernel.blob) % _ALIGNMENT) for kernel in kernels)
     if len(blobs) > _ROOM:
         raise UsageError(f"the experiments' kernels take {len(blobs):,} bytes; the limit is {_ROOM:,}")
     digits = blobs.hex()
@@ -80,8 +88,6 @@ def _from_table(tables: Table, name: str) -> Kernel:
         raise tables.error(name, "give either body or file")
     counts = table.table("counts")
     counts.allow(QUANTITIES)
-    if "instructions" not in counts:
-        raise table.error("counts", "must give the body's instructions, as in counts = { instructions = 3 }")
 
     def macros(*texts: str) -> list[Line]:
         return [Line(text, origin) for text in texts]
@@ -104,6 +110,34 @@ def _from_table(tables: Table, name: str) -> Kernel:
     return _checked(assemble(lines, table.path.parent, origin), origin)
 
 
+def work_out(kernel: Kernel) -> "Counts":
+    from pmuvet.instructions.counting import count_turn  # iced-x86 is slow to load.
+
+    return count_turn(kernel)
+
+
+def _completed(kernel: Kernel, origin: str) -> Kernel:
+    """Adds the counts that its code decides, and refuses a declaration that differs from them."""
+    known, obstacle = work_out(kernel)
+    if not known and "instructions" not in kernel.declared:
+        raise UsageError(
+            f"{origin}: its counts cannot be worked out, because {obstacle}; "
+            "give the body's instructions, as in counts = { instructions = 3 }"
+        )
+    known = {
+        name: count for name, count in known.items() if not (kernel.microcoded and name in MEMORY_QUANTITIES)
+    }
+    for name in filter(known.__contains__, kernel.declared):
+        if excess := kernel.per_turn.get(name, 0) - known[name]:
+            difference = f"{abs(excess)} {'more' if excess > 0 else 'fewer'} {name}"
+            raise UsageError(
+                f"{origin}: counts gives {difference} than the body has; "
+                "correct it or leave it out, and use `expect` for an event that should count something else"
+            )
+    declared = tuple(dict.fromkeys([*kernel.declared, *known]))
+    return replace(with_counts(kernel, kernel.per_turn | known), declared=declared)
+
+
 def _checked(kernel: Kernel, origin: str) -> Kernel:
     faults = {
         _BAD_NAME: not _NAME.fullmatch(kernel.name),
@@ -114,6 +148,7 @@ def _checked(kernel: Kernel, origin: str) -> Kernel:
     for cause, applies in faults.items():
         if applies:
             raise UsageError(f"{origin}: {cause}")
+    kernel = _completed(kernel, origin)
     if kernel.name not in shipped_kernels():
         return kernel
     # A later release may ship a kernel of any name, and a user's cannot start with an underscore.

@@ -15,6 +15,7 @@ from pmuvet.report.events import companion_counts, registers
 from pmuvet.report.faults import describe_fault
 from pmuvet.report.interruptions import describe_reset, resets
 from pmuvet.report.reproducer import experiment_files
+from pmuvet.report.survey import survey_json
 from pmuvet.report.warnings import answer, warnings
 from pmuvet.report.wording import caveats
 
@@ -72,6 +73,7 @@ def _run(run: Run, experiments: dict[int, str]) -> Json:
         "notes": boot.notes,
         "checks": [_check(check) for check in run.checks],
         "findings": [_finding(finding, experiments.get(id(finding))) for finding in run.findings],
+        **survey_json(run),
     }
 
 

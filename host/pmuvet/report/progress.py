@@ -28,7 +28,10 @@ def progress_bar(console: Console) -> Iterator[Callable[[Record], None]]:
             elif record.type == "group" and fields.get("trials", "").isdecimal():
                 planned += int(fields["trials"])
                 bar.update(task, total=planned)
-            elif record.type == "trial":
+            elif record.type == "scan" and (fields.get("b"), fields.get("s")) == ("1", "1"):
+                planned += int(fields["of"]) if fields.get("of", "").isdecimal() else 0
+                bar.update(task, total=planned)
+            elif record.type in ("trial", "event"):
                 bar.advance(task)
 
         yield follow

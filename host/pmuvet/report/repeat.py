@@ -22,6 +22,10 @@ def repeat_command(run: Run, check: str | None = None) -> str:
         target = [*target, "--microcode", "FILE"]
     if cores := _cores(run.boot):
         target = [*target, "--cores", cores]
+    if run.surveys:
+        kind = run.surveys[0][0].check.kind
+        command = {"opcodes": ["survey", "--opcodes"], "measure": ["measure", "-e", "EVENTS", "ASSEMBLY"]}
+        return shlex.join(["pmuvet", *command.get(kind, [kind]), *target, "-o", "again"])
     choice = (
         []
         if check is None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pmuvet.judge.model import Run, Verdict
-from pmuvet.report import machine, wording
+from pmuvet.report import machine, survey, wording
 from pmuvet.report.repeat import repeat_command
 from pmuvet.report.warnings import answer, warnings
 from pmuvet.report.widgets import printable
@@ -55,8 +55,12 @@ def _lines(run: Run, named: bool) -> Iterator[str]:
             yield _wrap(
                 f"{wording.name_check(run, judged)}: {judged.check.fields.get('title', '')}", verdict, 16
             )
-        if verdict not in _BRIEF:
+        if verdict not in _BRIEF or judged.survey:
             yield _wrap(judged.decision.reason, "", 18)
+        if judged.survey and judged.survey.events:
+            faulty = (event for event in judged.survey.events if event.is_faulty)
+            yield from (_wrap(f"{event.name}: {survey.evidence(event)}", "", 18) for event in faulty)
+            yield _wrap(survey.replay_answer(judged.survey), "", 18)
     trials = run.trials
     skipped = sum(each.decision.verdict == Verdict.NOT_APPLICABLE for each in run.checks)
     yield ""

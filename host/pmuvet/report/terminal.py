@@ -11,6 +11,7 @@ from pmuvet.judge.model import Finding, JudgedCheck, JudgedTrial, Run, Verdict
 from pmuvet.report import machine, wording
 from pmuvet.report.events import event_lines
 from pmuvet.report.faults import SIMULATED_REFUSAL, is_refused_msr
+from pmuvet.report.survey import survey_lines
 from pmuvet.report.tables import check_tables, trial_table
 from pmuvet.report.warnings import answer, warnings
 from pmuvet.report.widgets import plain
@@ -102,6 +103,8 @@ def _print_check(console: Console, judged: JudgedCheck, name: str) -> None:
     _indented(console, plain(decision.reason))
     if judged.analysis.text:
         _indented(console, plain(judged.analysis.text))
+    for part in survey_lines(judged.survey) if judged.survey else ():
+        _indented(console, part)
     for table in check_tables(judged):
         _indented(console, table)
     for line in () if judged.analysis.figures else event_lines(judged):

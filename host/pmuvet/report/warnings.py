@@ -112,7 +112,7 @@ def _skipped(run: Run) -> Iterator[RunWarning]:
 
 
 def _is_skipped(judged: JudgedCheck) -> bool:
-    return judged.decision.verdict == Verdict.NOT_APPLICABLE and not judged.trials
+    return judged.decision.verdict == Verdict.NOT_APPLICABLE and not (judged.trials or judged.survey)
 
 
 def _redone(run: Run) -> Iterator[RunWarning]:

@@ -127,6 +127,8 @@ def is_judged(run: Run) -> bool:
 
 def conclusion(run: Run) -> str:
     label = " (simulated)" if machine.source(run.boot) == "simulated" else ""
+    if run.surveys and run.complete and run.status != Status.INCOMPLETE:
+        return f"Complete{label}: " + " ".join(each.decision.reason for each, _ in run.surveys)
     if run.status == Status.EXPLAINED:
         if not is_judged(run):
             return f"Nothing was judged{label}: no check reached a verdict."

@@ -16,7 +16,7 @@ class Attempt:
             self.check = record.fields.get("id")
         elif record.type == "done":
             self.check = None
-        elif record.type == "trial" and record.fields.get("n", "").isdecimal():
+        elif record.type in ("trial", "event") and record.fields.get("n", "").isdecimal():
             self.trials = int(record.fields["n"])
 
     @property

@@ -10,9 +10,10 @@ from markupsafe import Markup
 
 from pmuvet.judge.model import JudgedCheck, JudgedTrial, Run, Verdict
 from pmuvet.log.model import Group
-from pmuvet.report import machine, wording
+from pmuvet.report import machine, survey, wording
 from pmuvet.report.events import registers
 from pmuvet.report.fleet import matrix
+from pmuvet.report.page.heat import heat_map
 from pmuvet.report.page.plots import plots
 from pmuvet.report.page.topology import sockets
 from pmuvet.report.repeat import repeat_command
@@ -86,11 +87,12 @@ def write_page(runs: Sequence[Run], path: Path) -> None:
     environment.globals |= {
         "machine": machine,
         "wording": wording,
+        "survey": survey,
         "signs": _SIGNS,
         "cards": lambda judged: _cards(judged, rows),
         **{
             each.__name__: each
-            for each in (plots, matrix, registers, repeat_command, warnings, in_brief, sockets)
+            for each in (plots, matrix, registers, repeat_command, warnings, in_brief, sockets, heat_map)
         },
     }
     with path.open("w", encoding="utf-8") as file:

@@ -1,0 +1,30 @@
+/* Events that share the counters of one window, and their counts over a scan's kernels. */
+#pragma once
+
+#include "lib/line.h"
+#include "run/core.h"
+
+#define MAX_BATCH (1 + MAX_COMPANIONS)
+
+typedef struct {
+    const Subject *subject;
+    unsigned counter;
+    Line *cells; /* where its counts go */
+} Member;
+
+typedef struct {
+    const Plan *plan;
+    const Core *core;
+    uint64_t number; /* as a trial */
+    Member members[MAX_BATCH];
+    unsigned count;
+} Batch;
+
+/* Adds the event on the first counter that is free for it. If there is none, `objection` may say why. */
+bool batch_add(Batch *batch, const Scan *scan, const Subject *subject, const char **objection);
+
+/* Whether the member's event can be programmed at all: a register may refuse it with an exception. */
+bool batch_is_accepted(const Batch *batch, const Scan *scan, unsigned index);
+
+/* Adds to each member's line a cell for each of the scan's items (docs/log.md). */
+void batch_count(const Batch *batch, const Scan *scan);

@@ -1,0 +1,148 @@
+"""What the commands that boot a target share: its options, and the way from a plan to judged runs."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.console import Console
+
+from pmuvet.cli import target_options as on
+from pmuvet.cli.options import Cores, End, Microcode, ending, items, refuse_stick_options
+from pmuvet.cli.report import judge_logs
+from pmuvet.judge.model import Run
+from pmuvet.log.records import Record
+from pmuvet.plan.settings import HOLD_SECONDS, Settings, parse_cores, read_microcode
+from pmuvet.proof import prove_simulator
+from pmuvet.report.files import CAPTURE, WRITERS, refuse_to_overwrite
+from pmuvet.report.folder import RunFolder, locked_folder
+from pmuvet.report.progress import progress_bar
+from pmuvet.report.widgets import complain
+from pmuvet.session import run_session
+from pmuvet.targets.choice import TargetOptions
+from pmuvet.targets.link import Target
+
+
+@dataclass(frozen=True)
+class Setup:
+    options: TargetOptions
+    target: Target
+    end: str
+    settings: Settings
+    microcode: Sequence[Path]
+
+
+def set_up(
+    sim: on.Sim = None,
+    kvm: on.Kvm = False,
+    serial: on.Serial = None,
+    command: on.Exec = None,
+    local: on.Local = False,
+    smt: on.Smt = None,
+    boot: on.Boot = None,
+    linux: on.Linux = None,
+    qemu: on.Qemu = None,
+    ovmf: on.Ovmf = None,
+    qemu_arg: on.QemuArg = None,
+    kvm_cpu: on.KvmCpu = None,
+    sim_cores: on.SimCores = None,
+    without: on.Without = None,
+    inject: on.Inject = None,
+    baud: on.Baud = None,
+    power_on: on.PowerOn = None,
+    power_off: on.PowerOff = None,
+    reset: on.Reset = None,
+    boot_timeout: on.BootTimeout = None,
+    trial_timeout: on.TrialTimeout = None,
+    any_plan: on.AnyPlan = False,
+    cores: Cores = None,
+    end: End = None,
+    microcode: Microcode = None,
+) -> Setup:
+    options = TargetOptions(
+        sim=sim,
+        kvm=kvm,
+        serial=serial,
+        exec=command,
+        smt=smt,
+        boot=boot,
+        qemu=qemu,
+        ovmf=ovmf,
+        without=items(without),
+        inject=items(inject),
+        baud=baud,
+        power_on=power_on,
+        power_off=power_off,
+        reset=reset,
+        boot_timeout=boot_timeout,
+        trial_timeout=trial_timeout,
+        any_plan=any_plan,
+        local=local,
+        linux=linux,
+        sim_cores=sim_cores,
+        kvm_cpu=kvm_cpu,
+        qemu_arg=qemu_arg or (),
+    )
+    target = options.target()
+    if options.linux_option:
+        refuse_stick_options(options.linux_option, end=end, microcode=microcode or None)
+    last = ending(end)
+    for warning in options.warnings():
+        complain(warning)
+    settings = Settings(
+        "auto",
+        baud,
+        target.listen,
+        b"".join(map(read_microcode, microcode or [])),
+        parse_cores(items(cores)),
+        HOLD_SECONDS if target.listen and not target.virtual else 0,
+    )
+    return Setup(options, target, last, settings, microcode or [])
+
+
+def takes_target(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options of `set_up` to the signature that Typer reads. The command gets them as keywords."""
+    own = [each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD]
+    parameters = [*own, *inspect.signature(set_up).parameters.values()]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+@contextmanager
+def collected(
+    setup: Setup, plan: str, output: Path, inputs: Sequence[Path], soak: float = 0
+) -> Iterator[tuple[list[Run], Path]]:
+    """Gives the judged runs and the folder for their report, which stays locked."""
+    options = setup.options
+    refuse_to_overwrite([output / name for name in (CAPTURE, *WRITERS)], inputs, "run", "folder")
+    if options.sim:
+        prove_simulator(options.sim, options.qemu, complain)
+    with locked_folder(output):
+        folder = RunFolder(output, inputs)
+        with progress_bar(Console(stderr=True)) as show:
+
+            def follow(record: Record) -> None:
+                folder.take_over()
+                show(record)
+
+            session = run_session(
+                setup.target,
+                plan,
+                folder.capture,
+                options.patience(soak),
+                any_plan=options.any_plan,
+                follow=follow,
+                warn=complain,
+            )
+        if session.stopped:
+            complain(session.stopped)
+        if folder.path != output:
+            complain(f"the earlier run in {output} is kept; this one's files are in {folder.path}")
+        runs = session.own(judge_logs([folder.capture]))
+        for each in runs:
+            each.simulator = options.simulator()
+        if setup.microcode and any(each.boot.runner == "linux" for each in runs):
+            complain("--microcode was not applied: the target ran the Linux runner, not the stick")
+        yield runs, folder.path

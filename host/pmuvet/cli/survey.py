@@ -1,0 +1,134 @@
+"""`pmuvet survey` and `pmuvet measure`."""
+
+import json
+import tempfile
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+
+from pmuvet.cli.collecting import Setup, collected, set_up, takes_target
+from pmuvet.cli.options import EventTables, Folder, items
+from pmuvet.cli.report import finish
+from pmuvet.errors import Status, UsageError, unknown
+from pmuvet.events.syntax import split_list
+from pmuvet.judge.model import Run
+from pmuvet.plan.compiler import plan_text
+from pmuvet.plan.snippets import snippet_kernels
+from pmuvet.plan.surveys import event_survey, measurement, opcode_survey
+from pmuvet.probe import own_processors, unmodelled
+from pmuvet.processors.catalogue import Processor, find_processor, load_processors, processor_names
+from pmuvet.processors.event_files import with_event_files
+from pmuvet.report import machine, wording
+from pmuvet.report.files import write_reports
+from pmuvet.report.survey import survey_json, survey_lines
+from pmuvet.report.widgets import complain, plain
+
+Cpu = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The processor behind --serial or --exec, for a much shorter plan."),
+]
+_Lines = Callable[[Sequence[Processor], Collection[int]], list[str]]
+
+
+@takes_target
+def survey(
+    output: Folder,
+    events: Annotated[
+        list[str] | None, typer.Option(metavar="PATTERN,...", help="Only these, such as 'br_inst*'.")
+    ] = None,
+    opcodes: Annotated[
+        bool, typer.Option("--opcodes", help="Count every form of instruction instead.")
+    ] = False,
+    cpu: Cpu = None,
+    event_table: EventTables = None,
+    **target: Any,
+) -> None:
+    """Say of every event, or of every instruction, whether it is counted as claimed."""
+    patterns = items(events)
+    if opcodes and patterns:
+        raise UsageError("--opcodes counts instructions, branches, loads and stores; leave out --events")
+    if not all(patterns):
+        raise UsageError("--events has an empty pattern")
+    setup = set_up(**target)
+    lines: _Lines = opcode_survey if opcodes else lambda chosen, left: event_survey(chosen, patterns, left)
+    inputs = [*setup.microcode, *(event_table or [])]
+    with collected(setup, _plan(setup, cpu, event_table, lines), output, inputs) as (runs, folder):
+        finish(runs, folder, inputs)
+
+
+@takes_target
+def measure(
+    assembly: Annotated[
+        str, typer.Argument(metavar="ASSEMBLY", help="In nasm's syntax, with ; between instructions.")
+    ],
+    events: Annotated[
+        list[str] | None,
+        typer.Option("-e", "--events", metavar="EVENT,...", help="By default instructions and cycles."),
+    ] = None,
+    setup_code: Annotated[
+        str, typer.Option("--setup", metavar="ASSEMBLY", help="Runs once, uncounted.")
+    ] = "",
+    ring: Annotated[int, typer.Option(metavar="0|3", help="The ring to run it in; 3 by default.")] = 3,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="DIR", help="Keep the log and a report here.")
+    ] = None,
+    cpu: Cpu = None,
+    event_table: EventTables = None,
+    **target: Any,
+) -> None:
+    """Print each event's count for one run of a snippet."""
+    if ring not in (0, 3):
+        raise UsageError(f"bad ring {ring}; give 0 or 3")
+    names = [
+        name for text in events or ["instructions,cycles"] for group in split_list(text) for name in group
+    ]
+    setup = set_up(**target)
+    head, kernels, one_run = snippet_kernels(assembly, setup_code)
+    plan = _plan(
+        setup,
+        cpu,
+        event_table,
+        lambda chosen, left: head + measurement(chosen, names, kernels, one_run, ring, left),
+    )
+    inputs = [*setup.microcode, *(event_table or [])]
+    with (
+        tempfile.TemporaryDirectory(prefix="pmuvet-") as scratch,
+        collected(setup, plan, output or Path(scratch), inputs) as (runs, folder),
+    ):
+        if output:
+            write_reports(runs, folder, inputs)
+        _print_measured(runs[-1], as_json)
+    raise typer.Exit(runs[-1].status if runs[-1].surveys else Status.INCOMPLETE)
+
+
+def _print_measured(run: Run, as_json: bool) -> None:
+    for problem in run.boot.problems:
+        complain(problem)
+    source = machine.source(run.boot)
+    if as_json:
+        print(json.dumps({"source": source, "events": survey_json(run).get("measured", [])}, indent=1))
+        return
+    console = Console()
+    console.print(plain(wording.SOURCES[source], "bold yellow"))
+    for judged, result in run.surveys:
+        console.print(
+            plain(judged.core.label, "bold"), *survey_lines(result), plain(judged.decision.reason), sep="\n"
+        )
+
+
+def _plan(setup: Setup, cpu: str | None, tables: Sequence[Path] | None, lines: _Lines) -> str:
+    processors = with_event_files(load_processors(), tables or ())
+    if cpu is None:
+        chosen = own_processors(setup.options, processors)
+    elif named := find_processor(cpu.lower()):
+        chosen = [each for each in processors if each.chip == named.chip]
+    else:
+        raise unknown("CPU", cpu, processor_names())
+    planned = lines(chosen, ())
+    if for_stick := unmodelled(setup.options, processors, planned):
+        planned = lines(chosen, for_stick)
+    return plan_text(planned, processors, setup.end, setup.settings)

@@ -1,0 +1,101 @@
+"""The `event` lines of a plan's scans, and which events a survey takes."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from pmuvet.events import EventError
+from pmuvet.events.cpus import cpu_of
+from pmuvet.events.listing import list_events, matches
+from pmuvet.events.model import NoLibrary
+from pmuvet.plan.compiler import plan_line
+from pmuvet.plan.counters import exists, format_counters
+from pmuvet.plan.resolve import resolve_event
+from pmuvet.processors.aliases import alias_name
+from pmuvet.processors.catalogue import Processor
+from pmuvet.processors.generic import Event, escr_of
+from pmuvet.processors.meanings import meaning_of
+from pmuvet.processors.tables import table_key
+
+_SECOND_MSRS = 32
+"""The bits of `uses` below this stand for NetBurst's ESCRs."""
+_MOST_CPUS_IN_A_LINE = 60
+
+Subjects = Mapping[str, Sequence[str]]
+"""The rest of each event's line, by processor."""
+
+
+def names_to_survey(processor: Processor, patterns: Sequence[str]) -> list[str]:
+    """A pattern that is a generic name stands for that event alone."""
+    names = [event.name for event in processor.events_table.values()]
+    if not processor.table:
+        with suppress(NoLibrary):
+            names += [each.typed for source, each in list_events(cpu_of(processor)) if source == "libpfm4"]
+    generic = [name for name in patterns if alias_name(name)]
+    wanted = [each for each in patterns if each not in generic]
+    chosen = [
+        n for n in names or processor.events if not patterns or any(matches(n, each) for each in wanted)
+    ]
+    return list(dict.fromkeys([*(name for name in generic if name in processor.events), *chosen]))
+
+
+def subjects(names: Iterable[str], processor: Processor, for_stick: Collection[int] = ()) -> list[str]:
+    """The most constrained come first. `for_stick` are codes that the Linux runner is to leave out."""
+    events = []
+    for name in names:
+        with suppress(EventError):
+            events.append(resolve_event(name, processor, ["user"]))
+    events.sort(key=lambda event: len(_counters(event, processor)))
+    return [subject(event, processor, for_stick) for event in events]
+
+
+def subject(event: Event, processor: Processor, for_stick: Collection[int] = (), **notes: object) -> str:
+    counters = _counters(event, processor)
+    uses = sum(1 << _SECOND_MSRS + int(step.split(":")[1], 16) % _SECOND_MSRS for step in event.steps)
+    if processor.driver == "netburst":
+        uses |= 1 << escr_of(event.code, 0)[1]
+    fields = {
+        "event": hex(event.code),
+        "counter": format_counters(counters) or "any",
+        "needs": ",".join([*event.needs, *["stick"] * (event.code in for_stick)]),
+        "steps": ",".join(event.steps),
+        "uses": hex(uses) if uses else None,
+        "alone": 1 if event.alone else None,
+        **processor.workarounds,
+        **event.workarounds,
+    }
+    listed = processor.events_table.get(table_key(event.name)) or processor.events_table.get(
+        table_key(event.decoded)
+    )
+    meaning = meaning_of(listed.name, listed.umasks[0]) if listed and listed.name == event.name else None
+    meaning = meaning or (None if event.counts == "unknown" else event.counts)
+    is_mask = listed and len(listed.values) == 1 and listed.fixed is None and not listed.msrs
+    return plan_line(
+        "",
+        fields,
+        {
+            "name": event.name,
+            "quantity": meaning if processor.counts_without_pebs(event) else None,
+            "errata": ",".join(listed.errata) if listed else None,
+            "mask": hex(listed.umasks[0]) if listed and is_mask and not listed.cmask else None,
+            **notes,
+        },
+    )
+
+
+def _counters(event: Event, processor: Processor) -> list[str]:
+    counters = [*map(str, event.general), *([] if event.fixed is None else [f"f{event.fixed}"])]
+    return [counter for counter in counters if exists(counter, processor)]
+
+
+def event_lines(by_processor: Subjects) -> list[str]:
+    """Processors share the lines that come out equal."""
+    sharers: dict[str, list[str]] = defaultdict(list)
+    for cpu, lines in by_processor.items():
+        for line in lines:
+            sharers[line].append(cpu)
+    return [
+        f"event cpus={','.join(cpus[at : at + _MOST_CPUS_IN_A_LINE])}{line}"
+        for line, cpus in sharers.items()
+        for at in range(0, len(cpus), _MOST_CPUS_IN_A_LINE)
+    ]

@@ -1,0 +1,173 @@
+"""The checks of `survey`, `survey --opcodes` and `measure`, which are made of scans (docs/survey.md)."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from pmuvet.errors import UsageError
+from pmuvet.events import EventError
+from pmuvet.kernels import Kernel, shipped_kernels
+from pmuvet.plan.compiler import plan_line
+from pmuvet.plan.resolve import resolve_event
+from pmuvet.plan.subjects import event_lines, names_to_survey, subject, subjects
+from pmuvet.processors.catalogue import Processor
+from pmuvet.processors.generic import Event
+
+if TYPE_CHECKING:
+    from pmuvet.instructions.forms import Form
+
+_Item = TypeVar("_Item")
+
+# Manuals do not say in which ring INT retires; the others repeat what shorter kernels do.
+_NOT_SURVEYED = ("interrupts", "snippet", "long")
+_MIXED = "mixed"
+_KERNELS_IN_A_SCAN = 10
+_FORMS_IN_A_SCAN, _SCANS_IN_A_BLOCK = 16, 12
+_TEST_REPEATS = 5
+_OPCODE_EVENTS = ("instructions", "branches", "loads", "stores")
+# These count instructions that load or store, where the others count micro-operations.
+_COUNTS_INSTRUCTIONS = re.compile("(MEM_)?INST_RETIRED")
+
+
+def event_survey(
+    processors: Sequence[Processor], patterns: Sequence[str], for_stick: Collection[int] = ()
+) -> list[str]:
+    lines = {each.name: subjects(names_to_survey(each, patterns), each, for_stick) for each in processors}
+    for pattern in patterns:
+        if not any(names_to_survey(each, [pattern]) for each in processors):
+            cpu = processors[0].name if len(processors) < 4 else "CPU"
+            raise UsageError(f"no event matches {pattern!r}; see `pmuvet list events --cpu {cpu}`")
+    library = [
+        each for each in shipped_kernels().values() if 3 in each.rings and each.name not in _NOT_SURVEYED
+    ]
+    library.sort(key=lambda kernel: kernel.name != _MIXED)  # The runner tries each event on the first.
+    return [
+        _check("survey", "Each event counts what it claims"),
+        *(_scan(kernels, "library") for kernels in _chunks(library, _KERNELS_IN_A_SCAN)),
+        *_tests(processors),
+        *event_lines(lines),
+    ]
+
+
+def _tests(processors: Sequence[Processor]) -> Iterator[str]:
+    def scan(test: str, **fields: object) -> str:
+        return _scan(
+            [shipped_kernels()[_MIXED]], test, **{"each": "event", "repeats": _TEST_REPEATS} | fields
+        )
+
+    yield scan("counters", each="counter")
+    yield scan("alone")
+    yield scan("busy", sibling="kernel", sibling_kernel="loads")
+    yield scan("mirrored", sibling="kernel", sibling_kernel="loads", mirror=1)
+    yield scan("ring0-user", ring=0)
+    for driver in dict.fromkeys(each.driver for each in processors):
+        user, kernel = (_level_bits(processors, driver, level) for level in ("user", "kernel"))
+        cpus = ",".join(each.name for each in processors if each.driver == driver)
+        for ring in 0, 3:
+            yield scan(f"ring{ring}-kernel", cpus=cpus, ring=ring, flip=hex(user ^ kernel))
+            yield scan(f"ring{ring}-both", cpus=cpus, ring=ring, flip=hex(kernel & ~user))
+
+
+def _level_bits(processors: Sequence[Processor], driver: str, level: str) -> int:
+    return next(each for each in processors if each.driver == driver).events["cycles"].encode(driver, [level])
+
+
+def opcode_survey(processors: Sequence[Processor], for_stick: Collection[int] = ()) -> list[str]:
+    from pmuvet.instructions.forms import all_forms  # Only this needs iced-x86, which is slow to load.
+
+    events = event_lines({each.name: list(_opcode_subjects(each, for_stick)) for each in processors})
+    lines = [_check("opcodes", "Each instruction counts once")]
+    for block in _chunks(_chunks(all_forms(), _FORMS_IN_A_SCAN), _SCANS_IN_A_BLOCK):
+        lines += [*map(_forms_scan, block), *events]
+    return lines
+
+
+def _opcode_subjects(processor: Processor, for_stick: Collection[int]) -> Iterator[str]:
+    for name in filter(processor.events.__contains__, _OPCODE_EVENTS):
+        event = resolve_event(name, processor, ["user"])
+        is_judged = name in ("instructions", "branches") or _COUNTS_INSTRUCTIONS.match(event.decoded)
+        yield subject(
+            event, processor, for_stick, quantity=name if is_judged else None, errata=None, mask=None
+        )
+
+
+def _forms_scan(forms: Sequence["Form"]) -> str:
+    """The helpers come first, each set alone, and a form says which of them it has."""
+    helpers = list(dict.fromkeys([b"", *(form.helpers for form in forms)]))
+    described = (
+        "|".join(map(str, [form.text, helpers.index(form.helpers), form.branches, *(form.accesses or ())]))
+        for form in forms
+    )
+    codes = (code.hex() or "none" for code in [*helpers, *(form.code for form in forms)])
+    fields = {"snippets": ",".join(codes), "ring": 3, "turns": shipped_kernels()["snippet"].turns}
+    return plan_line("scan", fields, {"forms": ";".join(described)})
+
+
+def measurement(
+    processors: Sequence[Processor],
+    names: Sequence[str],
+    kernels: Mapping[int, Kernel],
+    one_run: Mapping[str, int],
+    ring: int,
+    for_stick: Collection[int] = (),
+) -> list[str]:
+    """`kernels` each hold so many copies of a snippet, which does `one_run`, as far as that is known."""
+    lines: dict[str, list[str]] = {each.name: [] for each in processors}
+    for order, name in enumerate(names):
+        for processor, event in _resolved(name, processors, "user" if ring else "kernel"):
+            lines[processor.name].append(subject(event, processor, for_stick, name=name, order=order))
+    fields = {
+        "kernels": ",".join(each.name for each in kernels.values()),
+        "ring": ring,
+        "repeats": _TEST_REPEATS,
+    }
+    notes = {
+        "runs": ",".join(str(copies * kernel.turns) for copies, kernel in kernels.items()),
+        "declared": _declaration(one_run),
+        "events": ";".join(names),
+    }
+    return [
+        _check("measure", "Counts for one run of a snippet"),
+        plan_line("scan", fields, notes),
+        *event_lines(lines),
+    ]
+
+
+def _resolved(name: str, processors: Sequence[Processor], level: str) -> list[tuple[Processor, Event]]:
+    found, errors = [], []
+    for processor in processors:
+        try:
+            found.append((processor, resolve_event(name, processor, [level])))
+        except EventError as error:
+            errors.append(error)
+    if not found:
+        raise errors[0]
+    return found
+
+
+def _check(name: str, title: str) -> str:
+    return plan_line("check", {"id": name}, {"kind": name, "title": title})
+
+
+def _scan(kernels: Sequence[Kernel], test: str, **fields: object) -> str:
+    notes = {"test": test, "declared": ";".join(map(_declared, kernels))}
+    return plan_line("scan", {"kernels": ",".join(each.name for each in kernels), "ring": 3} | fields, notes)
+
+
+def _declared(kernel: Kernel) -> str:
+    bands = {name: f"{least:g}..{most:g}" for name, (least, most) in kernel.bands.items()}
+    counts = (
+        {"turns": kernel.turns}
+        | ({"microcoded": 1} if kernel.microcoded else {})
+        | kernel.per_turn
+        | kernel.further
+    )
+    return _declaration(counts | bands)
+
+
+def _declaration(counts: Mapping[str, object]) -> str:
+    return ",".join(f"{name}:{count}" for name, count in counts.items())
+
+
+def _chunks(items: Sequence[_Item], size: int) -> list[Sequence[_Item]]:
+    return [items[at : at + size] for at in range(0, len(items), size)]

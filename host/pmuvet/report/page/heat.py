@@ -1,0 +1,33 @@
+"""The heat map of a survey: events by kernels."""
+
+import math
+from typing import NamedTuple
+
+from pmuvet.judge.surveyed import Survey
+from pmuvet.report.survey import by_gravity, per_turn
+
+_SHADES = 5
+
+
+class Square(NamedTuple):
+    style: str
+    per_turn: str
+
+
+def heat_map(survey: Survey) -> tuple[list[str], dict[str, list[Square]]]:
+    """The kernels, and a row for each event that counted. A shade is by the share of the row's largest."""
+    counts = {event.name: (event, per_turn(event)) for event in by_gravity(survey)}
+    kernels = sorted({kernel for _, own in counts.values() for kernel in own})
+    rows = {}
+    for name, (event, own) in counts.items():
+        largest, out = max(own.values(), default=0), {miss.kernel for miss in event.misses}
+        if largest > 0 or out:
+            rows[name] = [_square(own.get(kernel), largest, kernel in out) for kernel in kernels]
+    return kernels, rows
+
+
+def _square(count: float | None, largest: float, is_out: bool) -> Square:
+    if count is None:
+        return Square("unrun", "not run")
+    shade = math.ceil(_SHADES * count / largest) if count > 0 else 0
+    return Square("out" if is_out else f"h{shade}", f"{count:g}")
