@@ -62,8 +62,10 @@ $(BUILT)/pmuvet.elf: efi/boot/bios.ld $(filter-out $(UEFI_ONLY),$(EFI_OBJECTS))
 	$(LD) --fatal-warnings -static --strip-all -z noexecstack -z max-page-size=4096 -T $^ -o $@.new
 	mv $@.new $@
 
+# GNU-EFI's start-up code calls efi_main in older versions, and its library's _entry in newer ones.
 $(BUILD)/pmuvet.so: $(filter-out $(BIOS_ONLY),$(EFI_OBJECTS))
 	$(LD) --fatal-warnings --no-undefined --no-warn-rwx-segments -shared -Bsymbolic -z noexecstack -z nocombreloc \
+		--defsym=_entry=efi_main \
 		-T $(GNU_EFI)elf_x86_64_efi.lds $(GNU_EFI)crt0-efi-x86_64.o $^ -L$(GNU_EFI) -lgnuefi -o $@
 
 # objcopy has no option for NX_COMPAT, which is bit 8 of DllCharacteristics, 94 bytes into the PE header.

@@ -1,12 +1,15 @@
 """The events that a processor has names for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from pmuvet.events.cpus import Cpu
+from pmuvet.events.cpus import Cpu, cpu_of
 from pmuvet.events.encoder import encode_on
-from pmuvet.events.model import Encoding, EventError
+from pmuvet.events.model import Encoding, EventError, NoLibrary
 from pmuvet.events.tables import events_of
+from pmuvet.processors.aliases import alias_name
+from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.tables import table_key
 
 
@@ -36,3 +39,17 @@ def _names(cpu: Cpu) -> Iterator[tuple[str, str]]:
         for entry in events_of(cpu).values():
             names = [f"{entry.name}:{mask.name}" for mask in entry.masks.values()] or [entry.name]
             yield from (("libpfm4", name) for name in names)
+
+
+def matching_names(processor: Processor, patterns: Sequence[str]) -> list[str]:
+    """A pattern that is a generic name stands for that event alone."""
+    names = [event.name for event in processor.events_table.values()]
+    if not processor.table:
+        with suppress(NoLibrary):
+            names += [each.typed for source, each in list_events(cpu_of(processor)) if source == "libpfm4"]
+    generic = [name for name in patterns if alias_name(name)]
+    wanted = [each for each in patterns if each not in generic]
+    chosen = [
+        n for n in names or processor.events if not patterns or any(matches(n, each) for each in wanted)
+    ]
+    return list(dict.fromkeys([*(name for name in generic if name in processor.events), *chosen]))

@@ -62,6 +62,8 @@ class Form(NamedTuple):
     branches: int
     accesses: tuple[int, int] | None
     """Its loads and stores, if it is plain enough for these to be beyond dispute."""
+    is_xop: bool
+    """Only AMD's family 15h has it. Any other may take it for a POP, as QEMU does."""
 
 
 @functools.cache
@@ -89,6 +91,7 @@ def _forms_of(code: "iced.Code") -> Iterator[Form]:
             before + after,
             int(instruction.flow_control != _Flow.NEXT),
             accesses(instruction) if is_plain and not _has_segment(instruction) else None,
+            info.encoding == iced.EncodingKind.XOP,
         )
 
 

@@ -1,5 +1,6 @@
 """What a log says, before any judgement."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -140,6 +141,12 @@ class Group:
     @property
     def skip(self) -> str:
         return self.fields.get("skip", "")
+
+    @cached_property
+    def band(self) -> tuple[float, float] | None:
+        """The least and the most that a count may be, for each turn or for each of `per`."""
+        found = re.fullmatch(r"(\d+\.?\d*(?:e-\d+)?):(\d+\.?\d*(?:e-\d+)?)", self.fields.get("band", ""))
+        return (float(found[1]), float(found[2])) if found else None
 
     @property
     def was_moved(self) -> bool:

@@ -1,5 +1,6 @@
 """`count`: two windows with no interrupt, one twice as long as the other."""
 
+import math
 from collections.abc import Sequence
 
 from pmuvet.log.model import Group, Outcome, Trial
@@ -30,7 +31,10 @@ class Count(Measure):
         return numbers
 
     def judge(self, group: Group, trial: Trial, gated: bool) -> list[Try]:
-        return [_judge(group, outcome, times, gated) for outcome, times in trial.outcomes.items()]
+        return [
+            _judge(group, _within_band(group, trial, outcome), times, gated)
+            for outcome, times in trial.outcomes.items()
+        ]
 
     def counted(self, trial: Trial) -> bool | None:
         return any(any(outcome.numbers[:2]) for outcome in trial.outcomes)
@@ -41,7 +45,8 @@ class Count(Measure):
     def repeatability(self, tries: Sequence[Try]) -> Repeatability | None:
         # No interrupt came in a valid try, and without them two equal runs say as much as a million.
         counts = [attempt.observed or 0 for attempt in tries for _ in range(min(attempt.times, 2))]
-        found = classify(counts, tries[0].expected if tries else None)
+        expected = {attempt.expected for attempt in tries}
+        found = classify(counts, expected.pop() if len(expected) == 1 else None)
         # An event that only the window's edges raise has a slope of 0.
         if found == Repeatability.SILENT and any(any(attempt.numbers[:2]) for attempt in tries):
             return Repeatability.REPEATABLE
@@ -50,6 +55,20 @@ class Count(Measure):
 
 def slopes(attempt: Try) -> list[int]:
     return [long - short for short, long in zip(attempt.numbers[::2], attempt.numbers[1::2], strict=True)]
+
+
+def _within_band(group: Group, trial: Trial, outcome: Outcome) -> Outcome:
+    """Where a band is expected, the count is held to the nearest in it. A ratio is to the last pair."""
+    if not group.band:
+        return outcome
+    short, long = outcome.numbers[-2:]
+    unit = long - short if "per" in group.fields else trial.point.turns or 0
+    least, most = math.floor(group.band[0] * unit), math.ceil(group.band[1] * unit)
+    slope = outcome.numbers[1] - outcome.numbers[0]
+    # One window less another may be a little below nothing, which is still none.
+    return outcome._replace(
+        expected=slope if least <= max(slope, 0) <= most else min(max(slope, least), most)
+    )
 
 
 def _judge(group: Group, outcome: Outcome, times: int, gated: bool) -> Try:

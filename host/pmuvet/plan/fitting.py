@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from pmuvet.errors import UsageError
 from pmuvet.events.cpus import core_named
+from pmuvet.events.listing import matching_names
 from pmuvet.events.syntax import parse
 from pmuvet.inputs.mistakes import Collector
 from pmuvet.inputs.table import Table
@@ -15,9 +16,8 @@ from pmuvet.plan.checks import Check
 from pmuvet.plan.groups import Group, build_groups
 from pmuvet.plan.mistakes import Lacking, Unfit
 from pmuvet.plan.proof import proofs
+from pmuvet.plan.trials import Trials
 from pmuvet.processors.catalogue import Processor, select
-
-_MOST_GROUPS = 64
 
 
 @dataclass
@@ -47,11 +47,11 @@ def fit_check(check: Check, processors: Sequence[Processor], target: str | None 
                 mistakes.add(trials.table.error("except_cpus", "leaves no processor"))
         for name in trials.events:
             refusals: dict[str, Unfit] = {}
-            takers = _cores_for(name, chosen, processors)
+            takers = chosen if _is_pattern(name) else _cores_for(name, chosen, processors)
             for processor in takers:
                 fit = fits[processor.name]
                 try:
-                    fit.groups += [(index, g) for g in build_groups(trials, name, processor, check.needs)]
+                    fit.groups += [(index, g) for g in _groups(trials, name, processor, check.needs)]
                 except Unfit as refusal:
                     fit.refusals.append(refusal)
                     refusals[processor.name] = refusal
@@ -61,18 +61,33 @@ def fit_check(check: Check, processors: Sequence[Processor], target: str | None 
                 mistakes.add(_most_telling(name, refusals, target))
     mistakes.raise_any()
     for cpu, fit in fits.items():
-        if len(fit.groups) > _MOST_GROUPS:
-            cause = f"they make {len(fit.groups)} groups on {cpu}; the limit is {_MOST_GROUPS}"
-            raise check.file.error("trials", cause)
         if check.kind == "erratum":
             _balance(check, cpu, fit)
         processor = next(each for each in processors if each.name == cpu)
-        fit.proofs = [*proofs([group for _, group in fit.groups], processor)][
-            : _MOST_GROUPS - len(fit.groups)
-        ]
+        fit.proofs = list(proofs([group for _, group in fit.groups], processor))
     if not any(fit.groups for fit in fits.values()):
         raise check.file.error("trials", "an erratum needs a trigger")
     return {processor.name: fits[processor.name] for processor in processors if processor.name in fits}
+
+
+def _is_pattern(name: str) -> bool:
+    return "*" in name or "?" in name
+
+
+def _groups(trials: Trials, name: str, processor: Processor, needs: Sequence[str]) -> list[Group]:
+    """A pattern stands for those events of the processor's table that match it and can run."""
+    if not _is_pattern(name):
+        return list(build_groups(trials, name, processor, needs))
+    groups: list[Group] = []
+    refusal = trials.table.error("events", f"no event matches {name!r}", Lacking)
+    for event in matching_names(processor, [name]):
+        try:
+            groups += list(build_groups(trials, event, processor, needs))
+        except Unfit as unfit:
+            refusal = unfit
+    if not groups:
+        raise refusal
+    return groups
 
 
 def _cores_for(event: str, chosen: list[Processor], processors: Sequence[Processor]) -> list[Processor]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pmuvet.events import EventError, UnknownEvent
-from pmuvet.kernels import QUANTITIES, Kernel
+from pmuvet.kernels import BANDS, FURTHER_QUANTITIES, MEMORY_QUANTITIES, QUANTITIES, Kernel
+from pmuvet.plan.bands import Band
 from pmuvet.plan.counters import Scheduler, exists, format_counters
 from pmuvet.plan.mistakes import Lacking, Unfit
 from pmuvet.plan.resolve import resolve_event
@@ -83,7 +84,7 @@ def build_groups(
                 "needs": ",".join(group_needs),
                 "kernel": kernel.name,
                 "event": hex(event.code),
-                "counts": "unknown" if expect == "nonzero" or isinstance(expect, int) else expect,
+                "counts": expect if expect in (*QUANTITIES, "zero") else "unknown",
                 "counter": format_counters(swept),
                 **processor.workarounds,
                 **event.workarounds,
@@ -103,6 +104,8 @@ def build_groups(
                 "judge": ",".join(judged),
                 "declared": ",".join(kernel.declared),
                 "per_turn": expect if isinstance(expect, int) else None,
+                "band": expect if isinstance(expect, Band) else None,
+                "per": expect.per if isinstance(expect, Band) else None,
             }
             counters = max(sum(exists(counter, processor) for counter in swept), 1)
             yield Group(trials, fields, notes, group_needs, counters * trials.points)
@@ -127,10 +130,21 @@ def _steps(trials: Trials, events: Sequence[Event]) -> str:
     return ",".join(steps)
 
 
-def _expectation(trials: Trials, event: Event, kernel: Kernel, processor: Processor) -> str | int:
+def _expectation(trials: Trials, event: Event, kernel: Kernel, processor: Processor) -> str | int | Band:
     """Refuses what could be measured but not judged."""
     table = trials.table
     expect = event.counts if trials.expect is None else trials.expect
+    if isinstance(expect, str) and expect in BANDS:
+        if expect not in kernel.bands:
+            raise table.error("expect", f"the kernel {kernel.name} declares no band of {expect}", Unfit)
+        expect = Band(*kernel.bands[expect])
+    elif isinstance(expect, str) and expect in FURTHER_QUANTITIES:
+        is_open = kernel.microcoded and expect in MEMORY_QUANTITIES
+        if kernel.declared and expect not in kernel.further:
+            raise table.error(
+                "expect", f"give a number: the kernel {kernel.name} declares no {expect}", Unfit
+            )
+        expect = "unknown" if is_open else kernel.further.get(expect, 0)
     kernels = filter(None, [kernel, trials.sibling_kernel])
     if expect in ("loads", "stores") and any(each.microcoded for each in kernels):
         expect = "unknown"

@@ -1,17 +1,13 @@
-"""The `event` lines of a plan's scans, and which events a survey takes."""
+"""The `event` lines of a plan's scans."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from pmuvet.events import EventError
-from pmuvet.events.cpus import cpu_of
-from pmuvet.events.listing import list_events, matches
-from pmuvet.events.model import NoLibrary
 from pmuvet.plan.compiler import plan_line
 from pmuvet.plan.counters import exists, format_counters
 from pmuvet.plan.resolve import resolve_event
-from pmuvet.processors.aliases import alias_name
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.generic import Event, escr_of
 from pmuvet.processors.meanings import meaning_of
@@ -23,20 +19,6 @@ _MOST_CPUS_IN_A_LINE = 60
 
 Subjects = Mapping[str, Sequence[str]]
 """The rest of each event's line, by processor."""
-
-
-def names_to_survey(processor: Processor, patterns: Sequence[str]) -> list[str]:
-    """A pattern that is a generic name stands for that event alone."""
-    names = [event.name for event in processor.events_table.values()]
-    if not processor.table:
-        with suppress(NoLibrary):
-            names += [each.typed for source, each in list_events(cpu_of(processor)) if source == "libpfm4"]
-    generic = [name for name in patterns if alias_name(name)]
-    wanted = [each for each in patterns if each not in generic]
-    chosen = [
-        n for n in names or processor.events if not patterns or any(matches(n, each) for each in wanted)
-    ]
-    return list(dict.fromkeys([*(name for name in generic if name in processor.events), *chosen]))
 
 
 def subjects(names: Iterable[str], processor: Processor, for_stick: Collection[int] = ()) -> list[str]:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 from pmuvet.errors import UsageError
 from pmuvet.events import EventError
+from pmuvet.events.listing import matching_names
 from pmuvet.kernels import Kernel, shipped_kernels
 from pmuvet.plan.compiler import plan_line
 from pmuvet.plan.resolve import resolve_event
-from pmuvet.plan.subjects import event_lines, names_to_survey, subject, subjects
+from pmuvet.plan.subjects import event_lines, subject, subjects
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.generic import Event
 
@@ -32,9 +33,9 @@ _COUNTS_INSTRUCTIONS = re.compile("(MEM_)?INST_RETIRED")
 def event_survey(
     processors: Sequence[Processor], patterns: Sequence[str], for_stick: Collection[int] = ()
 ) -> list[str]:
-    lines = {each.name: subjects(names_to_survey(each, patterns), each, for_stick) for each in processors}
+    lines = {each.name: subjects(matching_names(each, patterns), each, for_stick) for each in processors}
     for pattern in patterns:
-        if not any(names_to_survey(each, [pattern]) for each in processors):
+        if not any(matching_names(each, [pattern]) for each in processors):
             cpu = processors[0].name if len(processors) < 4 else "CPU"
             raise UsageError(f"no event matches {pattern!r}; see `pmuvet list events --cpu {cpu}`")
     library = [
@@ -57,8 +58,9 @@ def _tests(processors: Sequence[Processor]) -> Iterator[str]:
 
     yield scan("counters", each="counter")
     yield scan("alone")
-    yield scan("busy", sibling="kernel", sibling_kernel="loads")
-    yield scan("mirrored", sibling="kernel", sibling_kernel="loads", mirror=1)
+    yield scan("busy", sibling="kernel")
+    yield scan("paired", sibling="paired")
+    yield scan("mirrored", sibling="paired", mirror=1)
     yield scan("ring0-user", ring=0)
     for driver in dict.fromkeys(each.driver for each in processors):
         user, kernel = (_level_bits(processors, driver, level) for level in ("user", "kernel"))
@@ -75,10 +77,14 @@ def _level_bits(processors: Sequence[Processor], driver: str, level: str) -> int
 def opcode_survey(processors: Sequence[Processor], for_stick: Collection[int] = ()) -> list[str]:
     from pmuvet.instructions.forms import all_forms  # Only this needs iced-x86, which is slow to load.
 
-    events = event_lines({each.name: list(_opcode_subjects(each, for_stick)) for each in processors})
     lines = [_check("opcodes", "Each instruction counts once")]
-    for block in _chunks(_chunks(all_forms(), _FORMS_IN_A_SCAN), _SCANS_IN_A_BLOCK):
-        lines += [*map(_forms_scan, block), *events]
+    for is_xop in False, True:
+        takers = [each for each in processors if not is_xop or each.is_among(["bulldozer"])]
+        events = event_lines({each.name: list(_opcode_subjects(each, for_stick)) for each in takers})
+        forms = [form for form in all_forms() if form.is_xop == is_xop and takers]
+        cpus = ",".join(each.name for each in takers) if is_xop else ""
+        for block in _chunks(_chunks(forms, _FORMS_IN_A_SCAN), _SCANS_IN_A_BLOCK):
+            lines += [*(_forms_scan(scan, cpus) for scan in block), *events]
     return lines
 
 
@@ -91,7 +97,7 @@ def _opcode_subjects(processor: Processor, for_stick: Collection[int]) -> Iterat
         )
 
 
-def _forms_scan(forms: Sequence["Form"]) -> str:
+def _forms_scan(forms: Sequence["Form"], cpus: str) -> str:
     """The helpers come first, each set alone, and a form says which of them it has."""
     helpers = list(dict.fromkeys([b"", *(form.helpers for form in forms)]))
     described = (
@@ -99,7 +105,12 @@ def _forms_scan(forms: Sequence["Form"]) -> str:
         for form in forms
     )
     codes = (code.hex() or "none" for code in [*helpers, *(form.code for form in forms)])
-    fields = {"snippets": ",".join(codes), "ring": 3, "turns": shipped_kernels()["snippet"].turns}
+    fields = {
+        "cpus": cpus,
+        "snippets": ",".join(codes),
+        "ring": 3,
+        "turns": shipped_kernels()["snippet"].turns,
+    }
     return plan_line("scan", fields, {"forms": ";".join(described)})
 
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from pmuvet.fields import format_numbers
 from pmuvet.inputs.mistakes import Collector, misspelt
 from pmuvet.inputs.table import Table
-from pmuvet.kernels import QUANTITIES, Kernel
+from pmuvet.kernels import BANDS, FURTHER_QUANTITIES, QUANTITIES, Kernel
 from pmuvet.measures import MEASURES, Measure
+from pmuvet.plan.bands import TSC, Band, read_band
 from pmuvet.processors.generic import GENERAL_COUNTERS, LEVELS
 from pmuvet.processors.netburst import MODES
 
@@ -105,7 +106,7 @@ class Trials:
     counters: list[str] = field(default_factory=list)
     """Words such as `first`, general counters' numbers, and fixed counters' names."""
     also: list[Extra] = field(default_factory=list)
-    expect: str | int | None = None
+    expect: str | int | Band | None = None
     points: int = 1
     """Of the sweep, on one counter."""
     fields: dict[str, object] = field(default_factory=dict)
@@ -199,10 +200,19 @@ def _also(trials: Trials) -> None:
 
 def _expect(trials: Trials) -> None:
     table = trials.table
-    if isinstance(table.values.get("expect"), int | float):
+    if isinstance(table.values.get("expect"), int):
         trials.expect = table.number("expect", range(1 << 28))
+    elif isinstance(table.values.get("expect"), float | dict):
+        band = trials.expect = read_band(table)
+        if band.per.lower() == TSC:
+            trials.fields["tsc"] = 1
+        elif band.per and len(trials.also) == _MOST_EXTRA_COUNTERS:
+            raise table.error("expect", f"with its own counter, also has more than {_MOST_EXTRA_COUNTERS}")
+        elif band.per:
+            trials.also.append(Extra(table, band.per, "self", None, None, MODES.index("any")))
     elif "expect" in table:
-        trials.expect = table.choice("expect", (*QUANTITIES, "zero", "nonzero", "unknown"))
+        words = (*QUANTITIES, *FURTHER_QUANTITIES, *BANDS, "zero", "nonzero", "unknown")
+        trials.expect = table.choice("expect", words)
 
 
 def _sweeps(trials: Trials) -> None:
@@ -295,7 +305,7 @@ def _check_combination(trials: Trials) -> None:
             f"paired and part need measure = {_measures_that(lambda each: each.allows_wide_window)}",
         ),
         (
-            not measure.counts_events and (isinstance(trials.expect, int) or trials.expect == "nonzero"),
+            not measure.counts_events and trials.expect not in (None, *QUANTITIES, "zero", "unknown"),
             "expect",
             f"{trials.expect} needs measure = {_measures_that(lambda each: each.counts_events)}; "
             "name one of the kernel's quantities",

@@ -4,6 +4,7 @@ import functools
 import operator
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 
 from pmuvet.judge.surveyed import JudgedEvent, Test
 from pmuvet.log.scans import Cell, Scanned
@@ -43,25 +44,32 @@ def _counters(cells: _Cells, is_declared: bool) -> Iterator[Test]:
 
 def _sibling(cells: _Cells, is_declared: bool) -> Iterator[Test]:
     """A busy sibling really does change some events. That it counts, too, should change none."""
-    alone, busy = _steady(cells, "alone"), _steady(cells, "busy")
-    if alone is None or len(cells.get("busy", [Cell(())])[0].counts) < 2:
+    names = ("alone", "busy", "paired", "mirrored")
+    alone, looping, paired, mirrored = (cells.get(name, [Cell(())])[0] for name in names)
+    busy = paired if len(paired.counts) > 1 else looping  # Only the stick can pair the two.
+    if not _is_steady_enough(alone) or len(busy.counts) < 2:
         return
+    is_exact = is_declared and alone.steady is not None
 
-    def moves(test: str) -> bool:
-        counts = cells[test][0].counts if test in cells else ()
-        return len(counts) > 1 and all(_differ(count, alone, is_declared) for count in counts)
+    def moves(cell: Cell) -> bool:
+        pairs = product(cell.counts, alone.counts)
+        return len(cell.counts) > 1 and all(_differ(one, other, is_exact) for one, other in pairs)
 
-    if moves("busy"):
-        text = f"It reads {alone} alone, and {_span(cells['busy'][0])} beside a busy sibling."
+    if moves(busy):
+        text = f"It reads {_span(alone)} alone, and {_span(busy)} beside a busy sibling."
         yield Test("sibling", "fails" if is_declared else "differs", text)
-    elif busy is not None and moves("mirrored"):
+    elif _is_steady_enough(busy) and moves(mirrored):
         text = (
-            f"It leaks between siblings: it reads {alone} alone or beside a busy sibling, "
-            f"and {_span(cells['mirrored'][0])} once that counts the same event."
+            f"It leaks between siblings: it reads {_span(busy)} beside a busy sibling, "
+            f"and {_span(mirrored)} once that counts the same event."
         )
         yield Test("sibling", "fails", text)
-    elif busy is not None and alone:
+    elif _is_steady_enough(busy) and any(alone.counts):
         yield Test("sibling", "holds", "A busy sibling does not change it.")
+
+
+def _is_steady_enough(cell: Cell) -> bool:
+    return len(cell.counts) > 1 and not _differ(min(cell.counts), max(cell.counts), is_exact=False)
 
 
 def _span(cell: Cell) -> str:

@@ -21,10 +21,11 @@ def judge_events(scans: Scans) -> tuple[Decision, Survey]:
     for event in events:
         event.replay = _is_safe_for_replay(event)
     events.sort(key=lambda event: event.name.upper())
-    return _decide(events), Survey(events=events)
+    lost = sum(each.fields.get("skip") == "reset" for each in scans.events)
+    return _decide(events, lost), Survey(events=events)
 
 
-def _decide(events: Sequence[JudgedEvent]) -> Decision:
+def _decide(events: Sequence[JudgedEvent], lost: int) -> Decision:
     classes = Counter(event.category for event in events)
     tally = ", ".join(f"{name} {classes[name]}" for name in CLASSES if classes[name])
     summary = f"{len(events)} event{'s' * (len(events) != 1)}: {tally or 'none'}."
@@ -32,6 +33,10 @@ def _decide(events: Sequence[JudgedEvent]) -> Decision:
         summary += f" A test that needs no model fails on {failing}."
     if any(event.is_faulty for event in events):
         return Decision(Verdict.VIOLATED, summary)
+    if lost:
+        return Decision(
+            Verdict.INCONCLUSIVE, f"{summary} The machine hung or reset while {lost} were counted."
+        )
     if classes[REFUSED] == len(events):
         return Decision(Verdict.INCONCLUSIVE, f"{summary} Nothing was counted.")
     if not any(event.category == "exact" or event.tests for event in events):

@@ -23,6 +23,10 @@ def judge_opcodes(scans: Scans) -> tuple[Decision, Survey]:
     if not any("instructions" in form.counts for form in survey.forms):
         return Decision(Verdict.INCONCLUSIVE, "No form's instructions were counted."), survey
     covered = f"{counted} forms were counted, and {len(forms) - counted} skipped."
+    if lost := len({each.fields["b"] for each in scans.events if each.fields.get("skip") == "reset"}):
+        covered += f" The machine hung or reset in {lost} of the blocks of forms, which are left out."
+    if not survey.miscounted and lost:
+        return Decision(Verdict.INCONCLUSIVE, covered), survey
     if not survey.miscounted:
         return Decision(Verdict.HOLDS, f"{covered} None is miscounted."), survey
     names = list(dict.fromkeys(each.mnemonic for each in survey.miscounted))

@@ -1,0 +1,192 @@
+"""`survey`, `survey --opcodes` and `measure` on the simulator."""
+
+import functools
+import json
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def survey(pmuvet, tmp_path_factory):
+    @functools.cache
+    def run(*arguments):
+        firmware = () if "--boot" in arguments else ("--boot", "bios")
+        return pmuvet("survey", "--sim", *arguments, *firmware, output=tmp_path_factory.mktemp("survey"))
+
+    return run
+
+
+def events(result):
+    return {event["name"]: event for event in result.run["events"]}
+
+
+def failed_tests(event):
+    return [test["name"] for test in event["tests"] if test["result"] == "fails"]
+
+
+MENDED = ("skylake", "--without", "all")
+RETIRED = ("--events", "inst_retired.a*,br_inst*")
+
+
+def test_on_a_mended_chip_every_event_with_a_quantity_is_exact(survey):
+    result = survey(*MENDED)
+    found = events(result)
+    counted = [event for event in found.values() if event["class"] != "refused"]
+    assert (result.status, len(found)) == (0, 564)
+    assert {event["class"] for event in counted if event["quantity"]} == {"exact"}
+    assert sum(event["class"] == "exact" for event in counted) >= 22
+    assert not any(map(failed_tests, counted))
+    assert found["INST_RETIRED.PREC_DIST"]["formula"] == "instructions"
+    assert found["UOPS_ISSUED.ANY"]["class"] == "refused"
+    tests = [test["name"] for test in found["FP_ARITH_INST_RETIRED.SCALAR"]["tests"]]
+    assert sorted(tests) == ["counters", "rings", "sibling", "union"]
+
+
+def test_an_erratum_is_named_with_its_kernels(survey):
+    result = survey("skylake", *RETIRED)
+    event = events(result)["BR_INST_RETIRED.ALL_BRANCHES"]
+    assert (result.status, event["class"], event["errata"]) == (1, "miscounts", ["SKL091"])
+    assert {miss["kernel"] for miss in event["out"]} == {"faults", "rep-movs", "rep-stos"}
+    assert "Safe for record and replay: BR_INST_RETIRED.COND, BR_INST_RETIRED.CONDITIONAL," in result.words
+    assert not event["replay"]
+
+
+def test_an_event_that_only_faults_move(survey):
+    found = events(survey("skylake", "--without", "SKL091", *RETIRED))
+    assert (found["INST_RETIRED.ANY"]["class"], found["INST_RETIRED.ANY"]["replay"]) == (
+        "follows_interrupts",
+        False,
+    )
+
+
+@pytest.mark.parametrize(("mending", "failed"), [((), ["sibling"]), (("--without", "all"), [])])
+def test_a_leak_between_siblings_is_found_with_no_model(survey, mending, failed):
+    found = events(survey("haswell", "--events", "mem_uops_retired.all_loads", *mending))
+    assert failed_tests(found["MEM_UOPS_RETIRED.ALL_LOADS"]) == failed
+
+
+def test_a_dead_counter_fails_the_test_of_counters(survey):
+    found = events(survey(*MENDED, "--events", "br_inst_retired.cond", "--inject", "dead-counter=3"))
+    assert failed_tests(found["BR_INST_RETIRED.COND"]) == ["counters"]
+
+
+@pytest.mark.parametrize(
+    ("cpu", "pattern", "cores"),
+    [("alderlake", "br_inst*", 2), ("zen4", "ex_ret*", 1), ("prescott", "instr_ret*,instructions", 1)],
+)
+def test_other_kinds_of_core(survey, cpu, pattern, cores):
+    result = survey(cpu, "--without", "all", "--events", pattern)
+    exact = {event["core"] for event in result.run["events"] if event["class"] == "exact"}
+    assert (result.status, len(exact)) == (0, cores), result.stdout
+
+
+def test_the_linux_runner(survey):
+    result = survey(*MENDED, "--boot", "linux", "--events", "br_inst_retired.near_call,lock_loads")
+    classes = {name: event["class"] for name, event in events(result).items()}
+    assert classes == {"BR_INST_RETIRED.NEAR_CALL": "exact", "MEM_INST_RETIRED.LOCK_LOADS": "refused"}
+
+
+def test_diff_compares_two_surveys(survey, pmuvet):
+    before, after = survey("skylake", *RETIRED), survey("skylake", "--without", "SKL091", *RETIRED)
+    words = pmuvet("diff", before.folder, after.folder).words
+    assert "INST_RETIRED.ANY_P" in words and "-> follows_interrupts" in words and "NEAR_CALL" not in words
+
+
+def test_a_survey_that_is_cut_short_reports_what_it_has(survey, pmuvet, tmp_path):
+    log = survey(*MENDED).log.read_bytes()
+    (tmp_path / "cut.log").write_bytes(log[: log.index(b"name=BR_INST_RETIRED.FAR_BRANCH")])
+    result = pmuvet("report", tmp_path / "cut.log", output=tmp_path / "out")
+    assert (result.status, result.verdicts) == (3, {"survey": "inconclusive"})
+    assert events(result)["INST_RETIRED.ANY"]["class"] == "exact"
+
+
+def test_opcodes_names_the_doubled_one_and_no_other(survey):
+    """LEA is also among the helpers of other forms."""
+    opcodes = survey(*MENDED, "--opcodes", "--inject", "double-opcode=0x8d").run["opcodes"]
+    assert opcodes["forms"] >= 1500
+    assert {(each["mnemonic"], each["expected"], each["observed"]) for each in opcodes["miscounted"]} == {
+        ("lea", 1, 2)
+    }
+    assert {each["reason"] for each in opcodes["skipped"]} == {"the processor lacks it (#UD)"}
+
+
+def test_opcodes_finds_what_netburst_counts_twice(survey):
+    opcodes = survey("prescott", "--opcodes").run["opcodes"]
+    assert {"fldcw", "mfence", "sfence"} <= {each["mnemonic"] for each in opcodes["miscounted"]}
+    assert not {"lfence", "fnstcw"} & {each["mnemonic"] for each in opcodes["miscounted"]}
+
+
+def measure(pmuvet, *arguments):
+    result = pmuvet("measure", "--sim", "skylake", "--boot", "bios", "--json", *arguments)
+    return result.status, [
+        (each["per_run"], each["expected"]) for each in json.loads(result.stdout)["events"]
+    ]
+
+
+def test_measure(pmuvet):
+    assert measure(pmuvet, "-e", "instructions,loads", "mov rax, [r14]; add rax, 1") == (0, [(2, 2), (1, 1)])
+
+
+def test_measure_with_a_loop_and_more_events_than_counters(pmuvet):
+    names = "loads,branches,instructions,stores,conditional,not-taken"
+    status, counts = measure(pmuvet, "-e", names, "mov ecx, 3; again: push rcx; pop rdx; dec ecx; jnz again")
+    assert (status, counts) == (0, [(count, None) for count in (3, 3, 13, 3, 3, 1)])
+
+
+def test_measure_tells_a_miscount_and_a_fault(pmuvet):
+    doubled = ("--inject", "double-opcode=0x0faf")
+    assert measure(pmuvet, "-e", "instructions", *doubled, "imul eax, ebx") == (1, [(2, 1)])
+    assert measure(pmuvet, "-e", "instructions", "hlt") == (3, [(None, None)])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("measure", "mvo rax, 1"), "at `mvo rax, 1`: nasm"),
+        (("measure", " ; "), "no instruction"),
+        (("measure", "inc r15"), "writes R15"),
+        (("measure", "--cpu", "skylake", "-e", "laods", "nop"), "did you mean 'loads'"),
+        (("survey", "--cpu", "skylake", "--events", "zzz*", "-o", "unused"), "no event matches 'zzz*'"),
+        (("survey", "--opcodes", "--events", "x", "-o", "unused"), "leave out --events"),
+    ],
+)
+def test_mistakes(pmuvet, arguments, cause):
+    result = pmuvet(*arguments, "--sim", "skylake")
+    assert result.status == 2 and cause in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("trial", "verdict"),
+    [
+        ('events = "not-taken"\nkernels = "half"\nexpect = 0.5', "holds"),
+        ('events = "not-taken"\nkernels = "half"\nexpect = 0.25', "violated"),
+        (
+            'events = "branches"\nkernels = "loop"\nexpect = { least = 0.4, most = 0.6, per = "instructions" }',
+            "holds",
+        ),
+        (
+            'events = "branches"\nkernels = "loop"\nexpect = { least = 0.6, most = 2, per = "instructions" }',
+            "violated",
+        ),
+        ('events = "cycles"\nkernels = "loop"\nexpect = { least = 0.9, most = 1.1, per = "tsc" }', "holds"),
+        ('events = "cycles"\nkernels = "loop"\nexpect = { least = 2, most = 3, per = "tsc" }', "violated"),
+        ('events = "not-taken"\nkernels = "random-branches"\nexpect = "mispredicts"', "holds"),
+        ('events = "not-taken"\nkernels = "alternating"\nexpect = "mispredicts"', "violated"),
+        (
+            'events = "FP_ARITH_INST_RETIRED.SCALAR"\nkernels = "fma-scalar-double"\nexpect = "fp_scalar_double"',
+            "holds",
+        ),
+    ],
+)
+def test_an_experiment_may_expect_a_fraction_a_band_or_a_ratio(boot, tmp_path, trial, verdict):
+    kernel = '[kernel.half]\ncounts = { instructions = 2 }\nbody = "test r15b, 1\\njz $ + 2"'
+    (tmp_path / "a.toml").write_text(f'cpus = "skylake"\n{trial}\n{kernel}\n')
+    assert boot(*MENDED, "--experiment", tmp_path / "a.toml").verdicts == {"a": verdict}
+
+
+def test_patterns_may_give_an_experiment_many_groups(boot, tmp_path):
+    kernels = ["loop", "calls", "taken", "not-taken", "mixed", "alternating", "loads", "branches"]
+    (tmp_path / "a.toml").write_text(f'cpus = "skylake"\nevents = "br_inst_retired.*"\nkernels = {kernels}\n')
+    result = boot(*MENDED, "--experiment", tmp_path / "a.toml")
+    assert result.verdicts == {"a": "holds"}
+    assert len({(trial["event"], trial["kernel"]) for trial in result.trials(role="rule")}) == 80
