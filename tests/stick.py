@@ -41,8 +41,8 @@ def command(image, cpu, smt="on", without=(), inject=(), boot="uefi", change=lis
     return change(QemuTarget(simulator_arguments(cpu, smt, without, inject), boot).command(image))
 
 
-def boot_image(image, cpu, **options):
-    done = subprocess.run(command(image, cpu, **options), capture_output=True, timeout=120, input=b"")
+def boot_image(image, cpu, timeout=120, **options):
+    done = subprocess.run(command(image, cpu, **options), capture_output=True, timeout=timeout, input=b"")
     assert done.returncode == 0, done.stderr
     return Booted(image, done.stdout, done.stderr)
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import counts, times
+from bench import counts, surveys, times
 
 PARTS = {
     part.__name__: part
@@ -15,6 +15,7 @@ PARTS = {
         counts.intrusion,
         counts.serial_bytes,
         counts.under_linux,
+        surveys.survey_bytes,
         times.boots,
         times.encoding,
         times.loop,

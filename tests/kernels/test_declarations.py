@@ -1,6 +1,7 @@
 """Holds each kernel's declared counts against witnesses that share no code with the simulator."""
 
 import itertools
+import re
 import struct
 import subprocess
 from collections import Counter
@@ -11,8 +12,11 @@ import pytest
 import unicorn
 from unicorn import x86_const
 
+from pmuvet.kernels import parse_kernel
+
 ROOT = Path(__file__).parent.parent.parent
 NAMES = sorted(path.stem for path in (ROOT / "kernels").glob("*.asm"))
+FLAGS = Path("/proc/cpuinfo").read_text().split()
 QUANTITIES = "instructions branches conditional taken not_taken calls returns far loads stores locked x87"
 KEEPS_RCX, PRIVILEGED, MICROCODED, USER_ONLY = 1, 2, 4, 8
 MEMORY = {"loads", "stores"}
@@ -94,16 +98,44 @@ def emulate(blob, turns):
     return [*retired, blob.close], memory
 
 
+def needed_flag(blob):
+    """Unicorn runs none of these either."""
+    name = blob.path.stem
+    return "avx512f" if "-512-" in name else "fma" if name.startswith("fma-") else "avx" * ("-256-" in name)
+
+
+def further(blob, trace):
+    """The host's own quantities, but for split accesses, which a trace does not show."""
+    counts = Counter()
+    for instruction in map(blob.instruction, trace[:-1]):
+        name, operands = instruction.mnemonic, instruction.op_str
+        if found := re.fullmatch(r"v?(fm)?(?:add|sub|mul|div)\d*([sp])([sd])", name):
+            width = "scalar" if found[2] == "s" else {"x": 128, "y": 256, "z": 512}[operands[0]]
+            counts[f"fp_{width}_{'single' if found[3] == 's' else 'double'}"] += 2 if found[1] else 1
+        is_indirect = not operands.startswith("0x")
+        counts.update(
+            indirect_jumps=name == "jmp" and is_indirect,
+            indirect_calls=name == "call" and is_indirect,
+            divides=name in ("div", "idiv"),
+            fp_divides=name == "divsd",
+        )
+    return +counts
+
+
 def check(blob):
     native = not blob.flags & (PRIVILEGED | USER_ONLY)
+    if needed_flag(blob) and needed_flag(blob) not in FLAGS:
+        pytest.skip(f"this processor lacks {needed_flag(blob)}")
     for turns in 1, 70:
         declared = blob.declared(turns)
         without_memory = Counter({name: count for name, count in declared.items() if name not in MEMORY})
         if native:
             trace = step_natively(blob, turns)
             assert blob.classify(trace) == without_memory
+            noted = parse_kernel(blob.bytes, blob.path).further
+            assert further(blob, trace) == {key: turns * n for key, n in noted.items() if "split" not in key}
         # Far returns need descriptor tables, which the native run has and Unicorn lacks.
-        if not (native and declared["far"]):
+        if not (native and declared["far"]) and not needed_flag(blob):
             trace, memory = emulate(blob, turns)
             assert blob.classify(trace) + (Counter() if blob.flags & MICROCODED else memory) == declared
         steps = struct.unpack_from(f"<{blob.steps}H", blob.bytes, blob.map)
@@ -127,6 +159,7 @@ def test_ten_thousand_is_exactly_that():
     [
         ("loads", "counts loads, 4", "counts loads, 3"),
         ("calls", "counts returns, 2", "counts returns, 1"),
+        ("divides", "also_counts divides, 2", "also_counts divides, 1"),
         ("taken", "counts taken, 4", "counts not_taken, 4"),
         ("control-register", "counts instructions, 2", "counts instructions, 3"),
         ("rep-stos", "microcoded", "microcoded\nkeeps_rcx"),

@@ -68,12 +68,13 @@ class Form(NamedTuple):
 
 @functools.cache
 def all_forms() -> list[Form]:
-    forms = {form.code: form for code in sorted(names_of(iced.Code)) for form in _forms_of(code)}
+    forms = {
+        form.code: form for code in sorted(names_of(iced.Code)) for form in _forms_of(iced.OpCodeInfo(code))
+    }
     return list(forms.values())
 
 
-def _forms_of(code: "iced.Code") -> Iterator[Form]:
-    info = iced.OpCodeInfo(code)
+def _forms_of(info: iced.OpCodeInfo) -> Iterator[Form]:
     name = _MNEMONICS[info.mnemonic].lower()
     is_usual = info.is_instruction and info.mode64 and info.decoder_option == iced.DecoderOptions.NONE
     if not is_usual or info.fwait or not info.cpl3 or info.is_input_output or _UNSAFE.fullmatch(name):
