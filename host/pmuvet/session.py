@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +12,7 @@ from pmuvet.log.records import Record
 from pmuvet.targets.collect import Collector, Patience
 from pmuvet.targets.identity import Identity
 from pmuvet.targets.link import LinkClosed, Target
+from pmuvet.targets.qemu import QemuTarget
 from pmuvet.tools import built_file
 
 
@@ -45,10 +46,10 @@ def run_session(
     warn: Callable[[str], None] = lambda text: None,
 ) -> Session:
     """Writes the raw capture to `log`. Compile the plan with the target's `listen`."""
-    if target.virtual:  # It has no earlier boots to be told from.
-        identity = Identity(plan, None, any_plan, run="")
-    else:
-        identity = Identity(plan, built_file("build-id").read_text().strip(), any_plan)
+    build = None if target.virtual else built_file("build-id").read_text().strip()
+    identity = Identity(plan, build, any_plan)
+    if isinstance(target, QemuTarget):  # A new machine has no earlier boots to be told from.
+        identity = replace(identity, run="")
     collector: Collector | None = None
     stopped: str | None = "the run was interrupted"
     try:

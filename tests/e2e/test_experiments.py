@@ -51,7 +51,7 @@ def test_only_the_files_run_and_a_fault_spoils_only_its_own(result):
         "hangs": "inconclusive",
         "unmodelled": "inconclusive",
         "zero": "holds",
-        "load": "inconclusive",
+        "load": "holds",
         "looks": "not_applicable",
         "stack-stores": "holds",
         "short-periods": "reproduced",

@@ -161,11 +161,11 @@ def test_mistakes(pmuvet, arguments, cause):
         ('events = "not-taken"\nkernels = "half"\nexpect = 0.5', "holds"),
         ('events = "not-taken"\nkernels = "half"\nexpect = 0.25', "violated"),
         (
-            'events = "branches"\nkernels = "loop"\nexpect = { least = 0.4, most = 0.6, per = "instructions" }',
+            'events = "branches"\nkernels = "loop"\nexpect = {least=0.4, most=0.6, per="instructions"}',
             "holds",
         ),
         (
-            'events = "branches"\nkernels = "loop"\nexpect = { least = 0.6, most = 2, per = "instructions" }',
+            'events = "branches"\nkernels = "loop"\nexpect = {least = 0.6, most = 2, per = "instructions"}',
             "violated",
         ),
         ('events = "cycles"\nkernels = "loop"\nexpect = { least = 0.9, most = 1.1, per = "tsc" }', "holds"),
@@ -173,7 +173,7 @@ def test_mistakes(pmuvet, arguments, cause):
         ('events = "not-taken"\nkernels = "random-branches"\nexpect = "mispredicts"', "holds"),
         ('events = "not-taken"\nkernels = "alternating"\nexpect = "mispredicts"', "violated"),
         (
-            'events = "FP_ARITH_INST_RETIRED.SCALAR"\nkernels = "fma-scalar-double"\nexpect = "fp_scalar_double"',
+            'events = "r03c7"\nkernels = "fma-scalar-double"\nexpect = "fp_scalar_double"',
             "holds",
         ),
     ],

@@ -41,7 +41,13 @@ def booted(tmp_path_factory):
     return boot_plan(folder, "broadwell", plan, without=["all"])
 
 
-@pytest.mark.parametrize("name", NAMES)
+def test_kernels_that_the_processor_cannot_run_are_named(booted):
+    assert booted.trials("fp-512-single-0-instructions")[0]["fault"].startswith("6:")
+    assert {group["skip"] for group in booted.of("group") if group["kernel"] == "chase-l3"} == {"memory"}
+
+
+# QEMU has no AVX-512, and its third cache is only four times its second.
+@pytest.mark.parametrize("name", [name for name in NAMES if "512" not in name and name != "chase-l3"])
 def test_a_shipped_kernel_counts_exactly(booted, name):
     for ring in RINGS.get(name, [0, 3]):
         for counts in "instructions", "branches":
