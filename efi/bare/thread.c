@@ -2,6 +2,7 @@
 #include "bare/thread.h"
 
 #include "bare/overflows.h"
+#include "bare/script.h"
 #include "run/machine.h"
 #include "x86/apic.h"
 #include "x86/instructions.h"
@@ -30,6 +31,16 @@ DebugStore *thread_debug_store(void)
     return &memory->debug_store;
 }
 
+static bool measures(const Thread *thread)
+{
+    return thread == &thread->window->own;
+}
+
+static bool runs_script(const Thread *thread)
+{
+    return measures(thread) && thread->window->group->script.length;
+}
+
 void thread_prepare(const Thread *thread)
 {
     const Group *group = thread->window->group;
@@ -43,7 +54,7 @@ void thread_prepare(const Thread *thread)
     session->primer_count = group->primer_count;
     session->second_thread = cpu && cpu->identity.thread_bits && cpu->identity.apic_id & 1;
     session->debug_store = &memory->debug_store;
-    session->slot_count = thread->slot_count;
+    session->slot_count = runs_script(thread) ? 0 : thread->slot_count;
     __builtin_memcpy(session->slots, thread->slots, thread->slot_count * sizeof(Slot));
     session->gate_count = session->shown_count = session->watched_count = 0;
     session->misread = false;
@@ -60,11 +71,6 @@ bool thread_guard(Thread *thread, void (*work)(void *), void *argument)
 static uint64_t smi_count(const Thread *thread)
 {
     return thread->window->core->traits.smi_count ? rdmsr(MSR_SMI_COUNT) : 0;
-}
-
-static bool measures(const Thread *thread)
-{
-    return thread == &thread->window->own;
 }
 
 /* A step that writes a whole register may be a command, which does not read back. */
@@ -89,13 +95,13 @@ void thread_enter(Thread *thread)
         session->pmu->driver->program(session);
     for (const Step *step = group->steps; step < group->steps + group->step_count; step++)
         session_watch(session, step->msr, step->clear);
-    if (!window->handler)
+    if (!window->handler && !runs_script(thread))
         return;
     /* On both threads, so that an interrupt that goes to the wrong one is seen. */
     state->lvt = apic_read(APIC_LVT_PERFORMANCE);
     apic_write(APIC_LVT_PERFORMANCE, LVT_NMI);
     thread->cpu->pmi_unmasked = true;
-    if (measures(thread))
+    if (measures(thread) && window->handler)
         overflows_arm(window);
 }
 
@@ -113,7 +119,7 @@ static void close_gates(ThreadState *state, unsigned first)
     state->gates_open = false;
 }
 
-static void call_kernel(Thread *thread, const Kernel *kernel, uint64_t turns, Gate gate)
+void thread_call(Thread *thread, const Kernel *kernel, uint64_t turns, Gate gate)
 {
     ThreadState *state = thread_state(thread);
     thread->cpu->window = (WindowCall){
@@ -137,9 +143,13 @@ void thread_measure(Thread *thread)
 {
     Window *window = thread->window;
     ThreadState *state = thread_state(thread);
+    if (runs_script(thread)) {
+        script_measure_on(thread, thread->slots);
+        return;
+    }
     uint64_t start = rdtsc();
     open_gates(state, 1);
-    call_kernel(thread, window->group->kernel, window->turns, state->session.gates[0]);
+    thread_call(thread, window->group->kernel, window->turns, state->session.gates[0]);
     close_gates(state, 1);
     window->duration = rdtsc() - start;
     if (window->handler)
@@ -157,7 +167,7 @@ void thread_run(Thread *thread, const Kernel *kernel, uint64_t turns)
     if (!turns)
         return;
     uint64_t value = rdmsr(MSR_KERNEL_GS_BASE);
-    call_kernel(thread, kernel, turns, (Gate){MSR_KERNEL_GS_BASE, value, value});
+    thread_call(thread, kernel, turns, (Gate){MSR_KERNEL_GS_BASE, value, value});
 }
 
 void thread_close(Thread *thread)
@@ -196,13 +206,14 @@ void thread_read(Thread *thread)
 {
     ThreadState *state = thread_state(thread);
     const Pmu *pmu = state->session.pmu;
-    for (unsigned i = 0; i < thread->slot_count; i++) {
+    for (unsigned i = 0; i < state->session.slot_count; i++) {
         const Slot *slot = &thread->slots[i];
         state->finals[i] = pmu->driver->read(pmu, slot->counter);
         thread->counts[i] = pmu_signed(pmu, slot->counter, state->finals[i] - slot->preload);
     }
     const Group *group = thread->window->group;
-    if (measures(thread) && group->own_kernel && !group->ring && may_write_msrs(group->kernel))
+    if (measures(thread) && group->own_kernel && !group->ring && !runs_script(thread) &&
+        may_write_msrs(group->kernel))
         rehearse(thread);
     session_verify(&state->session);
     bool has_smi_slot = measures(thread) && thread->window->counted_smis;

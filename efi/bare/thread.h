@@ -20,5 +20,8 @@ bool threads_start(void);
 ThreadState *thread_state(const Thread *thread);
 DebugStore *thread_debug_store(void);
 
+/* Runs a kernel, whose own two writes open and close the gate. */
+void thread_call(Thread *thread, const Kernel *kernel, uint64_t turns, Gate gate);
+
 /* Makes the thread's session from its slots. For the boot processor, before the window. */
 void thread_prepare(const Thread *thread);

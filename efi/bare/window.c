@@ -149,7 +149,7 @@ static void collect(Window *window)
 {
     const Pmu *pmu = &window->core->pmu;
     const Session *session = &thread_state(&window->own)->session;
-    window->setting.known = session->shown_count;
+    window->setting.known = session->shown_count || window->group->script.length;
     window->setting.register_count = session->shown_count;
     __builtin_memcpy(window->setting.registers, session->shown, sizeof session->shown);
     window->record_count = window->own.slots[0].pebs ? pebs_count(thread_debug_store(), pmu) : 0;
@@ -173,10 +173,12 @@ static Assignment jobs[2];
 
 static bool run_once(Window *window)
 {
+    bool is_script = window->group->script.length; /* which may use any of the thread's counters */
     load_periods(window);
-    if (window->other.cpu && window->sibling_state == SIBLING_HALT && window->group->witness)
+    if (window->other.cpu && window->sibling_state == SIBLING_HALT && window->group->witness &&
+        !(is_script && window->core->pmu.driver->shared))
         add_witness(window);
-    if (window->core->smi_event)
+    if (window->core->smi_event && !is_script)
         add_smi_counter(window);
     thread_prepare(&window->own);
     thread_prepare(&window->other);

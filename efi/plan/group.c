@@ -131,6 +131,10 @@ static Mistake parse_field(Group *group, Text key, Text value, Library library)
         group->measure = measure_find(value);
         return unless(group->measure, bad, key);
     }
+    if (text_is(key, "script") || text_is(key, "when")) {
+        *(text_is(key, "when") ? &group->when : &group->script) = value;
+        return unless(script_is_sound(value), bad, key);
+    }
     if (text_is(key, "also"))
         return unless(parse_also(group, value), bad, key);
     if (text_is(key, "steps"))
@@ -163,6 +167,8 @@ static Mistake complete(Group *group, bool has_event, Library library)
         return (Mistake){"missing key:", text_of(group->kernel ? "event" : "kernel")};
     if (group->measure->needs_period && !group->lists[AXIS_PERIOD].length)
         return (Mistake){"missing key:", text_of("period")};
+    if (group->measure->needs_script != (group->script.length > 0))
+        return (Mistake){"a script and its measure go together:", text_of("script")};
     if (!group->sibling_kernel)
         group->sibling_kernel = group->kernel;
     uint32_t flags = group->kernel->flags | group->sibling_kernel->flags;

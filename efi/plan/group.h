@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/kernel.h"
+#include "plan/script.h"
 #include "pmu/pmu.h"
 
 #define MAX_COMPANIONS 8
@@ -48,7 +49,7 @@ typedef struct {
 /* What the plan's syntax needs to know of a kind of measurement. measure/measure.h has the rest. */
 typedef struct {
     const char *name;
-    bool needs_period, needs_counts, allows_wide_window;
+    bool needs_period, needs_counts, allows_wide_window, needs_script;
 } MeasureSyntax;
 
 /* NULL if there is no such kind. */
@@ -66,6 +67,7 @@ typedef struct {
     uint64_t local_gate, plain_write, reload, pmi, learn, series, histogram, witness, early_unmask, tsc;
     uint64_t primers[MAX_PRIMERS];
     uint64_t limit_minimum, limit_alignment;
+    Text script, when; /* the second decides whether the group runs */
     Companion also[MAX_COMPANIONS];
     Step steps[MAX_STEPS];
     unsigned also_count, step_count, primer_count;

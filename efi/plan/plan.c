@@ -95,7 +95,7 @@ static Mistake check_keys(const PlanLine *line)
 static Mistake check_line(Plan *plan, const PlanLine *line, bool first, bool in_check)
 {
     if (line->length > PLAN_LINE_LIMIT)
-        return (Mistake){"a line may have at most", text_of("2,000 characters")};
+        return (Mistake){"a line may have at most", text_of("3,500 characters")};
     if (first != text_is(line->word, "plan"))
         return (Mistake){"the first line, and no other, must be", text_of("plan format=1")};
     if (text_is(line->word, "kernel") && in_check)

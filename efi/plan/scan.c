@@ -28,9 +28,10 @@ static Mistake check_item(const Scan *scan, Text item, Library library)
         return (Mistake){"bad value for", text_of("snippets")};
     Group group;
     Mistake mistake = group_parse_for(&group, kernel, scan->fields, scan_keys, library);
-    if (!mistake.text && (group.points > 1 || group.also_count || group.step_count ||
-                          group.measure->needs_period || group.repeats > MAX_SCAN_REPEATS))
-        return (Mistake){"a scan takes no", text_of("list, also, steps or period, and 8 repeats at most")};
+    if (!mistake.text &&
+        (group.points > 1 || group.also_count || group.step_count ||
+         group.measure != measure_find(text_of("count")) || group.repeats > MAX_SCAN_REPEATS))
+        return (Mistake){"a scan takes no", text_of("list, also, steps or measure, and 8 repeats at most")};
     return mistake;
 }
 

@@ -3,7 +3,7 @@
 
 #include "lib/text.h"
 
-#define PLAN_LINE_LIMIT 2000
+#define PLAN_LINE_LIMIT 3500
 
 typedef struct {
     Text rest;

@@ -90,6 +90,20 @@ static Slot smi_counter(const Pmu *pmu, const Slot *taken, unsigned count)
     };
 }
 
+static CounterMsrs locate(const Pmu *pmu, const Slot *slot)
+{
+    bool global = pmu_has_global(pmu);
+    return (CounterMsrs){
+        .on = slot->event | SELECT_ENABLE,
+        .interrupt = SELECT_INTERRUPT,
+        .count = counter_msr(pmu, slot->counter),
+        .select = select_msr(pmu, slot->counter),
+        .global = global ? MSR_GLOBAL : 0,
+        .status = global ? MSR_STATUS : 0,
+        .status_reset = global ? MSR_STATUS_CLEAR : 0,
+    };
+}
+
 static void finish(Session *session)
 {
     if (pmu_has_global(session->pmu))
@@ -145,6 +159,7 @@ const Driver amd_driver = {
     .sees = sees,
     .witness = witness,
     .smi_counter = smi_counter,
+    .locate = locate,
     .program = program,
     .prepare_probe = prepare_probe,
     .flagged = session_status_flagged,

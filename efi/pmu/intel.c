@@ -173,6 +173,20 @@ static uint64_t fixed_field(const Slot *slot)
     return bits << fixed_shift(slot->counter);
 }
 
+static CounterMsrs locate(const Pmu *pmu, const Slot *slot)
+{
+    bool global = pmu_has_global(pmu), fixed = is_fixed(slot->counter);
+    return (CounterMsrs){
+        .on = fixed ? fixed_field(slot) : slot->event | SELECT_ENABLE,
+        .interrupt = fixed ? (uint64_t)FIXED_INTERRUPT << fixed_shift(slot->counter) : SELECT_INTERRUPT,
+        .count = counter_msr(pmu, slot->counter),
+        .select = fixed ? MSR_FIXED_CONTROL : select_msr(pmu, slot->counter),
+        .global = global ? MSR_GLOBAL : 0,
+        .status = global ? MSR_STATUS : 0,
+        .status_reset = global ? MSR_STATUS_RESET : 0,
+    };
+}
+
 /* What a window can set in GLOBAL_STATUS. Clearing a bit that the chip lacks raises #GP. */
 static uint64_t status_bits(const Session *session)
 {
@@ -290,6 +304,7 @@ const Driver intel_driver = {
     .can_count = can_count,
     .sees = sees,
     .witness = witness,
+    .locate = locate,
     .program = program,
     .prepare_probe = prepare_probe,
     .flagged = session_status_flagged,
@@ -304,6 +319,7 @@ const Driver zhaoxin_driver = {
     .can_count = can_count,
     .sees = sees,
     .witness = witness,
+    .locate = locate,
     .program = program,
     .prepare_probe = prepare_probe,
     .flagged = session_status_flagged,

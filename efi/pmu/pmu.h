@@ -83,6 +83,12 @@ typedef struct {
     bool misread;
 } Session;
 
+/* Where a counter is, for a script. The last three are 0 without global registers. */
+typedef struct {
+    uint64_t on, interrupt; /* the bits of `select` that make it count the slot's event, and interrupt */
+    uint32_t count, select, global, status, status_reset;
+} CounterMsrs;
+
 typedef struct Driver {
     const char *name;
     bool shared;           /* the siblings have one set of counters between them */
@@ -106,6 +112,9 @@ typedef struct Driver {
     Slot (*witness)(const Pmu *pmu, const Slot *taken, unsigned count);
     /* The same for a slot that counts SMIs. NULL if no chip of the driver's can. */
     Slot (*smi_counter)(const Pmu *pmu, const Slot *taken, unsigned count);
+
+    /* NULL where a counter takes more than one register to program. */
+    CounterMsrs (*locate)(const Pmu *pmu, const Slot *slot);
 
     /* Sets up the slots, with every gate closed. */
     void (*program)(Session *session);

@@ -1,5 +1,6 @@
 #include "run/checks.h"
 
+#include "measure/script.h"
 #include "run/chase.h"
 #include "run/echo.h"
 #include "run/every_cpu.h"
@@ -56,11 +57,14 @@ static void add_group(Check *check, const Plan *plan, const Core *core, PlanLine
     line.fields = machine_adapt_group(core, &sweep->group, line.fields, check->sweep_count);
     if (!skip.length && !(chase_prepare(sweep->group.kernel) && chase_prepare(sweep->group.sibling_kernel)))
         skip = text_of("memory");
+    const char *obstacle = skip.length ? NULL : script_obstacle(core, &sweep->group);
+    if (obstacle)
+        skip = text_of(obstacle);
     uint64_t left_out = skip.length ? 0 : count_trials(sweep, core, &objection);
 
     Line *record = log_begin("group");
     line_add(record, " g=%u", sweep->number);
-    echo_fields(record, &line, "cpus");
+    echo_fields(record, &line, "cpus,script,when");
     line_add(record, " trials=%lu", sweep->trials);
     if (left_out && sweep->trials)
         line_add(record, " left_out=%s*%lu", objection, left_out);

@@ -107,6 +107,7 @@ typedef struct Window {
     bool has_evidence;
     uint64_t evidence;
     unsigned overflow_count, stray_pmis, record_count;
+    ScriptResult script;
     Overflow end;
     Overflow overflows[MAX_OVERFLOWS];
     PebsRecord records[MAX_PEBS_RECORDS];

@@ -34,6 +34,8 @@ enum signal {
     SIGNAL_RECOUNTED,  /* the opcodes that NetBurst counts twice */
     SIGNAL_X87_CLEARS, /* FNCLEX and FNINIT with an exception flag set */
     SIGNAL_FAULTS,
+    SIGNAL_FENCES, /* MFENCE */
+    SIGNAL_CPUIDS,
     SIGNAL_DOUBLED, /* the opcode of the fault double-opcode */
     SIGNALS,
 };

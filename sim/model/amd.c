@@ -135,8 +135,10 @@ static void add(struct cpu *cpu, unsigned n, uint64_t increments)
     if (sum < BIT(WIDTH))
         return;
     cpu->amd.status |= BIT(n);
-    if (counter->select & SELECT_INT && flaws_interrupt(cpu, counter->period))
-        pmi_raise(cpu);
+    if (!(counter->select & SELECT_INT) || !flaws_interrupt(cpu, counter->period))
+        return;
+    pmi_raise(cpu);
+    lbr_freeze(cpu);
 }
 
 /* No guest ever runs, so a counter for guests alone hears nothing. */

@@ -4,12 +4,19 @@
 #include "microcode.h"
 #include <string.h>
 
-enum { LEAF_MORE_FEATURES = 0x7, LEAF_PMU = 0xa, LEAF_TOPOLOGY = 0xb, LEAF_CORE_TYPE = 0x1a };
+enum {
+    LEAF_MORE_FEATURES = 0x7,
+    LEAF_PMU = 0xa,
+    LEAF_TOPOLOGY = 0xb,
+    LEAF_CORE_TYPE = 0x1a,
+    LEAF_LBR = 0x1c
+};
 enum { LEAF_COUNTERS = 0x23, SUBLEAF_COUNTERS = 1, SUBLEAF_EVENTS = 3 };
 enum { LEAF_HYPERVISOR = 0x40000000, LAST_HYPERVISOR_LEAF = 0x400000ff };
-enum { ARCHITECTURAL_EVENTS = 7, PERFMON_V2 = 1 };
+enum { ARCHITECTURAL_EVENTS = 7, PERFMON_V2 = 1, LBR_V2 = 2, LBR_FREEZE = 4 };
 
 #define LEAF_AMD_FEATURES 0x80000001U
+#define LEAF_AMD_IBS      0x8000001bU
 #define LEAF_AMD_TOPOLOGY 0x8000001eU
 #define LEAF_AMD_PMU      0x80000022U
 
@@ -24,6 +31,8 @@ enum { ARCHITECTURAL_EVENTS = 7, PERFMON_V2 = 1 };
 #define ECX_X2APIC        BIT(21)
 #define ECX_HYPERVISOR    BIT(31)
 #define EDX_DS            BIT(21)
+#define EDX_LBR           BIT(19)
+#define ECX_IBS           BIT(10)
 #define EDX_HYBRID        BIT(15)
 #define EDX_NO_ANY_THREAD BIT(15)
 #define ECX_TOPOLOGY      BIT(22)
@@ -80,7 +89,10 @@ static void patch_intel(const struct cpu *cpu, uint32_t leaf, uint32_t subleaf, 
         *answer = pmu_leaf(cpu);
     } else if (leaf == LEAF_MORE_FEATURES && !subleaf) {
         answer->eax = answer->eax ? answer->eax : type->has_counter_leaf; /* the last subleaf */
-        answer->edx |= hybrid ? EDX_HYBRID : 0;
+        answer->edx |= (hybrid ? EDX_HYBRID : 0) | (type->lbr == LBR_ARCHITECTURAL ? EDX_LBR : 0);
+    } else if (leaf == LEAF_LBR && type->lbr == LBR_ARCHITECTURAL) {
+        /* Depths of 8 to 32; filters by ring and by kind, and the call stack. */
+        *answer = (struct cpuid){.eax = BITS(3, 0), .ebx = BITS(2, 0)};
     } else if (leaf == LEAF_MORE_FEATURES && subleaf == 1 && type->has_counter_leaf) {
         answer->eax |= EAX_COUNTER_LEAF;
     } else if (leaf == LEAF_COUNTERS && type->has_counter_leaf) {
@@ -98,12 +110,15 @@ static void patch_amd(const struct cpu *cpu, uint32_t leaf, struct cpuid *answer
     const struct core_type *type = cpu->type;
 
     if (leaf == LEAF_AMD_FEATURES && type->general > AMD_LEGACY_COUNTERS)
-        answer->ecx |= ECX_TOPOLOGY | ECX_CORE_COUNTERS;
+        answer->ecx |= ECX_TOPOLOGY | ECX_CORE_COUNTERS | (type->has_ibs ? ECX_IBS : 0);
+    else if (leaf == LEAF_AMD_IBS && type->has_ibs)
+        *answer = (struct cpuid){.eax = IBS_CAPABILITIES};
     else if (leaf == LEAF_AMD_TOPOLOGY)
         *answer = (struct cpuid){.eax = cpu->index,
                                  .ebx = cpu->sibling ? 1 << 8 | cpu->index / MAX_THREADS : cpu->index};
     else if (leaf == LEAF_AMD_PMU && type->has_perfmon_v2)
-        *answer = (struct cpuid){.eax = PERFMON_V2, .ebx = type->general};
+        *answer = (struct cpuid){.eax = PERFMON_V2 | LBR_V2 | LBR_FREEZE,
+                                 .ebx = type->general | type->lbr_depth << 4};
 }
 
 void cpuid_patch(struct cpu *cpu, uint32_t leaf, uint32_t subleaf, struct cpuid *answer)

@@ -6,7 +6,14 @@
 
 enum { ESCAPE = 0x0f, ESCAPE_38 = 0x38, ESCAPE_3A = 0x3a, VEX3 = 0xc4, VEX2 = 0xc5 };
 enum { LOOPNE = 0xe0, LOOPE, LOOP, JRCXZ };
-enum { MODRM_MWAIT = 0xc9, MODRM_RDTSCP = 0xf9, MODRM_FNCLEX = 0xe2, MODRM_FNINIT = 0xe3 };
+enum {
+    FENCES = 0xae,
+    MODRM_MFENCE = 0xf0,
+    MODRM_MWAIT = 0xc9,
+    MODRM_RDTSCP = 0xf9,
+    MODRM_FNCLEX = 0xe2,
+    MODRM_FNINIT = 0xe3
+};
 enum { FLAG_CF = BIT(0), FLAG_PF = BIT(2), FLAG_ZF = BIT(6), FLAG_SF = BIT(7), FLAG_OF = BIT(11) };
 
 #define VEX_MAP    BITS(1, 0)
@@ -155,6 +162,8 @@ struct instruction decode(const uint8_t *bytes, size_t length)
     result.trait = traits_signal(&encoding);
     result.arithmetic = floating_arithmetic(&encoding);
     result.is_doubled = is_watched(&encoding);
+    result.is_mfence = encoding.map == MAP_0F && encoding.opcode == FENCES && !encoding.has_66 &&
+                       !encoding.repeat && (encoding.modrm & (MODRM_MOD | MODRM_REG)) == MODRM_MFENCE;
     result.fusible = fusion_classify(&encoding);
     result.loads = accesses.loads;
     result.stores = accesses.stores;
@@ -172,6 +181,8 @@ void decode_retire(const struct instruction *instruction, bool taken, struct act
     sum->of[SIGNAL_LOADS] += instruction->loads;
     sum->of[SIGNAL_STORES] += instruction->stores;
     sum->of[SIGNAL_PAUSES] += instruction->ticks == PAUSE_TICKS;
+    sum->of[SIGNAL_FENCES] += instruction->is_mfence;
+    sum->of[SIGNAL_CPUIDS] += instruction->special == SPECIAL_CPUID;
     sum->of[SIGNAL_DOUBLED] += instruction->is_doubled;
     sum->of[instruction->arithmetic.signal] += instruction->arithmetic.operations;
     if (instruction->trait)

@@ -33,7 +33,7 @@ enum special {
 struct instruction {
     int32_t displacement; /* from the instruction's end */
     struct arithmetic arithmetic;
-    bool is_doubled;
+    bool is_doubled, is_mfence;
     uint16_t ticks;
     uint8_t length, loads, stores;
     uint8_t flow;    /* enum flow */

@@ -4,6 +4,7 @@
 #include "machine.h"
 #include "msr.h"
 #include "pebs.h"
+#include "quirks.h"
 
 enum { FIRST_MEMORY_EVENT = 0xd0, LAST_MEMORY_EVENT = 0xd3 };
 
@@ -118,6 +119,7 @@ static void write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
 static void interrupt(struct cpu *cpu)
 {
     pmi_raise(cpu);
+    lbr_freeze(cpu);
     if (!(cpu->debugctl & DEBUGCTL_FREEZE_ON_PMI))
         return;
     /* Versions 2 and 3 freeze by clearing the global enables; later ones leave them alone (SDM 17.4.7). */
@@ -149,8 +151,11 @@ static void count(struct cpu *cpu, const struct span *span)
         uint64_t increments = tap_count(&c->tap, cpu, span);
         if (leaks(cpu, c))
             increments -= leak(cpu, c, increments);
-        increments =
-            flaws_count(&c->flaws, cpu, &c->tap, is_general(c), intel_errata_count(cpu, c, increments));
+        bool hears = span->runner == cpu && c->tap.rings[cpu->thread] & (cpu->user ? RING_USER : RING_OS);
+        increments = quirks_count(cpu, c, hears ? &span->activity : NULL, increments);
+        increments = flaws_count(&c->flaws, cpu, &c->tap, is_general(c), increments);
+        if (c->bit == INTEL_SLOTS_BIT && hears)
+            cpu->intel.retiring += span->activity.of[SIGNAL_INSTRUCTIONS];
         /* A record waits for an instruction of its own thread. */
         pmi |= span->runner == cpu ? advance(cpu, c, increments, span) : add(cpu, c, increments);
     }

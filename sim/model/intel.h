@@ -4,7 +4,7 @@
 #include "flaws.h"
 #include "pmu.h"
 
-enum { INTEL_MAX_GENERAL = 10, INTEL_MAX_FIXED = 7, INTEL_FIRST_FIXED_BIT = 32 };
+enum { INTEL_MAX_GENERAL = 10, INTEL_MAX_FIXED = 7, INTEL_FIRST_FIXED_BIT = 32, INTEL_SLOTS_BIT = 35 };
 
 /* The versions that brought AnyThread, and the freeze by a status bit with its two MSRs. */
 enum { INTEL_ANY_THREAD_VERSION = 3, INTEL_STATUS_SET_VERSION = 4 };
@@ -36,6 +36,7 @@ struct intel_pmu {
     unsigned general, total;
     struct intel_counter counters[INTEL_MAX_GENERAL + INTEL_MAX_FIXED]; /* general, then fixed */
     uint64_t fixed_ctrl, global_ctrl, status;
+    uint64_t retiring; /* of the slots since their counter was loaded */
 };
 
 extern const struct pmu_ops intel_ops;

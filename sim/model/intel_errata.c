@@ -3,26 +3,7 @@
 #include "machine.h"
 #include "msr.h"
 
-enum { BRANCHES = 0xc4, PRECISE_BRANCHES = 0x04, FAR_BRANCHES = 0x40 };
 enum { FIXED_INSTRUCTIONS = INTEL_FIRST_FIXED_BIT, HSD143_MOST = 32, LEAST_SAFE_PERIOD = 32 };
-
-static uint64_t drop(struct cpu *cpu, enum erratum_id id, bool applies, uint64_t increments)
-{
-    return applies ? increments - errata_strikes_among(&cpu->errata, id, increments) : increments;
-}
-
-uint64_t intel_errata_count(struct cpu *cpu, struct intel_counter *counter, uint64_t increments)
-{
-    const struct intel_event *event = counter->event;
-    bool both = counter->any_thread && cpu->sibling, general = counter->bit < INTEL_FIRST_FIXED_BIT;
-    bool one_ring = counter->tap.rings[cpu->thread] != (RING_OS | RING_USER);
-    bool listed =
-        event->code == BRANCHES && (event->umask == PRECISE_BRANCHES || event->umask == FAR_BRANCHES);
-
-    increments = drop(cpu, ERRATUM_BJ91, both && cpu->sibling->active && event->source.signals, increments);
-    increments = drop(cpu, ERRATUM_BDM62, both && general && one_ring, increments);
-    return drop(cpu, ERRATUM_BDD101, cpu->thread && listed, increments);
-}
 
 static bool primes(uint8_t code)
 {

@@ -3,9 +3,6 @@
 
 #include "intel.h"
 
-/* How many of a span's increments reach the counter. */
-uint64_t intel_errata_count(struct cpu *cpu, struct intel_counter *counter, uint64_t increments);
-
 /* Each is called after what it names. */
 void intel_errata_event_changed(struct cpu *cpu, struct intel_counter *counter);
 void intel_errata_connected(const struct cpu *cpu, struct intel_counter *counter);

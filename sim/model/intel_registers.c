@@ -48,13 +48,14 @@ enum { FIXED_OS = 1, FIXED_USR = 2, FIXED_ANY_THREAD = 4, FIXED_PMI = 8, FIXED_C
 #define CAPABILITY_SMM_FREEZE     BIT(12)
 #define CAPABILITY_FULL_WIDTH     BIT(13)
 #define CAPABILITY_PEBS_BASELINE  BIT(14)
+#define CAPABILITY_METRICS        BIT(15)
 #define CAPABILITY_PEBS_TIMING    BIT(17)
 
 #define GLOBAL_METRICS      BIT(48)
-#define STATUS_LBR_FROZEN   BIT(58)
 #define STATUS_UNCORE       BIT(61)
 #define STATUS_COND_CHANGED BIT(63)
 #define INUSE_PMI           BIT(63)
+#define RDPMC_METRICS       (1U << 29)
 #define RDPMC_FIXED         (1U << 30)
 
 enum { NO_COUNTER = -1, FIXED_SLOTS = 3 };
@@ -172,11 +173,20 @@ static uint64_t in_use(const struct cpu *cpu)
 
 static uint64_t capabilities(const struct core_type *type)
 {
-    return CAPABILITY_PEBS_TRAP | CAPABILITY_PEBS_REGISTERS | type->pebs_format << CAPABILITY_FORMAT_SHIFT |
+    return type->lbr_format | (has_fixed(type, FIXED_SLOTS) ? CAPABILITY_METRICS : 0) | CAPABILITY_PEBS_TRAP |
+           CAPABILITY_PEBS_REGISTERS | type->pebs_format << CAPABILITY_FORMAT_SHIFT |
            (type->has_smm_freeze ? CAPABILITY_SMM_FREEZE : 0) |
            (type->has_full_width_writes ? CAPABILITY_FULL_WIDTH : 0) |
            (pebs_is_adaptive(type) ? CAPABILITY_PEBS_BASELINE : 0) |
            (type->has_retire_latency ? CAPABILITY_PEBS_TIMING : 0);
+}
+
+/* Byte 0 is the share of the slots that retired, and byte 3 that which the back end held up: all the rest. */
+static uint64_t metrics(const struct cpu *cpu)
+{
+    uint64_t slots = cpu->intel.counters[counter_at(cpu, FIXED_CTR0 + FIXED_SLOTS)].value;
+    uint64_t retiring = slots ? UINT8_MAX * smaller(cpu->intel.retiring, slots) / slots : 0;
+    return slots ? retiring | (UINT8_MAX - retiring) << 24 : 0;
 }
 
 static bool has_status_set(const struct cpu *cpu)
@@ -204,6 +214,8 @@ bool intel_read(const struct cpu *cpu, uint32_t address, uint64_t *value)
         *value = 0;
     else if (msr == GLOBAL_INUSE && has_status_set(cpu))
         *value = in_use(cpu);
+    else if (msr == PERF_METRICS && has_fixed(cpu->type, FIXED_SLOTS))
+        *value = metrics(cpu);
     else if (msr == PERF_CAPABILITIES)
         *value = capabilities(cpu->type);
     else
@@ -213,6 +225,8 @@ bool intel_read(const struct cpu *cpu, uint32_t address, uint64_t *value)
 
 bool intel_rdpmc(const struct cpu *cpu, uint32_t index, uint64_t *value)
 {
+    if (index == RDPMC_METRICS)
+        return intel_read(cpu, PERF_METRICS, value);
     if (index < cpu->intel.general)
         return intel_read(cpu, PMC0 + index, value);
     return has_fixed(cpu->type, index - RDPMC_FIXED) &&
@@ -245,7 +259,7 @@ bool intel_accepts(const struct cpu *cpu, uint32_t address, uint64_t value)
 {
     uint32_t msr = unalias(cpu, address);
     unsigned general = cpu->intel.general;
-    /* The top-down metrics come with the slots' counter. They can be enabled, but not read. */
+    /* The top-down metrics come with the slots' counter. */
     uint64_t present = present_counters(cpu) | (has_fixed(cpu->type, FIXED_SLOTS) ? GLOBAL_METRICS : 0);
     uint64_t flags = present | INTEL_STATUS_PEBS_BUFFER |
                      (cpu->type->version >= INTEL_ANY_THREAD_VERSION ? STATUS_UNCORE : 0) |
@@ -257,6 +271,8 @@ bool intel_accepts(const struct cpu *cpu, uint32_t address, uint64_t value)
         return !(value & ~select_bits(cpu->type)) &&
                (!(value & SELECT_ENABLE) || event_of(cpu, msr - PERFEVTSEL0, value) != &silence ||
                 unmodelled_is_allowed(cpu, msr - PERFEVTSEL0, value & SELECT_CODE));
+    if (msr == PERF_METRICS)
+        return has_fixed(cpu->type, FIXED_SLOTS);
     if (msr == FIXED_CTR_CTRL)
         return !(value & ~fixed_ctrl_bits(cpu->type));
     if (msr == GLOBAL_CTRL)
@@ -280,6 +296,8 @@ void intel_load_counter(const struct cpu *cpu, struct intel_counter *counter, ui
 
 static void store_count(struct cpu *cpu, struct intel_counter *counter, uint64_t value)
 {
+    if (counter->bit == INTEL_SLOTS_BIT)
+        cpu->intel.retiring = 0;
     intel_load_counter(cpu, counter, value);
     intel_errata_loaded(cpu, counter);
 }
@@ -316,6 +334,12 @@ void intel_store(struct cpu *cpu, uint32_t address, uint64_t value)
         pmu->status |= value;
 }
 
+static bool is_frozen(const struct cpu *cpu, const struct intel_counter *counter)
+{
+    bool is_upper = counter->bit >= 4 && counter->bit < INTEL_FIRST_FIXED_BIT;
+    return cpu->intel.status & INTEL_STATUS_FROZEN && !(is_upper && errata_has(&cpu->errata, ERRATUM_SKL090));
+}
+
 void intel_connect(const struct cpu *cpu, struct intel_counter *counter)
 {
     bool is_fixed = counter->bit >= INTEL_FIRST_FIXED_BIT;
@@ -324,7 +348,7 @@ void intel_connect(const struct cpu *cpu, struct intel_counter *counter)
     struct tap *tap = &counter->tap;
 
     if (!(select & SELECT_ENABLE) || !(cpu->intel.global_ctrl & BIT(counter->bit)) ||
-        cpu->intel.status & INTEL_STATUS_FROZEN) {
+        is_frozen(cpu, counter)) {
         tap->rings[0] = tap->rings[1] = 0;
         tap->level = false;
         return;

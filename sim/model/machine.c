@@ -84,6 +84,7 @@ struct activity machine_room(const struct machine *machine, const struct cpu *ru
         if (cpu->halting && cpu != runner)
             activity_limit(&room, SIGNAL_TICKS, cpu->halting);
     }
+    ibs_limit(runner, &room);
     pmi_limit(runner, &room);
     smm_limit(runner, &room);
     return room;
@@ -99,6 +100,7 @@ void machine_retire(struct machine *machine, const struct span *span)
     if (span->activity.of[SIGNAL_IRETS])
         runner->in_foreign_nmi = false;
     pmi_advance(runner, &span->activity);
+    ibs_count(runner, span);
     miscount(runner, &seen.activity);
     for (struct cpu *cpu = machine->cpus; cpu < end; cpu++)
         if (!cpu->in_smm || !(cpu->debugctl & DEBUGCTL_FREEZE_IN_SMM))
@@ -142,7 +144,7 @@ void machine_start(struct cpu *cpu)
 bool machine_is_busy(const struct machine *machine)
 {
     for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->count; cpu++)
-        if (cpu->pmi.pending || cpu->type->pmu->any_tap(cpu, tap_is_open))
+        if (cpu->pmi.pending || lbr_is_on(cpu) || ibs_is_on(cpu) || cpu->type->pmu->any_tap(cpu, tap_is_open))
             return true;
     return false;
 }

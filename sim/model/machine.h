@@ -4,7 +4,9 @@
 #include "amd.h"
 #include "config.h"
 #include "errata.h"
+#include "ibs.h"
 #include "intel.h"
+#include "lbr.h"
 #include "netburst.h"
 #include "noise.h"
 #include "pmi.h"
@@ -28,6 +30,7 @@ struct guest {
     uint32_t (*apic_read)(unsigned cpu, unsigned offset);
     void (*apic_write)(unsigned cpu, unsigned offset, uint32_t value);
     void (*reset)(void); /* asks for one; machine_reset() follows later */
+    void (*vector)(unsigned cpu, unsigned number, uint64_t *halves); /* an XMM register */
 };
 
 struct cpu {
@@ -46,6 +49,9 @@ struct cpu {
     struct window_smis window_smis; /* thread 0 holds the core's */
     struct errata_state errata;
     uint64_t misc_enable, debugctl, ds_area, pebs_enable, pebs_data_cfg, sign_id, ls_cfg;
+    struct lbr lbr;
+    struct ibs ibs;
+    uint32_t extended_lvt[4]; /* AMD's, in x2APIC mode */
     uint32_t revision;        /* of the microcode */
     uint32_t ipi_destination; /* the high half of the x2APIC's ICR */
     union {

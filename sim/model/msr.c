@@ -4,6 +4,7 @@
 #include "machine.h"
 #include "microcode.h"
 #include "pebs.h"
+#include "quirks.h"
 #include "window.h"
 #include "x2apic.h"
 
@@ -26,8 +27,6 @@ enum {
 #define MISC_PEBS_UNAVAILABLE BIT(12)
 #define MISC_READ_ONLY        (MISC_PMU_AVAILABLE | MISC_BTS_UNAVAILABLE | MISC_PEBS_UNAVAILABLE)
 
-#define DEBUGCTL_FREEZE_LBR BIT(11)
-
 #define PLATFORM_ID_SHIFT 50
 
 #define ADDRESS_SIGN BITS(63, 47)
@@ -38,8 +37,10 @@ enum msr_owner msr_owner(const struct cpu *cpu, uint32_t msr)
 {
     bool intels = msr == MISC_ENABLE || msr == PLATFORM_ID || msr == BIOS_UPDT_TRIG;
 
-    if (msr == SMI_COUNT || msr == BIOS_SIGN_ID || msr == DEBUGCTL ||
-        (machine_is_amd(cpu) ? msr == LS_CFG : intels) || x2apic_claims(cpu, msr))
+    if (msr == DEBUGCTL || lbr_claims(msr) || ibs_claims(msr))
+        return MSR_OF_PMU;
+    if (msr == SMI_COUNT || msr == BIOS_SIGN_ID || (machine_is_amd(cpu) ? msr == LS_CFG : intels) ||
+        x2apic_claims(cpu, msr))
         return MSR_OF_PLATFORM;
     for (size_t i = 0; i < LENGTH(families); i++)
         if (families[i]->claims(msr))
@@ -54,11 +55,16 @@ void msr_reset(struct cpu *cpu)
         cpu->misc_enable |= MISC_PEBS_UNAVAILABLE;
     cpu->revision = cpu->machine->config.profile->microcode;
     microcode_show_revision(cpu);
+    lbr_reset(cpu);
     cpu->type->pmu->reset(cpu);
 }
 
-bool msr_read(const struct cpu *cpu, uint32_t msr, uint64_t *value)
+static bool read_soundly(const struct cpu *cpu, uint32_t msr, uint64_t *value)
 {
+    if (lbr_claims(msr))
+        return lbr_read(cpu, msr, value);
+    if (ibs_claims(msr))
+        return ibs_read(cpu, msr, value);
     if (x2apic_claims(cpu, msr))
         return x2apic_read(cpu, msr, value);
     switch (msr) {
@@ -96,14 +102,36 @@ bool msr_read(const struct cpu *cpu, uint32_t msr, uint64_t *value)
     }
 }
 
+bool msr_read(const struct cpu *cpu, uint32_t msr, uint64_t *value)
+{
+    if (!read_soundly(cpu, msr, value))
+        return false;
+    *value = quirks_read(cpu, msr, *value);
+    return true;
+}
+
+bool msr_rdpmc(const struct cpu *cpu, uint32_t index, uint64_t *value)
+{
+    *value = 0;
+    bool exists = cpu->type->pmu->rdpmc(cpu, index, value);
+    if (cpu->config->injected[FAULT_SHORT_RDPMC])
+        *value &= UINT32_MAX;
+    return exists || cpu->config->injected[FAULT_LAX_REGISTERS];
+}
+
 static uint64_t debugctl_bits(const struct core_type *type)
 {
-    return (type->version ? DEBUGCTL_FREEZE_LBR | DEBUGCTL_FREEZE_ON_PMI : 0) |
+    return (type->version || type->lbr ? DEBUGCTL_LBR | DEBUGCTL_FREEZE_LBR | DEBUGCTL_FREEZE_ON_PMI : 0) |
            (type->has_smm_freeze ? DEBUGCTL_FREEZE_IN_SMM : 0);
 }
 
 bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
 {
+    value &= ~quirks_tolerated(cpu, msr);
+    if (lbr_claims(msr))
+        return lbr_accepts(cpu, msr, value);
+    if (ibs_claims(msr))
+        return ibs_accepts(cpu, msr);
     if (x2apic_claims(cpu, msr))
         return x2apic_accepts(cpu, msr, value);
     switch (msr) {
@@ -121,7 +149,7 @@ bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
     case PEBS_ENABLE:
         return !machine_is_amd(cpu) && !(value & ~cpu->type->pebs_counters);
     case PEBS_DATA_CFG:
-        return pebs_is_adaptive(cpu->type) && !(value & ~(PEBS_GROUP_MEMORY | PEBS_GROUP_REGISTERS));
+        return pebs_is_adaptive(cpu->type) && !(value & ~(PEBS_GROUPS | PEBS_BRANCH_COUNT));
     case DS_AREA:
         return !machine_is_amd(cpu) && (!(value & ADDRESS_SIGN) || (value & ADDRESS_SIGN) == ADDRESS_SIGN);
     default:
@@ -145,10 +173,7 @@ static void write_pmu(struct cpu *cpu, uint32_t msr, uint64_t value)
 
 void msr_write(struct cpu *cpu, uint32_t msr, uint64_t value)
 {
-    if (x2apic_claims(cpu, msr)) {
-        x2apic_write(cpu, msr, value);
-        return;
-    }
+    value = quirks_written(cpu, msr, value);
     switch (msr) {
     case BIOS_UPDT_TRIG:
         microcode_load(cpu, value);
@@ -175,6 +200,13 @@ void msr_write(struct cpu *cpu, uint32_t msr, uint64_t value)
         cpu->ls_cfg = value;
         break;
     default:
-        write_pmu(cpu, msr, value);
+        if (lbr_claims(msr))
+            lbr_write(cpu, msr, value);
+        else if (ibs_claims(msr))
+            ibs_write(cpu, msr, value);
+        else if (x2apic_claims(cpu, msr))
+            x2apic_write(cpu, msr, value);
+        else
+            write_pmu(cpu, msr, value);
     }
 }

@@ -25,3 +25,4 @@ void msr_reset(struct cpu *cpu);
 bool msr_read(const struct cpu *cpu, uint32_t msr, uint64_t *value);
 bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value);
 void msr_write(struct cpu *cpu, uint32_t msr, uint64_t value);
+bool msr_rdpmc(const struct cpu *cpu, uint32_t index, uint64_t *value);

@@ -11,6 +11,8 @@ enum { FIXED0 = 0x01, FIXED0_TO_2 = 0x07, FIXED0_TO_3 = 0x0f, FIXED4_TO_6 = 0x70
 #define ALL_COUNTERS(general, fixed) (LOW_BITS(general) | (uint64_t)(fixed) << INTEL_FIRST_FIXED_BIT)
 #define CORE(native_model)           (0x40000000U | (native_model))
 #define ATOM(native_model)           (0x20000000U | (native_model))
+#define LBR(kind, depth, format)     .lbr = LBR_##kind, .lbr_depth = (depth), .lbr_format = (format)
+#define NEW_LBR                      LBR(ARCHITECTURAL, 32, 0x3f)
 #define HAS(id)                      BIT(ERRATUM_##id)
 
 static const struct core_type prescott = {.pmu = &netburst_ops, .has_smt = true};
@@ -25,6 +27,7 @@ static const struct core_type core2 = {
     .pebs_counters = PMC0,
     .bus_ratio = 9,
     .events = core2_events,
+    LBR(CORE2, 4, 2),
 };
 
 static const struct core_type nehalem = {
@@ -42,6 +45,7 @@ static const struct core_type nehalem = {
     .has_smm_freeze = true,
     .fusion = FUSION_NEHALEM,
     .events = nehalem_events,
+    LBR(NEHALEM, 16, 3),
 };
 
 /* What Sandy Bridge to Skylake have in common. */
@@ -51,9 +55,12 @@ static const struct core_type nehalem = {
     .has_full_width_writes = true, .fusion = FUSION_SANDY_BRIDGE, .events = big_core_events,                 \
     .pebs_rules = big_core_pebs_rules
 
-static const struct core_type sandybridge = {BIG_CORE, .version = 3, .pebs_format = 1, .bus_ratio = 24};
-static const struct core_type haswell = {BIG_CORE, .version = 3, .pebs_format = 2, .bus_ratio = 24};
-static const struct core_type skylake = {BIG_CORE, .version = 4, .pebs_format = 3, .bus_ratio = 100};
+static const struct core_type sandybridge = {BIG_CORE, .version = 3, .pebs_format = 1, .bus_ratio = 24,
+                                             LBR(NEHALEM, 16, 3)};
+static const struct core_type haswell = {BIG_CORE, .version = 3, .pebs_format = 2, .bus_ratio = 24,
+                                         LBR(NEHALEM, 16, 4)};
+static const struct core_type skylake = {BIG_CORE, .version = 4, .pebs_format = 3, .bus_ratio = 100,
+                                         LBR(NEHALEM, 32, 5)};
 
 /* From Ice Lake on. */
 #define ADAPTIVE_CORE(perfmon, counters, fixed_counters, format)                                             \
@@ -62,24 +69,28 @@ static const struct core_type skylake = {BIG_CORE, .version = 4, .pebs_format = 
     .pebs_counters = ALL_COUNTERS(counters, fixed_counters), .bus_ratio = 100, .has_smi_count = true,        \
     .has_smm_freeze = true, .has_full_width_writes = true
 
-static const struct core_type icelake = {ADAPTIVE_CORE(5, 8, FIXED0_TO_3, 4), .has_smt = true,
-                                         .fusion = FUSION_SANDY_BRIDGE, .events = icelake_events};
+static const struct core_type icelake = {ADAPTIVE_CORE(5, 8, FIXED0_TO_3, 4), LBR(NEHALEM, 32, 5),
+                                         .has_smt = true, .fusion = FUSION_SANDY_BRIDGE,
+                                         .events = icelake_events};
 static const struct core_type golden_cove = {ADAPTIVE_CORE(5, 8, FIXED0_TO_3, 4),
+                                             NEW_LBR,
                                              .has_smt = true,
                                              .fusion = FUSION_SANDY_BRIDGE,
                                              .events = icelake_events,
                                              .pebs_rules = golden_cove_pebs_rules,
                                              .identity = CORE(1),
                                              .pdist_counters = ALL_COUNTERS(1, FIXED0)};
-static const struct core_type gracemont = {ADAPTIVE_CORE(5, 6, FIXED0_TO_2, 4), .identity = ATOM(1),
+static const struct core_type gracemont = {ADAPTIVE_CORE(5, 6, FIXED0_TO_2, 4), NEW_LBR, .identity = ATOM(1),
                                            .events = small_core_events};
-static const struct core_type crestmont = {ADAPTIVE_CORE(5, 8, FIXED0_TO_2, 5), .events = small_core_events};
+static const struct core_type crestmont = {ADAPTIVE_CORE(5, 8, FIXED0_TO_2, 5), NEW_LBR,
+                                           .events = small_core_events};
 
 /*
  * Leaves 0xA, 0x1A and 0x23 of these follow InstLatx64's dumps of 0xA06D1, 0xC0652 and 0xB06D1, and the
  * counters with PDist follow perfmon's PDISTCounter.
  */
 static const struct core_type redwood_cove = {ADAPTIVE_CORE(5, 8, FIXED0_TO_3, 5),
+                                              NEW_LBR,
                                               .identity = CORE(2),
                                               .listed_events = 8,
                                               .has_smt = true,
@@ -91,34 +102,38 @@ static const struct core_type redwood_cove = {ADAPTIVE_CORE(5, 8, FIXED0_TO_3, 5
                                               .pdist_counters = ALL_COUNTERS(1, FIXED0)};
 
 #define LION_COVE(perfmon)                                                                                   \
-    ADAPTIVE_CORE(perfmon, 10, FIXED0_TO_3, 6),                                                              \
+    ADAPTIVE_CORE(perfmon, 10, FIXED0_TO_3, 6), NEW_LBR,                                                     \
         .identity = CORE(3), .has_counter_leaf = true, .has_umask2 = true, .has_equal = true,                \
         .has_retire_latency = true, .spared = HAS(SRF7), .fusion = FUSION_SANDY_BRIDGE,                      \
         .events = lion_cove_events, .pdist_counters = ALL_COUNTERS(2, FIXED0)
 #define SKYMONT(perfmon)                                                                                     \
-    ADAPTIVE_CORE(perfmon, 8, FIXED0_TO_2 | FIXED4_TO_6, 6),                                                 \
+    ADAPTIVE_CORE(perfmon, 8, FIXED0_TO_2 | FIXED4_TO_6, 6), NEW_LBR,                                        \
         .identity = ATOM(3), .has_counter_leaf = true, .has_umask2 = true, .has_equal = true,                \
         .spared = HAS(SRF7), .events = small_core_events, .pdist_counters = ALL_COUNTERS(0, FIXED0)
 
 /* Arrow Lake-H gives version 5 on every core, so the same cores have version 6's MSRs on Lunar Lake alone. */
 static const struct core_type arrow_lion_cove = {LION_COVE(5)};
 static const struct core_type arrow_skymont = {SKYMONT(5)};
-static const struct core_type arrow_crestmont = {ADAPTIVE_CORE(5, 8, FIXED0_TO_2, 5), .identity = ATOM(2),
-                                                 .has_counter_leaf = true, .events = small_core_events,
+static const struct core_type arrow_crestmont = {ADAPTIVE_CORE(5, 8, FIXED0_TO_2, 5),
+                                                 NEW_LBR,
+                                                 .identity = ATOM(2),
+                                                 .has_counter_leaf = true,
+                                                 .events = small_core_events,
                                                  .pdist_counters = ALL_COUNTERS(0, FIXED0)};
 static const struct core_type lunar_lion_cove = {LION_COVE(6), .listed_events = 13};
 static const struct core_type lunar_skymont = {SKYMONT(6), .listed_events = 13};
 
 static const struct core_type k10 = {.pmu = &amd_ops, .general = 4};
 
-#define ZEN .pmu = &amd_ops, .general = 6, .has_smt = true, .has_smi_event = true
+#define ZEN .pmu = &amd_ops, .general = 6, .has_smt = true, .has_smi_event = true, .has_ibs = true
 
 static const struct core_type zen2 = {ZEN, .fusion = FUSION_ZEN};
 static const struct core_type zen3 = {ZEN, .fusion = FUSION_ZEN3};
-static const struct core_type zen4 = {ZEN, .fusion = FUSION_ZEN3, .has_perfmon_v2 = true};
+static const struct core_type zen4 = {ZEN, .fusion = FUSION_ZEN3, .has_perfmon_v2 = true, LBR(AMD, 16, 0)};
 
 #define BROADWELL_ERRATA                                                                                     \
-    (HAS(BDM11) | HAS(BDM55) | HAS(BDM62) | HAS(BDD101) | HAS(HSD91) | HAS(BDM130) | HAS(INTERRUPT_COUNTS))
+    (HAS(BDM11) | HAS(BDM55) | HAS(BDM62) | HAS(BDD101) | HAS(BDD116) | HAS(HSD91) | HAS(BDM130) |           \
+     HAS(INTERRUPT_COUNTS))
 
 const struct profile profiles[] = {
     {"prescott",
@@ -134,14 +149,14 @@ const struct profile profiles[] = {
      "Penryn,stepping=6,check=off,model-id=Simulated Core 2 (Penryn)",
      0x60f,
      &core2,
-     HAS(INTERRUPT_COUNTS),
+     HAS(W146) | HAS(INTERRUPT_COUNTS),
      {0}},
     {"nehalem",
      "First-generation Core (family 6, model 1A): architectural PMU version 3, PEBS format 1",
      "Nehalem,stepping=5,check=off,model-id=Simulated Core (Nehalem)",
      0x1d,
      &nehalem,
-     HAS(IRQ_LOOP) | HAS(AAJ91) | HAS(AAJ125) | HAS(INTERRUPT_COUNTS),
+     HAS(IRQ_LOOP) | HAS(AAJ91) | HAS(AAJ86) | HAS(AAJ125) | HAS(INTERRUPT_COUNTS),
      {0}},
     {"sandybridge",
      "Second-generation Core (family 6, model 2A): architectural PMU version 3, PEBS format 1",
@@ -155,14 +170,15 @@ const struct profile profiles[] = {
      "IvyBridge,stepping=9,check=off,model-id=Simulated Core (Ivy Bridge)",
      0x21,
      &sandybridge,
-     HAS(BJ122) | HAS(AAJ125) | HAS(BV52) | HAS(INTERRUPT_COUNTS),
+     HAS(BJ122) | HAS(AAJ125) | HAS(BV52) | HAS(BV80) | HAS(INTERRUPT_COUNTS),
      {0}},
     {"haswell",
      "Fourth-generation Core (family 6, model 3C): architectural PMU version 3, PEBS format 2",
      "Haswell-noTSX,stepping=3,check=off,model-id=Simulated Core (Haswell)",
      0x28,
      &haswell,
-     HAS(BDM11) | HAS(BJ122) | HAS(HSD143) | HAS(IRQ_LOOP) | HAS(HSD91) | HAS(HSD73) | HAS(INTERRUPT_COUNTS),
+     HAS(BDM11) | HAS(BJ122) | HAS(HSD143) | HAS(IRQ_LOOP) | HAS(HSD91) | HAS(HSD73) | HAS(HSD76) |
+         HAS(HSD80) | HAS(INTERRUPT_COUNTS),
      {0}},
     {"broadwell",
      "Fifth-generation Core (family 6, model 3D): architectural PMU version 3, PEBS format 2",
@@ -183,7 +199,7 @@ const struct profile profiles[] = {
      "Skylake-Client-noTSX-IBRS,stepping=3,check=off,model-id=Simulated Core (Skylake)",
      0xf0,
      &skylake,
-     HAS(SKL091) | HAS(BDM130) | HAS(INTERRUPT_COUNTS),
+     HAS(SKL091) | HAS(SKL090) | HAS(SKL164) | HAS(BDM130) | HAS(INTERRUPT_COUNTS),
      {0}},
     {"icelake",
      "Tenth-generation Core (family 6, model 7E): architectural PMU version 5, PEBS format 4",

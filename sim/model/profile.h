@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fusion.h"
+#include "lbr.h"
 #include "tap.h"
 
 struct pmu_ops;
@@ -44,6 +45,9 @@ struct core_type {
     bool has_smt, has_smi_count, has_smi_event, has_smm_freeze, has_full_width_writes, has_perfmon_v2;
     bool has_counter_leaf; /* CPUID leaf 0x23 */
     bool has_umask2, has_equal, has_retire_latency;
+    bool has_ibs;
+    enum lbr_kind lbr;
+    unsigned lbr_depth, lbr_format;
     uint64_t spared; /* the errata of a hybrid chip that this kind of core does not have */
     enum fusion fusion;
     const struct intel_event *events;

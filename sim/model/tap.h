@@ -18,7 +18,7 @@ enum { ONLY_T0 = 1, ONLY_T1 = 2, BOTH_THREADS = 3 };
 /* A clock, or a sum of retirement signals. */
 struct source {
     enum clock clock;
-    uint32_t signals;
+    uint64_t signals;
     uint8_t states;          /* if not 0, a bit for each set of active threads under which it counts */
     bool thread_independent; /* the whole core's events, while any thread is heard */
 };

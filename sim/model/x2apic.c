@@ -29,6 +29,14 @@ static unsigned offset_of(uint32_t msr)
     return (msr - FIRST_MSR) * REGISTER_SPACING;
 }
 
+/* QEMU's APIC lacks AMD's extended LVT entries, so they are kept here. They start masked. */
+static uint32_t *extended_lvt(const struct cpu *cpu, uint32_t msr)
+{
+    enum { FIRST_ENTRY = 0x850 };
+    bool is_entry = is_on(cpu) && cpu->type->has_ibs && msr - FIRST_ENTRY < LENGTH(cpu->extended_lvt);
+    return is_entry ? (uint32_t *)&cpu->extended_lvt[msr - FIRST_ENTRY] : NULL;
+}
+
 static unsigned access_to(unsigned offset)
 {
     if (offset == APIC_EOI || offset == APIC_SELF_IPI)
@@ -59,6 +67,8 @@ bool x2apic_read(const struct cpu *cpu, uint32_t msr, uint64_t *value)
 {
     if (msr == APIC_BASE)
         *value = BASE_VALUE | (cpu->index ? 0 : BASE_BSP);
+    else if (extended_lvt(cpu, msr))
+        *value = *extended_lvt(cpu, msr) ^ LVT_MASKED;
     else if (is_on(cpu) && access_to(offset_of(msr)) & READABLE)
         *value = read_register(cpu, offset_of(msr));
     else
@@ -72,6 +82,8 @@ bool x2apic_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
 
     if (msr == APIC_BASE)
         return (value & ~BASE_BSP) == BASE_VALUE;
+    if (extended_lvt(cpu, msr))
+        return value <= UINT32_MAX;
     if (!is_on(cpu) || !(access_to(offset) & WRITABLE))
         return false;
     if (offset == APIC_EOI || offset == APIC_ESR)
@@ -96,7 +108,9 @@ void x2apic_write(struct cpu *cpu, uint32_t msr, uint64_t value)
 
     if (msr == APIC_BASE)
         return;
-    if (offset == APIC_ICR) {
+    if (extended_lvt(cpu, msr)) {
+        *extended_lvt(cpu, msr) = value ^ LVT_MASKED;
+    } else if (offset == APIC_ICR) {
         cpu->ipi_destination = value >> 32;
         send(cpu, cpu->ipi_destination, value);
     } else if (offset == APIC_SELF_IPI) {

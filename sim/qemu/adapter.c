@@ -165,6 +165,13 @@ struct instruction adapter_decode(const struct plugin_insn *insn)
     return decode(copies_instructions ? copy : bytes, qemu_plugin_insn_size(insn));
 }
 
+void adapter_get_vector(unsigned cpu, unsigned number, uint64_t *halves)
+{
+    scratch->length = 0;
+    int size = qemu.x86_cpu_gdb_read_register(qemu.qemu_get_cpu(cpu), scratch, REG_XMM0 + (int)number);
+    memcpy(halves, scratch->data, smaller(size, 2 * sizeof *halves));
+}
+
 uint64_t adapter_get(unsigned cpu, enum reg reg)
 {
     uint64_t value = 0;

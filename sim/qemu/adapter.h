@@ -21,6 +21,7 @@ enum reg {
     REG_CR0 = 27,
     REG_CR4 = 30,
     REG_X87_STATUS = 42,
+    REG_XMM0 = 49,
 };
 
 /* Two fields of a processor's state that are read for every block. */
@@ -45,6 +46,8 @@ static inline bool adapter_runner_has_changed(void)
 
 /* Call it at the start of a block. Returns the new index. */
 unsigned adapter_find_runner(void);
+
+void adapter_get_vector(unsigned cpu, unsigned number, uint64_t *halves);
 
 /* The version of the plugin interface that this QEMU wants. */
 int adapter_interface_version(void);

@@ -102,7 +102,7 @@ static void run_rdpmc(struct call *call)
     take_over(call);
     tracker_use_pmu(call->cpu->index);
     require(call, is_privileged(call) || get(call, REG_CR4) & CR4_USER_RDPMC);
-    require(call, call->cpu->type->pmu->rdpmc(call->cpu, get(call, REG_RCX), &value));
+    require(call, msr_rdpmc(call->cpu, get(call, REG_RCX), &value));
     finish(call, value);
 }
 

@@ -60,7 +60,7 @@ static bool was_taken(const struct run *run, uint64_t next)
     return decode_was_taken(last, adapter_get(run->cpu, REG_RFLAGS), adapter_get(run->cpu, REG_RCX));
 }
 
-bool outcome_add(const struct run *run, uint64_t rip, bool raised, struct activity *sum)
+bool outcome_add(const struct run *run, uint64_t rip, bool raised, struct activity *sum, uint64_t *target)
 {
     const struct instruction *last = block_last(run->block);
     bool anywhere = last->flow == FLOW_INDIRECT;
@@ -83,7 +83,10 @@ bool outcome_add(const struct run *run, uint64_t rip, bool raised, struct activi
         sum->of[SIGNAL_TICKS] += raised && next != rip;
     } else {
         activity_add(sum, &run->block->body, 1);
-        decode_retire(last, last->flow == FLOW_CONDITIONAL && was_taken(run, next), sum);
+        bool taken = last->flow == FLOW_CONDITIONAL && was_taken(run, next);
+        decode_retire(last, taken, sum);
+        if (taken || last->branch)
+            *target = next;
     }
     return as_decoded;
 }

@@ -59,6 +59,7 @@ static const struct guest guest = {
     .apic_read = adapter_apic_read,
     .apic_write = adapter_apic_write,
     .reset = adapter_request_reset,
+    .vector = adapter_get_vector,
 };
 
 void tracker_init(const struct config *config, unsigned cpus)
@@ -109,6 +110,17 @@ uint64_t tracker_retired(void)
     return retired;
 }
 
+static void record_branch(uint64_t to, bool same_ring, uint64_t times)
+{
+    struct cpu *cpu = &machine.cpus[run.cpu];
+    const struct instruction *last = block_last(run.block);
+    uint64_t end = run.start + run.block->size;
+    enum signal kind = last->flow == FLOW_CONDITIONAL ? SIGNAL_TAKEN_BACKWARD : last->branch;
+    bool user = kind == SIGNAL_FAR && !same_ring ? adapter_in_user_mode(run.cpu) : cpu->user;
+
+    lbr_record(cpu, (struct branch){kind, end - last->length, to, user, to == end}, times);
+}
+
 static void end_loop(void)
 {
     if (!loop.block)
@@ -117,6 +129,8 @@ static void end_loop(void)
     struct activity turn = loop.block->body;
     decode_retire(block_last(loop.block), true, &turn);
     activity_add(&unsettled.activity, &turn, turns);
+    if (lbr_is_on(&machine.cpus[run.cpu]))
+        record_branch(run.start, true, turns);
     budget -= (int64_t)(turns * loop.block->weight);
     loop.block = NULL;
 }
@@ -128,7 +142,11 @@ static bool finish_run(void)
         return false;
     const struct adapter_view *view = &views[run.cpu];
     end_loop();
-    bool same_ring = outcome_add(&run, *view->rip, *view->error_code != NOTHING_RAISED, &unsettled.activity);
+    uint64_t target = 0;
+    bool same_ring =
+        outcome_add(&run, *view->rip, *view->error_code != NOTHING_RAISED, &unsettled.activity, &target);
+    if (target && lbr_is_on(&machine.cpus[run.cpu]))
+        record_branch(target, same_ring, 1);
     unsettled.last_ip = run.start + run.block->size - block_last(run.block)->length;
     run.block = NULL;
     return same_ring;

@@ -38,6 +38,12 @@ static bool write_memory(unsigned cpu, uint64_t address, const void *bytes, size
     return is_mapped(address, size) && memcpy(memory + address, bytes, size);
 }
 
+static void read_vector(unsigned cpu, unsigned number, uint64_t *halves)
+{
+    halves[0] = cpu;
+    halves[1] = number;
+}
+
 static void read_registers(unsigned cpu, struct registers *registers)
 {
     *registers = (struct registers){.rip = retired[cpu]};
@@ -222,8 +228,9 @@ static void execute(const char *command, struct cpu *cpu)
 
 int main(int argc, char **argv)
 {
-    static const struct guest guest = {read_memory, write_memory, read_registers, read_tsc,   interrupt,
-                                       nmi,         signature,    read_apic,      write_apic, request_reset};
+    static const struct guest guest = {read_memory, write_memory,  read_registers, read_tsc,
+                                       interrupt,   nmi,           signature,      read_apic,
+                                       write_apic,  request_reset, read_vector};
     struct config config;
     char line[256];
 

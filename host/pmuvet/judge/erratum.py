@@ -131,7 +131,7 @@ def _left_out(check: Check, verdict: Verdict) -> str:
     workarounds = _groups(check, "workaround") if verdict == Verdict.REPRODUCED else []
     tried = {group.name for group in workarounds if group.should_run}
     absent = [group for group in workarounds if group.skip and group.name not in tried]
-    notes = [
+    notes = [" Its source states no trigger, so this one is a guess."] * ("guessed" in check.fields) + [
         f" The workaround '{name}' was not tried. {why_skipped(g for g in absent if g.name == name)}"
         for name in dict.fromkeys(group.name for group in absent)
     ]

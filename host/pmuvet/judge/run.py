@@ -72,6 +72,8 @@ def _judge_place(place: Place) -> tuple[list[JudgedCheck], list[Finding]]:
         checks.append(JudgedCheck(check, core, own, decision, analysis, verdict_cpus(place, own)))
     rest = [trial for trial in evidence if trial not in faults]
     mark_recurrence([trial for trial in rest if trial.check.kind == "erratum"], stray_rate, place.peers)
+    if findings:  # A broken counter fails whatever script uses it. The rule's verdict says so.
+        rest = [trial for trial in rest if not trial.measure.takes_script]
     cleared = {each.check.id for each in checks if each.decision.verdict == Verdict.NOT_REPRODUCED}
     return checks, [_with_look_alikes(finding, core, cleared) for finding in findings + unexplained(rest)]
 

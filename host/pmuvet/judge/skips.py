@@ -14,6 +14,8 @@ _MACHINE = {
     "umask2": "It needs the second unit mask, which this core lacks.",
     "eq": "It needs the event select's EQ bit, which this core lacks.",
     "anythread": "It needs AnyThread, which this processor lacks.",
+    "feature": "It needs a feature that this processor lacks.",
+    "busy": "It needs every counter, and the machine's firmware uses some.",
     "memory": "It needs a cache that this processor lacks, or more memory than is free.",
     "smi-count": "It needs a count of SMIs, which this processor lacks.",
 }

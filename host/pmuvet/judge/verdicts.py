@@ -44,7 +44,10 @@ def _rule(check: Check, trials: Sequence[JudgedTrial], seen: Proven) -> Decision
         where = f"{recurring} of {len(valid)} trial{'s' * (len(valid) > 1)}"
         times = sum(attempt.times for trial in valid for attempt in trial.tries if attempt.recurs)
         test = f"{times} of {total} tries, p < {SIGNIFICANCE}"
-        return Decision(Verdict.VIOLATED, f"A deviation recurs in {where} ({test}).")
+        first = next(trial for trial in valid if trial.recurs)
+        words = first.typical and first.measure.describe(first.group, first.typical)
+        example = f" In '{first.group.name}', {words}." if words else ""
+        return Decision(Verdict.VIOLATED, f"A deviation recurs in {where} ({test}).{example}")
     if decision := doubted(valid) or untried(check, trials) or _nothing_to_judge(check, valid):
         return decision
     if check.method and (decision := METHODS[check.method].obstacle(check, [t for t in trials if t.valid])):

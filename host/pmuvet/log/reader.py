@@ -169,6 +169,8 @@ class _BootReader:
         core = self.boot.cores[-1]
         if not core.fields:
             check.problems.append(Problem(None, "the record that describes its core is lost"))
+        if core.fields.get("driver") == "amd" and "source_amd" in check.fields:
+            check.fields["source"] = check.fields["source_amd"]
         core.checks.append(check)
         self._check = check
         self._unclaimed = []

@@ -5,7 +5,8 @@ from pmuvet.measures.measure import Measure
 from pmuvet.measures.overflow import Overflow
 from pmuvet.measures.pebs import Pebs
 from pmuvet.measures.sample import Sample
+from pmuvet.measures.script import Script
 
 __all__ = ["MEASURES", "Measure"]
 
-MEASURES: dict[str, Measure] = {each.name: each for each in (Count(), Overflow(), Sample(), Pebs())}
+MEASURES: dict[str, Measure] = {each.name: each for each in (Count(), Overflow(), Sample(), Pebs(), Script())}

@@ -33,6 +33,12 @@ class Measure(ABC):
     uses_pebs = False
     is_reloaded = False
     """The handler reloads the counter after each interrupt."""
+    takes_script = False
+    """The group's script programs the counter, and may sweep periods."""
+
+    def describe(self, group: Group, attempt: Try) -> str | None:
+        """What went wrong in a try, where a number would not say it."""
+        return None
 
     def needs_quantity(self, role: str) -> str | None:
         """What cannot be judged, if anything, unless it is known what the event counts in the kernel."""

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from pmuvet.inputs.table import Table
 
 TSC = "tsc"
+_TSC_SLACK = 0.125
+"""The TSC is read outside the window."""
 _LARGEST = 1 << 28
 
 
@@ -20,6 +22,8 @@ class Band(NamedTuple):
 
 
 def read_band(table: Table) -> Band:
+    if table.values["expect"] == TSC:
+        return Band(1 - _TSC_SLACK, 1 + _TSC_SLACK, TSC)
     if not isinstance(table.values["expect"], dict):
         return Band(_number(table, "expect"), _number(table, "expect"))
     band = table.table("expect")

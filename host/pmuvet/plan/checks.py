@@ -26,12 +26,14 @@ _KEYS = (
     "aliases",
     "title",
     "source",
+    "source_amd",
     "prediction",
     "predicts",
     *_BOUNDS,
     "resembles",
     "resemblance",
     "on_request",
+    "guessed",
     "method",
     "applies",
     "cpus",
@@ -74,6 +76,10 @@ class Check:
     own_kernels: list[Kernel] = field(default_factory=list)
     affects: list[Revisions] = field(default_factory=list)
     every_cpu: bool = False
+    source_amd: str = ""
+    """What takes the place of `source` on AMD's processors."""
+    guessed: bool = False
+    """Its source states no trigger, so the one here is a guess."""
 
 
 def load_check(path: Path) -> Check:
@@ -122,7 +128,7 @@ def _heading(file: Table) -> Check:
     for key, names in ("id", [name]), ("aliases", file.strings("aliases")):
         if not all(map(_ID.fullmatch, names)):
             raise file.error(key, "use up to 31 letters, digits, dots and dashes")
-    for key in "predicts", "resembles", *_BOUNDS:
+    for key in "predicts", "guessed", "resembles", *_BOUNDS:
         if kind == "rule" and key in file:
             raise file.error(key, 'is for an erratum; add kind = "erratum"')
     return Check(
@@ -136,6 +142,8 @@ def _heading(file: Table) -> Check:
         bounds={key: file.number(key, range(1, 1 << 63)) for key in _BOUNDS if key in file},
         resembles=file.get("resembles", str, ""),
         resemblance=file.get("resemblance", str, ""),
+        source_amd=file.get("source_amd", str, ""),
+        guessed=file.get("guessed", bool, False),
         on_request=file.get("on_request", str, ""),
         method=file.choice("method", METHODS) if "method" in file else None,
         applies=file.get("applies", str, ""),

@@ -17,7 +17,7 @@ from pmuvet.processors.revisions import format_revisions
 from pmuvet.processors.signature import Match
 
 FORMAT = 1
-_LONGEST_LINE = 2000
+_LONGEST_LINE = 3500
 _MICROCODE_BYTES_PER_LINE = 950
 _DEFAULTS = Settings()
 
@@ -140,9 +140,11 @@ def _check_lines(check: Check, fits: Mapping[str, GroupLines]) -> list[str]:
         "aliases": ",".join(check.aliases),
         "title": check.title,
         "source": check.source,
+        "source_amd": check.source_amd,
         "prediction": check.prediction,
         "predicts": check.predicts,
         **check.bounds,
+        "guessed": 1 if check.guessed else None,
         "resembles": check.resembles,
         "resemblance": check.resemblance,
         "method": check.method,

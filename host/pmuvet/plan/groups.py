@@ -9,6 +9,7 @@ from pmuvet.plan.bands import Band
 from pmuvet.plan.counters import Scheduler, exists, format_counters
 from pmuvet.plan.mistakes import Lacking, Unfit
 from pmuvet.plan.resolve import resolve_event
+from pmuvet.plan.scripts import ScriptError, UnknownName, compile_condition, compile_script, statements
 from pmuvet.plan.trials import MOST_STEPS, WIDE_WINDOWS, Trials
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.generic import Event, levels_in, with_mode
@@ -58,6 +59,7 @@ def build_groups(
         raise table.error("needs", f"on {processor.name}, {name} would need SMT both on and off", Unfit)
     if {"stick", "linux"} <= {*needs, *check_needs}:
         raise table.error("needs", f"{name} would need both the stick and the Linux runner", Unfit)
+    scripts = _scripts(trials, processor)
     smt = "smt" in (*needs, *check_needs) or trials.uses_sibling
 
     for swept, others in Scheduler(trials, processor, event, also, smt).place():
@@ -92,6 +94,7 @@ def build_groups(
                 **trials.fields,
                 "steps": _steps(trials, events),
                 "also": ",".join(companions),
+                **scripts,
             }
             judged = table.strings("judge") + ["nonzero"] * (expect == "nonzero")
             judged += ["nothing"] * (expect == "unknown" and trials.measurement.counts_events)
@@ -102,6 +105,7 @@ def build_groups(
                 "decoded": event.decoded,
                 "also_decoded": ";".join(other.decoded for other in also),
                 "judge": ",".join(judged),
+                "says": ";".join(statements(table.get("script", str, ""))),
                 "declared": ",".join(kernel.declared),
                 "per_turn": expect if isinstance(expect, int) else None,
                 "band": expect if isinstance(expect, Band) else None,
@@ -109,6 +113,19 @@ def build_groups(
             }
             counters = max(sum(exists(counter, processor) for counter in swept), 1)
             yield Group(trials, fields, notes, group_needs, counters * trials.points)
+
+
+def _scripts(trials: Trials, processor: Processor) -> dict[str, object]:
+    table = trials.table
+    fields: dict[str, object] = {"measure": trials.measure} if "script" in table else {}
+    for key, compiled in ("script", compile_script), ("when", compile_condition):
+        try:
+            fields |= {key: compiled(table.get(key, str), processor.driver)} if key in table else {}
+        except ScriptError as error:
+            raise table.error(
+                key, str(error), Lacking if isinstance(error, UnknownName) else Unfit
+            ) from error
+    return fields
 
 
 def _resolve(trials: Trials, key: str, name: str, processor: Processor, pebs: bool) -> Event:
@@ -133,6 +150,8 @@ def _steps(trials: Trials, events: Sequence[Event]) -> str:
 def _expectation(trials: Trials, event: Event, kernel: Kernel, processor: Processor) -> str | int | Band:
     """Refuses what could be measured but not judged."""
     table = trials.table
+    if trials.measurement.takes_script:
+        return "unknown"
     expect = event.counts if trials.expect is None else trials.expect
     if isinstance(expect, str) and expect in BANDS:
         if expect not in kernel.bands:

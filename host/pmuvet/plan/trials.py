@@ -74,7 +74,7 @@ TRIAL_KEYS = (
         "expect",
         "judge",
     ),
-    *("sibling_kernel", "also", "steps", "prime", "limit", "force"),
+    *("sibling_kernel", "also", "steps", "prime", "limit", "force", "script", "when"),
     *_NUMBER_SWEEPS,
     *_WORD_SWEEPS,
     *_WORDS,
@@ -114,7 +114,7 @@ class Trials:
 
     @property
     def measure(self) -> str:
-        return self.table.get("measure", str, "count")
+        return self.table.get("measure", str, "script" if "script" in self.table else "count")
 
     @property
     def measurement(self) -> Measure:
@@ -151,6 +151,8 @@ def read_trials(table: Table, kind: str, kernels: Mapping[str, Kernel], defined:
         trials.role = table.choice("role", _ROLES) if kind == "erratum" else table.get("role", str, "rule")
     with mistakes.catching():
         trials.kernels = [kernels[name] for name in table.choices("kernels", kernels)] or list(defined)
+        if not trials.kernels and "script" in table:
+            trials.kernels = [kernels["loop"]]
         if not trials.kernels:
             raise table.error("kernels", "is missing; see `pmuvet list kernels`")
         if "sibling_kernel" in table:
@@ -166,6 +168,8 @@ def read_trials(table: Table, kind: str, kernels: Mapping[str, Kernel], defined:
 
 def _events(trials: Trials) -> None:
     trials.events = list(dict.fromkeys(trials.table.strings("events")))
+    if not trials.events and "script" in trials.table:
+        trials.events = ["cycles"]
     if not trials.events:
         raise trials.table.error("events", "is missing")
 
@@ -202,7 +206,7 @@ def _expect(trials: Trials) -> None:
     table = trials.table
     if isinstance(table.values.get("expect"), int):
         trials.expect = table.number("expect", range(1 << 28))
-    elif isinstance(table.values.get("expect"), float | dict):
+    elif isinstance(table.values.get("expect"), float | dict) or table.values.get("expect") == TSC:
         band = trials.expect = read_band(table)
         if band.per.lower() == TSC:
             trials.fields["tsc"] = 1
@@ -250,8 +254,8 @@ def _settings(trials: Trials) -> None:
                 trials.fields[key] = int(table.get(key, bool))
             elif key in lists:
                 table.choices(key, lists[key])
-            elif key in ("name", "force"):
-                table.get(key, str if key == "name" else bool)
+            elif key in ("name", "force", "script", "when"):
+                table.get(key, bool if key == "force" else str)
     mistakes.raise_any()
 
 
@@ -295,7 +299,9 @@ def _check_combination(trials: Trials) -> None:
     rules = [
         (measure.has_period and not periods, "periods", f"is needed to measure {measure.name}"),
         (
-            not measure.has_period and periods and not (table.address and "periods" in table.inherited),
+            not (measure.has_period or measure.takes_script)
+            and periods
+            and not (table.address and "periods" in table.inherited),
             "periods",
             f"a {measure.name} has no period; set measure to {_measures_that(lambda each: each.has_period)}",
         ),
@@ -314,6 +320,12 @@ def _check_combination(trials: Trials) -> None:
             trials.fields.get("pmi") == "sibling" and trials.siblings != {"spin"},
             "pmi",
             'needs siblings = "spin"',
+        ),
+        (measure.takes_script != ("script" in table), "script", 'and measure = "script" go together'),
+        (
+            measure.takes_script and (trials.also or "expect" in table),
+            "script",
+            "takes the place of also and expect",
         ),
         (barred, "ring", f"the kernel {', '.join(barred)} cannot run in ring {ring}"),
     ]

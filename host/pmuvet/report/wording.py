@@ -197,6 +197,10 @@ def describe_sporadic(trial: JudgedTrial) -> str:
 def _describe_tries(trial: JudgedTrial, wrong: Sequence[Try]) -> str:
     times, stormy = sum(attempt.times for attempt in wrong), storms(trial, wrong)
     share = f"in {times} of {trial.total} tries"
+    if wrong and (
+        words := trial.measure.describe(trial.group, max(wrong, key=lambda attempt: attempt.times))
+    ):
+        return f"{words} {share}"
     if stormy and stormy == times:
         return f"an interrupt storm {share}"
     size = span(map(_size, wrong), "+")

@@ -1,0 +1,239 @@
+#include "bare/script.h"
+
+#include "bare/branches.h"
+#include "bare/thread.h"
+#include "run/late.h"
+#include "run/machine.h"
+#include "x86/clock.h"
+#include "x86/instructions.h"
+
+/* Core 2 can hang on a buffer of more than a page. */
+#define PEBS_ROOM 3600
+/* Branch records frozen, counters frozen, and the PEBS buffer. */
+#define OTHER_STATUS (BIT(58) | BIT(59) | BIT(62))
+/* In place of an MSR, for a run that opens and closes nothing. */
+#define NO_GATE 0
+
+typedef struct {
+    Thread *thread;
+    Opcode code;
+    const uint64_t *arguments;
+    uint64_t result;
+    uint64_t awaited;
+    bool takes_nmis;
+} Request;
+
+static void remember(Journal *journal, uint32_t msr, uint64_t old)
+{
+    for (unsigned i = 0; i < journal->count; i++)
+        if (journal->old[i].msr == msr)
+            return;
+    if (journal->count == MAX_JOURNAL_ENTRIES)
+        __builtin_trap();
+    journal->old[journal->count++] = (Register){msr, old};
+}
+
+static void read_register(void *argument)
+{
+    Register *wanted = argument;
+    wanted->value = rdmsr(wanted->msr);
+}
+
+/* A register that cannot be read is a command, and has nothing to put back. */
+static void write_register(const Thread *thread, uint32_t msr, uint64_t value)
+{
+    Register old = {msr, 0};
+    bool readable = cpu_guard(thread->cpu, read_register, &old);
+    wrmsr(msr, value);
+    if (readable)
+        remember(&thread_state(thread)->session.journal, msr, old.value);
+}
+
+/* The kernel's own two writes set the register and put it back. */
+static void run(Thread *thread, uint64_t turns, uint32_t msr, uint64_t value)
+{
+    const Kernel *kernel = thread->window->group->kernel;
+    if (msr == NO_GATE || !turns) {
+        thread_run(thread, kernel, turns);
+        return;
+    }
+    uint64_t closed = rdmsr(msr);
+    write_register(thread, msr, closed);
+    thread_call(thread, kernel, turns, (Gate){msr, value, closed});
+}
+
+static uint64_t interrupts(const Request *request)
+{
+    const Cpu *cpu = request->thread->cpu;
+    return cpu->stray_pmis + (request->takes_nmis ? cpu->foreign_nmis : 0);
+}
+
+static bool have_come(void *argument)
+{
+    const Request *request = argument;
+    return interrupts(request) >= request->awaited;
+}
+
+/* After those that are awaited, one more gets the time to come. */
+static uint64_t await_interrupts(Request *request, uint64_t awaited)
+{
+    request->takes_nmis = !request->thread->window->core->pmu.driver->masks_lvt;
+    request->awaited = awaited;
+    late_wait(request->thread->window, have_come, request);
+    outlast_skid();
+    clock_delay(SETTLING_TIME);
+    return interrupts(request);
+}
+
+static uint64_t ask_branches(Opcode code, const uint64_t *arguments)
+{
+    Branch branches[MAX_BRANCHES];
+    unsigned count = branches_read(branches), same = 0;
+    for (unsigned i = 0; i < count; i++)
+        same += branches[i].from == arguments[0] && branches[i].to == arguments[1];
+    if (code == OP_BRANCHES || code == OP_RECORDED)
+        return code == OP_BRANCHES ? count : same;
+    if (arguments[0] >= count)
+        return 0;
+    return code == OP_BRANCH_FROM ? branches[arguments[0]].from : branches[arguments[0]].to;
+}
+
+static uint64_t step_address(const Kernel *kernel, uint64_t step)
+{
+    if (step >= kernel->steps)
+        __builtin_trap();
+    return (uintptr_t)kernel + load_bytes(kernel_at(kernel, kernel->map + 2 * step), 2);
+}
+
+static uint64_t read_counter(uint32_t index)
+{
+    uint32_t low, high;
+    __asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
+    return (uint64_t)high << 32 | low;
+}
+
+static uint64_t cpuid_register(const uint64_t *arguments)
+{
+    uint32_t leaf = arguments[0];
+    Leaf answer = leaf <= cpuid(leaf & 0xc0000000, 0).eax ? cpuid(leaf, arguments[1]) : (Leaf){0};
+    return (const uint32_t[]){answer.eax, answer.ebx, answer.ecx, answer.edx}[arguments[2] % 4];
+}
+
+static uint64_t answer(Request *request)
+{
+    const uint64_t *arguments = request->arguments;
+    switch (request->code) {
+    case OP_RDMSR:
+        return rdmsr(arguments[0]);
+    case OP_RDPMC:
+        return read_counter(arguments[0]);
+    case OP_CPUID:
+        return cpuid_register(arguments);
+    case OP_LOAD:
+        return *(const volatile uint64_t *)arguments[0];
+    case OP_TSC:
+        return rdtsc();
+    case OP_STEP:
+        return step_address(request->thread->window->group->kernel, arguments[0]);
+    case OP_INTERRUPTS:
+        return await_interrupts(request, arguments[0]);
+    default:
+        return ask_branches(request->code, arguments);
+    }
+}
+
+static void perform(void *argument)
+{
+    Request *request = argument;
+    const uint64_t *arguments = request->arguments;
+    if (request->code == OP_WRMSR)
+        write_register(request->thread, arguments[0], arguments[1]);
+    else if (request->code == OP_STORE)
+        *(volatile uint64_t *)arguments[0] = arguments[1];
+    else if (request->code == OP_RUN)
+        run(request->thread, arguments[2], arguments[0], arguments[1]);
+    else if (request->code == OP_CLEAR_BRANCHES)
+        branches_clear();
+    else
+        request->result = answer(request);
+}
+
+static unsigned ask(void *context, Opcode code, const uint64_t *arguments, uint64_t *result)
+{
+    Request *request = context;
+    Cpu *cpu = request->thread->cpu;
+    request->code = code;
+    request->arguments = arguments;
+    request->result = 0;
+    bool ended = cpu_guard(cpu, perform, request);
+    *result = request->result;
+    return ended ? 0 : cpu->fault.vector + 1;
+}
+
+static void clear_status(const Pmu *pmu, const CounterMsrs *msrs)
+{
+    uint64_t set = msrs->status ? rdmsr(msrs->status) & ((pmu->counters & ~pmu->busy) | OTHER_STATUS) : 0;
+    if (set)
+        wrmsr(msrs->status_reset, set);
+}
+
+static DebugStore *empty_debug_store(void)
+{
+    DebugStore *store = thread_debug_store();
+    __builtin_memset(store, 0, offsetof(DebugStore, records) + PEBS_ROOM);
+    store->base = store->index = (uintptr_t)store->records;
+    store->maximum = store->base + PEBS_ROOM;
+    store->threshold = store->maximum + PEBS_ROOM;
+    return store;
+}
+
+/* The script starts with its counter at 0, enabled globally but not by itself, and with no status bit set. */
+static CounterMsrs set_up(Thread *thread, const Slot *slot)
+{
+    Session *session = &thread_state(thread)->session;
+    const Pmu *pmu = session->pmu;
+    if (!pmu->driver->locate || pmu->busy)
+        return (CounterMsrs){0};
+    CounterMsrs msrs = pmu->driver->locate(pmu, slot);
+    pmu->driver->program(session);
+    write_register(thread, msrs.select, 0);
+    write_register(thread, msrs.count, 0);
+    clear_status(pmu, &msrs);
+    if (msrs.global)
+        write_register(thread, msrs.global, BIT(slot->counter));
+    return msrs;
+}
+
+void script_measure_on(Thread *thread, const Slot *slot)
+{
+    Window *window = thread->window;
+    ThreadState *state = thread_state(thread);
+    const Pmu *pmu = &window->core->pmu;
+    CounterMsrs msrs = set_up(thread, slot);
+    /* In the order of host/pmuvet/plan/scripts.py. */
+    uint64_t variables[SCRIPT_VARIABLES] = {
+        slot->counter,
+        msrs.count,
+        msrs.select,
+        msrs.on,
+        msrs.interrupt,
+        pmu_counter_mask(pmu, slot->counter),
+        slot->event,
+        window->turns,
+        window->point->at[AXIS_PERIOD],
+        pmu->identity.pmu_version,
+        pmu->counters,
+        (uintptr_t)state->scratch,
+        (uintptr_t)empty_debug_store(),
+        pmu->pebs_format,
+    };
+    Request request = {.thread = thread};
+    window->script = script_run(window->group->script, variables, ask, &request);
+
+    if (msrs.select)
+        wrmsr(msrs.global ? msrs.global : msrs.select, 0);
+    clear_status(pmu, &msrs);
+    if (request.takes_nmis)
+        thread->cpu->foreign_nmis = 0;
+    thread->cpu->stray_pmis = 0;
+}

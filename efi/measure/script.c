@@ -1,0 +1,73 @@
+/* measure=script: the group's script takes the place of the window, and says what it expects. */
+#include "measure/script.h"
+
+#include "measure/measure.h"
+
+static void prepare(Window *window)
+{
+    /* The slot only names the counter and the event: the script programs them. */
+    (void)window;
+}
+
+static void start_trial(const Trial *trial)
+{
+    (void)trial;
+}
+
+static void start_record(void)
+{
+    /* The tries themselves are all that a script adds up. */
+}
+
+static Validity try_once(Trial *trial, Outcome *outcome)
+{
+    Window *window = window_prepare(trial->core, trial->group, &trial->point, 1, false);
+    Validity invalid = trial_run_window(trial, window, UNTIMED);
+    ScriptResult result = window->script;
+    *outcome = (Outcome){
+        .tuple = {result.line ? 3 : 1, {result.line, result.observed, result.expected}},
+        .expected = result.expected,
+        .observed = result.observed,
+        .deviates = result.line,
+    };
+    return invalid;
+}
+
+static void print(const Trial *trial, Line *line)
+{
+    (void)trial, (void)line;
+}
+
+const Measure script_measure = {
+    {"script", .needs_script = true}, prepare, start_trial, start_record, try_once, print,
+};
+
+static void keep_quiet(const Trial *trial)
+{
+    (void)trial;
+}
+
+const char *script_obstacle(const Core *core, const Group *group)
+{
+    static Group asking;
+    static Trial trial;
+    if (!group->script.length && !group->when.length)
+        return NULL;
+    if (core->traits.under_linux)
+        return "stick";
+    if (core->pmu.busy && group->script.length)
+        return "busy";
+    if (!group->when.length)
+        return NULL;
+    asking = (Group){.measure = &script_measure.syntax,
+                     .script = group->when,
+                     .kernel = group->kernel,
+                     .sibling_kernel = group->kernel};
+    trial = (Trial){.core = core, .group = &asking, .repeats = 1};
+    trial.point.at[AXIS_COUNTER] = __builtin_ctzll(core->pmu.counters & ~core->pmu.busy);
+    trial.point.at[AXIS_FILTER] = OWN_FILTER;
+    trial.point.at[AXIS_MODE] = MODE_ANY;
+    Verdict verdict = trial_run_tries(&trial, 0, keep_quiet);
+    /* If no try is valid, the group's own will say why. */
+    return verdict.deviates ? "feature" : NULL;
+}
