@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from pmuvet.cli.catalogues import CATALOGUES, catalogue_table
+from pmuvet.cli.catalogues import CATALOGUES, catalogue_table, coverage_by_processor
 from pmuvet.cli.event_list import print_events
 from pmuvet.cli.options import EventTables
 from pmuvet.errors import UsageError, unknown
@@ -38,3 +38,8 @@ def list_catalogue(
         print(json.dumps(load(), indent=1))
     else:
         Console().print(catalogue_table(load(), keys))
+    if catalogue == "errata" and not as_json:
+        coverage = coverage_by_processor()
+        print()
+        Console().print(catalogue_table(coverage, tuple(coverage[0])))
+        print("`pmuvet list census` says why each of the unchecked has no check.")

@@ -9,6 +9,7 @@ from rich.table import Table
 from pmuvet.kernels import shipped_kernels
 from pmuvet.plan.checks import shipped_checks
 from pmuvet.processors.catalogue import load_processors, processor_names, select
+from pmuvet.processors.census import published_errata, unchecked_errata
 from pmuvet.report.widgets import add_row, new_table
 from pmuvet.targets.simulator import load_catalogue
 
@@ -33,11 +34,39 @@ def _checks(*kinds: str) -> Rows:
             "source": check.source,
             "prediction": check.prediction,
             "on_request": check.on_request or None,
+            "guessed": check.guessed,
             "trials": [{"role": each.role, "name": each.table.get("name", str, "")} for each in check.trials],
         }
         for check in shipped_checks()
         if check.kind in kinds
     ]
+
+
+def _census() -> Rows:
+    return [
+        {
+            "id": each.id,
+            "aliases": each.aliases,
+            "processors": [name for name in processor_names() if name in each.processors],
+            "check": each.check,
+            "reason": each.why,
+            "coverage": f"checked by {each.check}" if each.check else each.why,
+        }
+        for each in published_errata()
+    ]
+
+
+def coverage_by_processor() -> Rows:
+    """How many of each processor's published errata have a check."""
+    errata = [check for check in shipped_checks() if check.kind == "erratum"]
+    rows = []
+    for name in processor_names():
+        own = [check for check in errata if any(name in select(each) for each in check.file.strings("cpus"))]
+        standard, unchecked = sum(not check.on_request for check in own), len(unchecked_errata(name))
+        if own or unchecked:
+            counts = {"checked": standard, "on_request": len(own) - standard, "unchecked": unchecked}
+            rows.append({"processor": name, **counts})
+    return rows
 
 
 def _kernels() -> Rows:
@@ -66,6 +95,7 @@ def _processors() -> Rows:
 CATALOGUES: dict[str, tuple[Callable[[], Rows], tuple[str, ...]]] = {
     "checks": (lambda: _checks("rule", "erratum"), ("id", "kind", "processors", "title")),
     "errata": (lambda: _checks("erratum"), ("id", "aliases", "processors", "title")),
+    "census": (_census, ("id", "processors", "coverage")),
     "kernels": (_kernels, ("name", "rings", "turns", "per_turn", "in_all", "about")),
     "processors": (_processors, ("name", "label", "events", "features")),
     "cpus": (lambda: list(map(asdict, load_catalogue().cpus)), ("name", "errata", "description")),

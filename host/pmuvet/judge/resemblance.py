@@ -12,6 +12,7 @@ from pmuvet.measures import MEASURES
 from pmuvet.plan.checks import Check, shipped_checks
 from pmuvet.plan.fitting import fit_check
 from pmuvet.processors.catalogue import load_processors
+from pmuvet.processors.census import unchecked_errata
 from pmuvet.processors.generic import LEVELS, Event, is_netburst_code
 
 _DEFAULTS = {"thread": "0", "sibling": "halt", "preload": "0", "counter": "0", "unmask": "late"}
@@ -50,6 +51,16 @@ def name_errata(errata: Sequence[Check], trials: Sequence[JudgedTrial]) -> str:
     return f" {'If the kernel holds its trigger, it' if unsure else 'It'} looks like the erratum {names}."
 
 
+def name_unchecked(trials: Sequence[JudgedTrial], core: Core) -> str:
+    """Names the published errata, on the trials' events or rules, that no check can confirm."""
+    codes = (parse_number(trial.group.fields.get("event", "0")) for trial in trials)
+    selects = {code & 0xFF | code >> 24 & 0xF00 * (core.fields.get("driver") == "amd") for code in codes}
+    rules = {trial.check.id for trial in trials}
+    errata = unchecked_errata(core.fields.get("name", ""))
+    names = [each.id for each in errata if each.events & selects or each.rule in rules]
+    return f" It may be a published erratum that has no check: {', '.join(names)}." if names else ""
+
+
 @functools.cache
 def _models(name: str) -> list[_Model]:
     processors = load_processors()
@@ -70,6 +81,8 @@ def _features(fields: Mapping[str, object]) -> Features:
     measure, code = MEASURES[str(fields.get("measure", "count"))], parse_number(str(fields.get("event", 0)))
     driver = "netburst" if is_netburst_code(code) else "intel"
     kind = "count" if measure.counts_events else "records" if measure.uses_pebs else "interrupts"
+    if measure.takes_script:  # Two scripts have no trigger in common.
+        kind = str(fields.get("script", ""))
     return features | {"event": {f"{kind} {code | Event('', 0).encode(driver, LEVELS)}"}}
 
 

@@ -11,7 +11,7 @@ from pmuvet.judge.microcode import skip_unaffected, skip_unsound_pebs
 from pmuvet.judge.model import Analysis, Decision, Finding, JudgedCheck, JudgedTrial, Run, Verdict
 from pmuvet.judge.places import Place, join_checks, join_findings, places, verdict_cpus
 from pmuvet.judge.proof import proven
-from pmuvet.judge.resemblance import name_errata, resembled
+from pmuvet.judge.resemblance import name_errata, name_unchecked, resembled
 from pmuvet.judge.skips import left_to_other_runner
 from pmuvet.judge.statistics import STRAY_RATE, STRAY_RATE_WITH_SMIS, mark_recurrence
 from pmuvet.judge.survey import KINDS, judge_scans
@@ -86,6 +86,7 @@ def _with_look_alikes(finding: Finding, core: Core, cleared: set[str]) -> Findin
     errata = [check for check in resembled(trials, core) if check.id not in cleared]
     causes = interference(trials, core)
     text = finding.text + blames_declaration(trials) + name_errata(errata, trials) + name_interference(causes)
+    text += name_unchecked(trials, core)
     return replace(finding, text=text, resembles=[check.id for check in errata], interference=causes)
 
 

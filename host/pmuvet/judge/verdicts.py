@@ -29,6 +29,9 @@ def decide(
         return Decision(Verdict.NOT_APPLICABLE, reason)
     if check.method and check.method not in METHODS:
         return Decision(Verdict.INCONCLUSIVE, f"This version lacks the method {check.method}.")
+    for trial in trials:
+        for mistake in filter(None, (trial.measure.mistake(trial.group, each) for each in trial.tries)):
+            return Decision(Verdict.INCONCLUSIVE, f"The script of '{trial.group.name}' is at fault: {mistake}.")
     if check.kind == "erratum":
         return decide_erratum(check, trials, faults, seen, errata)
     if check.kind == "rule":

@@ -40,6 +40,10 @@ class Measure(ABC):
         """What went wrong in a try, where a number would not say it."""
         return None
 
+    def mistake(self, group: Group, attempt: Try) -> str | None:
+        """Why a try says nothing about the processor, where the group itself is at fault."""
+        return None
+
     def needs_quantity(self, role: str) -> str | None:
         """What cannot be judged, if anything, unless it is known what the event counts in the kernel."""
         return None

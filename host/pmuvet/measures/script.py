@@ -27,10 +27,13 @@ class Script(Measure):
         """What a try observes is whether its script held."""
         return [
             Try(times, numbers, 1, 0, -1, frozenset({Effect.WRONG}))
-            if numbers[0]
+            if numbers[0] and not _is_broken(numbers)
             else Try(times, numbers, 1, 1, 0, frozenset())
             for (numbers, _, _), times in trial.outcomes.items()
         ]
+
+    def mistake(self, group: Group, attempt: Try) -> str | None:
+        return self.describe(group, attempt) if _is_broken(attempt.numbers) else None
 
     def describe(self, group: Group, attempt: Try) -> str | None:
         if not attempt.numbers[0]:
@@ -42,6 +45,11 @@ class Script(Measure):
         if "refuses " in text:
             return f"`{text}` did not raise #GP"
         return f"`{text}` compared {_show(observed)} with {_show(expected)}"
+
+
+def _is_broken(numbers: tuple[int, ...]) -> bool:
+    """A register can only raise #GP. Any other exception is a bad address, or a step that is not there."""
+    return numbers[0] < 0 and numbers[1] != _GENERAL_PROTECTION
 
 
 def _show(number: int) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pmuvet.fields import parse_tally
 from pmuvet.judge.model import JudgedCheck, JudgedTrial, Run, Verdict
 from pmuvet.judge.skips import why_skipped
+from pmuvet.log.model import Group
 from pmuvet.report import machine
 from pmuvet.report.disturbances import add_up, describe_causes, late, late_events, storms
 from pmuvet.report.faults import describe_fault
@@ -103,12 +104,18 @@ def _skipped(run: Run) -> Iterator[RunWarning]:
     by_reason: dict[str, list[JudgedCheck]] = defaultdict(list)
     nothing_ran = not any(each.trials for each in run.checks)
     for each in run.checks:
-        if _is_skipped(each) and (nothing_ran or not each.check.is_foreign):
+        is_foreign = each.check.is_foreign or not _for_this_processor(each)
+        if _is_skipped(each) and (nothing_ran or not is_foreign):
             by_reason[each.decision.reason].append(each)
     for reason, checks in by_reason.items():
         ids = list(dict.fromkeys(each.check.id for each in checks))
         names = ", ".join(name_check(run, each) for each in checks)
         yield RunWarning(Kind.SKIPPED, len(ids), ids, f"Skipped: {names}. {reason}")
+
+
+def _for_this_processor(judged: JudgedCheck) -> bool:
+    """A check's groups may be for features that exclude each other, such as the three kinds of LBR."""
+    return {group.skip for group in judged.check.own_groups} != {"feature"}
 
 
 def _is_skipped(judged: JudgedCheck) -> bool:
@@ -173,7 +180,7 @@ def _invalid(judged: JudgedCheck) -> _Said:
 
 def _partial(judged: JudgedCheck) -> _Said:
     groups = judged.check.own_groups
-    skipped = [group for group in groups if group.skip]
+    skipped = [group for group in groups if group.skip and group.skip != "feature"]
     left_out = sum(_left_out(group.fields.get("left_out", "")) for group in groups)
     if _is_skipped(judged) or not (skipped or left_out):
         return None
@@ -193,6 +200,11 @@ def _left_out(field: str) -> int:
         return 0
 
 
+def _counts_its_edges(group: Group) -> bool:
+    """A window in ring 3 opens and closes in ring 0, and a band leaves room for a few events."""
+    return group.fields.get("ring") == "3" or "band" in group.fields
+
+
 def _readings(judged: JudgedCheck) -> _Said:
     """Only the difference of two windows is judged, so a rule that expects 0 can hold though both count."""
     struck = [
@@ -200,6 +212,7 @@ def _readings(judged: JudgedCheck) -> _Said:
         for trial in judged.trials
         if trial.is_plain
         and trial.measure.counts_events
+        and not _counts_its_edges(trial.group)
         and any(each.expected == each.observed == 0 and each.numbers[0] for each in trial.tries)
     ]
     if not struck:
