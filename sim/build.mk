@@ -1,7 +1,7 @@
-SIM_MODEL   := $(wildcard sim/model/*.c)
+SIM_MODEL   := $(wildcard sim/model/*/*.c)
 SIM_QEMU    := $(wildcard sim/qemu/*.c)
-SIM_HEADERS := $(wildcard sim/*/*.h)
-SIM_CFLAGS  := -std=gnu11 $(WARNINGS)
+SIM_HEADERS := $(wildcard sim/*/*.h sim/model/*/*.h)
+SIM_CFLAGS  := -std=gnu11 -Isim $(WARNINGS)
 
 PRODUCTS      += $(BUILT)/pmusim.so $(BUILT)/pmusim.json
 TEST_PROGRAMS += $(BUILD)/sim/drive
@@ -22,7 +22,7 @@ $(BUILD)/sim/describe: sim/describe.c $(SIM_MODEL) $(SIM_HEADERS) | $(PACKAGES)
 
 $(BUILD)/sim/drive: tests/sim/drive.c $(SIM_MODEL) $(SIM_HEADERS) | $(PACKAGES)
 	@mkdir -p $(@D)
-	$(CC) $(SIM_CFLAGS) $(SANITIZE) -Isim -o $@ $(filter %.c,$^) -lm
+	$(CC) $(SIM_CFLAGS) $(SANITIZE) -o $@ $(filter %.c,$^) -lm
 
 .PHONY: tidy-sim
 tidy-sim: | $(DEV_PACKAGES)

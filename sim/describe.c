@@ -1,7 +1,7 @@
 /* Prints pmusim.json, the catalogue of processors and faults, from the simulator's own tables. */
-#include "model/errata.h"
-#include "model/faults.h"
-#include "model/profile.h"
+#include "model/chip/profile.h"
+#include "model/flaws/errata.h"
+#include "model/flaws/faults.h"
 #include <stdio.h>
 
 static void print_erratum(const struct erratum *erratum)

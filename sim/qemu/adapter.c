@@ -1,8 +1,8 @@
 #define _GNU_SOURCE
 #include "adapter.h"
 
-#include "../model/apic.h"
-#include "../model/config.h"
+#include "model/chip/apic.h"
+#include "model/chip/config.h"
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "../model/cpuid.h"
-#include "../model/decode.h"
+#include "model/chip/cpuid.h"
+#include "model/code/decode.h"
 #include "plugin_api.h"
 
 /* As gdb numbers them. */

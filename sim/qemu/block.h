@@ -1,7 +1,7 @@
 /* A translated block, decoded once. Only its last instruction can branch. */
 #pragma once
 
-#include "../model/decode.h"
+#include "model/code/decode.h"
 #include "plugin_api.h"
 
 struct block {

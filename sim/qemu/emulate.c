@@ -1,7 +1,7 @@
 #include "emulate.h"
 
-#include "../model/msr.h"
 #include "adapter.h"
+#include "model/chip/msr.h"
 #include "tracker.h"
 #include "tsc.h"
 

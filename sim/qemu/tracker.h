@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "../model/machine.h"
 #include "block.h"
+#include "model/chip/machine.h"
 
 void tracker_init(const struct config *config, unsigned cpus);
 /* Puts the model back to its state at power-on, and stops counting. */

@@ -5,23 +5,40 @@ import pytest
 from pmuvet.plan.checks import shipped_checks
 from pmuvet.targets.simulator import load_catalogue
 
-ERRATA = [check.id for check in shipped_checks() if check.kind == "erratum"]
+CHECKS = {check.id: check for check in shipped_checks() if check.kind == "erratum"}
+UNSIMULATED = [name for name, check in CHECKS.items() if "simulator" in check.on_request]
+ERRATA = [name for name in CHECKS if name not in UNSIMULATED]
+NEED_NO_SMT = {name for name, check in CHECKS.items() if "no-smt" in check.needs}
 CPUS = {cpu.name: [erratum.id for erratum in cpu.errata] for cpu in load_catalogue().cpus if cpu.errata}
 del CPUS["broadwell-server"]  # It differs from broadwell in its signature alone.
 
 
 def only(boot, cpu, *kept):
     mended = [word for erratum in CPUS[cpu] if erratum not in kept for word in ("--without", erratum)]
-    return boot(cpu, "--only", ",".join(ERRATA), *mended)
+    return boot(cpu, "--only", ",".join(ERRATA), *mended, *["--smt=off"] * bool(NEED_NO_SMT & {*kept}))
 
 
 @pytest.mark.parametrize(("cpu", "erratum"), [(cpu, erratum) for cpu in CPUS for erratum in CPUS[cpu]])
 def test_an_erratum_alone(boot, cpu, erratum):
     result = only(boot, cpu, erratum)
     assert (result.status, result.findings) == (0, [])
-    assert result.decided == dict.fromkeys({*result.decided, *CPUS[cpu]}, "not_reproduced") | {
-        erratum: "reproduced"
-    }
+    others = () if erratum in NEED_NO_SMT else set(CPUS[cpu]) - NEED_NO_SMT
+    expected = dict.fromkeys({*result.decided, *others}, "not_reproduced")
+    assert result.decided == expected | {erratum: "reproduced"}
+
+
+@pytest.mark.parametrize("cpu", [cpu for cpu in CPUS if NEED_NO_SMT & {*CPUS[cpu]}])
+def test_what_needs_no_smt_can_be_mended(boot, cpu):
+    errata = sorted(NEED_NO_SMT & {*CPUS[cpu]})
+    result = boot(cpu, "--smt=off", "--without=all", "--only", ",".join(errata))
+    assert result.verdicts == dict.fromkeys(errata, "not_reproduced")
+
+
+def test_what_the_simulator_cannot_show_runs_clean_on_a_mended_processor(boot):
+    cpus = "core2", "nehalem", "sandybridge", "ivybridge", "haswell", "broadwell", "skylake", "zen4"
+    results = [boot(cpu, "--without=all", "--only", ",".join(UNSIMULATED)) for cpu in cpus]
+    decided = {each for result in results for each in result.decided.items()}
+    assert decided == {(name, "not_reproduced") for name in UNSIMULATED}
 
 
 @pytest.mark.parametrize("cpu", [cpu for cpu in CPUS if len(CPUS[cpu]) == 1])

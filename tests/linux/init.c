@@ -17,7 +17,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, DATA_PAGES = 16, PREC_DIST = 0x1c0, UOPS_ISSUED = 0x10e, MOST_SHOWN = 16 };
+enum { PAGE = 4096, RING_SIZE = 17 * PAGE, PREC_DIST = 0x1c0, UOPS_ISSUED = 0x10e, MOST_SHOWN = 16 };
 
 /* Each has two instructions a turn. Only those of the second can fuse. */
 void spin(uint64_t turns);
@@ -107,15 +107,14 @@ static void print_samples(const char *name, const struct perf_event_mmap_page *r
 
 static void sample(const char *name, struct perf_event_attr attr, uint64_t turns)
 {
-    const size_t size = (size_t)(1 + DATA_PAGES) * PAGE;
     attr.sample_type = PERF_SAMPLE_IP | (attr.precise_ip ? 0 : PERF_SAMPLE_READ);
     int fd = open_event(name, attr);
     if (fd < 0)
         return;
-    struct perf_event_mmap_page *ring = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    struct perf_event_mmap_page *ring = mmap(NULL, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (ring != MAP_FAILED) {
         print_samples(name, ring, measure(fd, turns));
-        munmap(ring, size);
+        munmap(ring, RING_SIZE);
     }
     close(fd);
 }
@@ -126,6 +125,45 @@ static struct perf_event_attr raw(uint64_t config, uint64_t period)
     attr.type = PERF_TYPE_RAW;
     attr.config = config;
     return attr;
+}
+
+/* The loop has one taken branch, so each entry of a sample's branch stack should be that one. */
+static void print_branches(const struct perf_event_mmap_page *ring)
+{
+    unsigned samples = 0, entries = 0, right = 0;
+    for (uint64_t at = 0; at < ring->data_head;) {
+        const struct {
+            struct perf_event_header header;
+            uint64_t count;
+            struct perf_branch_entry entries[];
+        } *record = (const void *)((const char *)ring + PAGE + at);
+        at += record->header.size;
+        if (record->header.type != PERF_RECORD_SAMPLE)
+            continue;
+        samples++;
+        entries += record->count;
+        for (uint64_t i = 0; i < record->count; i++)
+            right += record->entries[i].from == (uintptr_t)spin_branch &&
+                     record->entries[i].to == (uintptr_t)spin_branch - 1;
+    }
+    printf("@branches samples=%u entries=%u right=%u\n", samples, entries, right);
+}
+
+static void sample_branches(void)
+{
+    struct perf_event_attr attr = instructions(10000);
+    attr.sample_type = PERF_SAMPLE_BRANCH_STACK;
+    attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
+    int fd = open_event("branches", attr);
+    if (fd < 0)
+        return;
+    struct perf_event_mmap_page *ring = mmap(NULL, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (ring != MAP_FAILED) {
+        measure(fd, 52500);
+        print_branches(ring);
+        munmap(ring, RING_SIZE);
+    }
+    close(fd);
 }
 
 static bool move_to(int cpu)
@@ -187,6 +225,8 @@ int main(int argc, char **argv)
         sample("200", raw(PREC_DIST, 200), 1000);
         count("unmodelled", raw(UOPS_ISSUED, 0), 1);
     }
+    sample_branches();
+    printf("@ibs type=%ld\n", number_in("/sys/devices/ibs_op/type"));
     sample("apart", instructions(10001), 100000);
     workload = spin_fusible;
     sample("fusible", instructions(10001), 100000);

@@ -20,6 +20,7 @@ DRIVERS = {
     "zen4": "Fam17h+ core perfctr, AMD PMU driver",
     **RECENT_DRIVERS,
 }
+BRANCH_STACKS = {"icelake": 32, "graniterapids": 32, "zen5": 16}
 POSITIONS = {
     192: [192, 384, 576, 768, 960, 1152, 1344, 1536, 1728, 1920],
     160: [256, 384, 512, 640, 896, 1024, 1152, 1280, 1536, 1664, 1792, 1920],
@@ -57,6 +58,23 @@ def test_perf_loads_counts_and_samples(cpu):
     fusible = guest.answer("fusible")
     assert fusible["inside"] >= 19 and guest.answer("apart")["at_branch"] > 0
     assert (fusible["at_branch"] == 0) == (cpu not in ("prescott", "zen2"))
+
+
+@pytest.mark.parametrize(
+    ("cpu", "depth"),
+    [("broadwell", 16), *(pytest.param(*each, marks=pytest.mark.slow) for each in BRANCH_STACKS.items())],
+)
+def test_perf_records_branch_stacks(cpu, depth):
+    stacks = linux(cpu).answer("branches")
+    assert stacks["samples"] == 10 and stacks["right"] == stacks["entries"] >= 10 * (depth - 1)
+
+
+@pytest.mark.slow
+def test_perf_loads_ibs():
+    """The simulator has AMD's extended APIC registers, which IBS needs, in x2APIC mode only."""
+    guest = boot_linux("zen4", "--inject", "x2apic=1")
+    assert "AMD IBS detected" in guest.console and guest.answer("ibs")["type"] > 0
+    assert linux("broadwell").answer("ibs")["type"] == 0
 
 
 def test_linux_and_the_firmware_sample_at_the_same_places(boot):

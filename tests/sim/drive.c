@@ -2,11 +2,11 @@
  * Runs the simulator's model without QEMU. It takes the plugin's arguments, then answers each line of
  * standard input with a line of numbers. All numbers are hexadecimal.
  */
-#include "model/apic.h"
-#include "model/cpuid.h"
-#include "model/decode.h"
-#include "model/machine.h"
-#include "model/msr.h"
+#include "model/chip/apic.h"
+#include "model/chip/cpuid.h"
+#include "model/chip/machine.h"
+#include "model/chip/msr.h"
+#include "model/code/decode.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

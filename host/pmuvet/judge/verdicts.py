@@ -31,7 +31,9 @@ def decide(
         return Decision(Verdict.INCONCLUSIVE, f"This version lacks the method {check.method}.")
     for trial in trials:
         for mistake in filter(None, (trial.measure.mistake(trial.group, each) for each in trial.tries)):
-            return Decision(Verdict.INCONCLUSIVE, f"The script of '{trial.group.name}' is at fault: {mistake}.")
+            return Decision(
+                Verdict.INCONCLUSIVE, f"The script of '{trial.group.name}' is at fault: {mistake}."
+            )
     if check.kind == "erratum":
         return decide_erratum(check, trials, faults, seen, errata)
     if check.kind == "rule":

@@ -1,0 +1,22 @@
+/* The ways in which a sound chip is untidy, drawn from the seeds of the faults `noise` and `seed`. */
+#pragma once
+
+#include "model/bits.h"
+
+struct cpu;
+struct machine;
+
+struct noise {
+    bool on;
+    uint64_t state;
+    unsigned write_cost;     /* how many of a window's two WRMSRs count themselves */
+    uint64_t outlier_window; /* from this one on, a count is due to be 16 times too high; 0 once it was */
+};
+
+void noise_init(struct machine *machine);
+/* A number below `limit`, whether or not the noise is on. */
+uint64_t noise_draw(struct machine *machine, uint64_t limit);
+/* The same, but 0 with the noise off. */
+uint64_t noise_below(struct machine *machine, uint64_t limit);
+uint64_t noise_skid(const struct cpu *cpu);
+bool noise_takes_outlier(struct machine *machine);

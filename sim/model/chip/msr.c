@@ -1,0 +1,212 @@
+#include "model/chip/msr.h"
+
+#include "model/board/firmware.h"
+#include "model/chip/machine.h"
+#include "model/chip/microcode.h"
+#include "model/chip/window.h"
+#include "model/chip/x2apic.h"
+#include "model/flaws/quirks.h"
+#include "model/records/pebs.h"
+
+enum {
+    PLATFORM_ID = 0x17,
+    SMI_COUNT = 0x34,
+    BIOS_UPDT_TRIG = 0x79,
+    BIOS_SIGN_ID = 0x8b,
+    MISC_ENABLE = 0x1a0,
+    DEBUGCTL = 0x1d9,
+    PEBS_ENABLE = 0x3f1,
+    PEBS_DATA_CFG = 0x3f2,
+    DS_AREA = 0x600,
+};
+
+#define LS_CFG 0xc0011020U
+
+#define MISC_PMU_AVAILABLE    BIT(7)
+#define MISC_BTS_UNAVAILABLE  BIT(11)
+#define MISC_PEBS_UNAVAILABLE BIT(12)
+#define MISC_READ_ONLY        (MISC_PMU_AVAILABLE | MISC_BTS_UNAVAILABLE | MISC_PEBS_UNAVAILABLE)
+
+#define PLATFORM_ID_SHIFT 50
+
+#define ADDRESS_SIGN BITS(63, 47)
+
+static const struct pmu_ops *const families[] = {&intel_ops, &netburst_ops, &amd_ops};
+
+enum msr_owner msr_owner(const struct cpu *cpu, uint32_t msr)
+{
+    bool intels = msr == MISC_ENABLE || msr == PLATFORM_ID || msr == BIOS_UPDT_TRIG;
+
+    if (msr == DEBUGCTL || lbr_claims(msr) || ibs_claims(msr))
+        return MSR_OF_PMU;
+    if (msr == SMI_COUNT || msr == BIOS_SIGN_ID || (machine_is_amd(cpu) ? msr == LS_CFG : intels) ||
+        x2apic_claims(cpu, msr))
+        return MSR_OF_PLATFORM;
+    for (size_t i = 0; i < LENGTH(families); i++)
+        if (families[i]->claims(msr))
+            return MSR_OF_PMU;
+    return msr == PEBS_ENABLE || msr == PEBS_DATA_CFG || msr == DS_AREA ? MSR_OF_PMU : MSR_OF_QEMU;
+}
+
+void msr_reset(struct cpu *cpu)
+{
+    cpu->misc_enable = MISC_FAST_STRINGS | MISC_PMU_AVAILABLE | MISC_BTS_UNAVAILABLE;
+    if (!cpu->type->pebs_counters)
+        cpu->misc_enable |= MISC_PEBS_UNAVAILABLE;
+    cpu->revision = cpu->machine->config.profile->microcode;
+    microcode_show_revision(cpu);
+    lbr_reset(cpu);
+    cpu->type->pmu->reset(cpu);
+}
+
+static bool read_soundly(const struct cpu *cpu, uint32_t msr, uint64_t *value)
+{
+    if (lbr_claims(msr))
+        return lbr_read(cpu, msr, value);
+    if (ibs_claims(msr))
+        return ibs_read(cpu, msr, value);
+    if (x2apic_claims(cpu, msr))
+        return x2apic_read(cpu, msr, value);
+    switch (msr) {
+    case PLATFORM_ID:
+        *value = (uint64_t)MICROCODE_PLATFORM_ID << PLATFORM_ID_SHIFT;
+        return true;
+    case BIOS_UPDT_TRIG:
+        return false;
+    case SMI_COUNT:
+        *value = cpu->machine->smi_count;
+        return cpu->type->has_smi_count;
+    case BIOS_SIGN_ID:
+        *value = cpu->sign_id;
+        return true;
+    case MISC_ENABLE:
+        *value = cpu->misc_enable;
+        return true;
+    case DEBUGCTL:
+        *value = cpu->debugctl;
+        return true;
+    case PEBS_ENABLE:
+        *value = cpu->pebs_enable;
+        return !machine_is_amd(cpu);
+    case PEBS_DATA_CFG:
+        *value = cpu->pebs_data_cfg;
+        return pebs_is_adaptive(cpu->type);
+    case DS_AREA:
+        *value = cpu->ds_area;
+        return !machine_is_amd(cpu);
+    case LS_CFG:
+        *value = cpu->ls_cfg;
+        return true;
+    default:
+        return cpu->type->pmu->read(cpu, msr, value);
+    }
+}
+
+bool msr_read(const struct cpu *cpu, uint32_t msr, uint64_t *value)
+{
+    if (!read_soundly(cpu, msr, value))
+        return false;
+    *value = quirks_read(cpu, msr, *value);
+    return true;
+}
+
+bool msr_rdpmc(const struct cpu *cpu, uint32_t index, uint64_t *value)
+{
+    *value = 0;
+    bool exists = cpu->type->pmu->rdpmc(cpu, index, value);
+    if (cpu->config->injected[FAULT_SHORT_RDPMC])
+        *value &= UINT32_MAX;
+    return exists || cpu->config->injected[FAULT_LAX_REGISTERS];
+}
+
+static uint64_t debugctl_bits(const struct core_type *type)
+{
+    return (type->version || type->lbr ? DEBUGCTL_LBR | DEBUGCTL_FREEZE_LBR | DEBUGCTL_FREEZE_ON_PMI : 0) |
+           (type->has_smm_freeze ? DEBUGCTL_FREEZE_IN_SMM : 0);
+}
+
+bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
+{
+    value &= ~quirks_tolerated(cpu, msr);
+    if (lbr_claims(msr))
+        return lbr_accepts(cpu, msr, value);
+    if (ibs_claims(msr))
+        return ibs_accepts(cpu, msr);
+    if (x2apic_claims(cpu, msr))
+        return x2apic_accepts(cpu, msr, value);
+    switch (msr) {
+    case PLATFORM_ID:
+    case SMI_COUNT:
+        return false;
+    case BIOS_UPDT_TRIG:
+        return value % MICROCODE_ALIGNMENT == 0;
+    case BIOS_SIGN_ID:
+    case MISC_ENABLE:
+    case LS_CFG:
+        return true;
+    case DEBUGCTL:
+        return !(value & ~debugctl_bits(cpu->type));
+    case PEBS_ENABLE:
+        return !machine_is_amd(cpu) && !(value & ~cpu->type->pebs_counters);
+    case PEBS_DATA_CFG:
+        return pebs_is_adaptive(cpu->type) && !(value & ~(PEBS_GROUPS | PEBS_BRANCH_COUNT));
+    case DS_AREA:
+        return !machine_is_amd(cpu) && (!(value & ADDRESS_SIGN) || (value & ADDRESS_SIGN) == ADDRESS_SIGN);
+    default:
+        return cpu->type->pmu->accepts(cpu, msr, value);
+    }
+}
+
+static void write_pmu(struct cpu *cpu, uint32_t msr, uint64_t value)
+{
+    bool was_open = window_is_open(cpu);
+
+    if (flaws_lose_write(cpu, msr, value))
+        return;
+    /* Before as well, since this write may undo a freeze that had stopped them. */
+    firmware_check_counters(cpu, msr);
+    cpu->type->pmu->write(cpu, msr, value);
+    firmware_check_counters(cpu, msr);
+    if (!was_open && window_is_open(cpu))
+        window_opened(cpu);
+}
+
+void msr_write(struct cpu *cpu, uint32_t msr, uint64_t value)
+{
+    value = quirks_written(cpu, msr, value);
+    switch (msr) {
+    case BIOS_UPDT_TRIG:
+        microcode_load(cpu, value);
+        break;
+    case BIOS_SIGN_ID:
+        cpu->sign_id = value;
+        break;
+    case MISC_ENABLE:
+        cpu->misc_enable = (value & ~MISC_READ_ONLY) | (cpu->misc_enable & MISC_READ_ONLY);
+        break;
+    case DEBUGCTL:
+        cpu->debugctl = value;
+        break;
+    case PEBS_ENABLE:
+        cpu->pebs_enable = value;
+        break;
+    case DS_AREA:
+        cpu->ds_area = value;
+        break;
+    case PEBS_DATA_CFG:
+        cpu->pebs_data_cfg = value;
+        break;
+    case LS_CFG:
+        cpu->ls_cfg = value;
+        break;
+    default:
+        if (lbr_claims(msr))
+            lbr_write(cpu, msr, value);
+        else if (ibs_claims(msr))
+            ibs_write(cpu, msr, value);
+        else if (x2apic_claims(cpu, msr))
+            x2apic_write(cpu, msr, value);
+        else
+            write_pmu(cpu, msr, value);
+    }
+}

@@ -1,0 +1,31 @@
+#include "model/chip/unmodelled.h"
+
+#include "model/chip/machine.h"
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+bool unmodelled_is_allowed(const struct cpu *cpu, unsigned counter, uint64_t event)
+{
+    static uint64_t named[64];
+    static size_t count;
+
+    if (cpu->machine->config.unmodelled == UNMODELLED_FAULTS)
+        return false;
+    if (cpu->machine->config.unmodelled == UNMODELLED_STOPS) {
+        (void)fprintf(stderr,
+                      "pmusim: event %#" PRIx64 " on counter %u is not modelled, so the simulator stops; "
+                      "docs/simulator.md lists its events\n",
+                      event, counter);
+        _Exit(EXIT_FAILURE);
+    }
+    for (size_t i = 0; i < smaller(count, LENGTH(named)); i++)
+        if (named[i] == event)
+            return true;
+    named[count++ % LENGTH(named)] = event;
+    (void)fprintf(stderr,
+                  "pmusim: warning: event %#" PRIx64
+                  " on counter %u is not modelled; its count of 0 means nothing\n",
+                  event, counter);
+    return true;
+}

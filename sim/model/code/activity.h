@@ -1,0 +1,76 @@
+/* What a stretch of code does, as far as a counter can tell. Every event is a sum of these signals. */
+#pragma once
+
+#include "model/bits.h"
+
+enum signal {
+    SIGNAL_TICKS, /* of the core clock */
+    SIGNAL_INSTRUCTIONS,
+    SIGNAL_LOADS,
+    SIGNAL_STORES,
+    SIGNAL_PAUSES,
+    SIGNAL_TAKEN_BACKWARD, /* conditional branches, like the next two */
+    SIGNAL_TAKEN_FORWARD,
+    SIGNAL_NOT_TAKEN,
+    SIGNAL_JUMPS, /* near and unconditional, like the next four; these two are direct */
+    SIGNAL_CALLS,
+    SIGNAL_INDIRECT_JUMPS,
+    SIGNAL_INDIRECT_CALLS,
+    SIGNAL_RETURNS,
+    SIGNAL_FAR,
+    SIGNAL_SMIS,
+    SIGNAL_FP_SCALAR_DOUBLE, /* in the order of the bits of Intel's unit mask */
+    SIGNAL_FP_SCALAR_SINGLE,
+    SIGNAL_FP_128_DOUBLE,
+    SIGNAL_FP_128_SINGLE,
+    SIGNAL_FP_256_DOUBLE,
+    SIGNAL_FP_256_SINGLE,
+    /* No event has these on a sound chip: they are what errata miscount. */
+    SIGNAL_MSR_WRITES,
+    SIGNAL_STRINGS, /* REP MOVS and STOS */
+    SIGNAL_LOCKED,
+    SIGNAL_COMPARES,
+    SIGNAL_IRETS,
+    SIGNAL_RECOUNTED,  /* the opcodes that NetBurst counts twice */
+    SIGNAL_X87_CLEARS, /* FNCLEX and FNINIT with an exception flag set */
+    SIGNAL_FAULTS,
+    SIGNAL_FENCES, /* MFENCE */
+    SIGNAL_CPUIDS,
+    SIGNAL_DOUBLED, /* the opcode of the fault double-opcode */
+    SIGNALS,
+};
+
+#define TAKEN_CONDITIONALS   (BIT(SIGNAL_TAKEN_BACKWARD) | BIT(SIGNAL_TAKEN_FORWARD))
+#define CONDITIONAL_BRANCHES (TAKEN_CONDITIONALS | BIT(SIGNAL_NOT_TAKEN))
+#define ALL_JUMPS            (BIT(SIGNAL_JUMPS) | BIT(SIGNAL_INDIRECT_JUMPS))
+#define ALL_CALLS            (BIT(SIGNAL_CALLS) | BIT(SIGNAL_INDIRECT_CALLS))
+#define INDIRECT_BRANCHES    (BIT(SIGNAL_INDIRECT_JUMPS) | BIT(SIGNAL_INDIRECT_CALLS))
+#define FLOATING_POINT       (LOW_BITS(6) << SIGNAL_FP_SCALAR_DOUBLE)
+#define NEAR_TAKEN_BRANCHES  (TAKEN_CONDITIONALS | ALL_JUMPS | ALL_CALLS | BIT(SIGNAL_RETURNS))
+#define TAKEN_BRANCHES       (NEAR_TAKEN_BRANCHES | BIT(SIGNAL_FAR))
+#define ALL_BRANCHES         (TAKEN_BRANCHES | BIT(SIGNAL_NOT_TAKEN))
+
+enum { DIVIDE_TICKS = 30, PAUSE_TICKS = 5000 };
+/* No instruction has more loads, or more stores, than an interrupt frame has words. */
+enum { MAX_ACCESSES = 5 };
+
+struct activity {
+    uint64_t of[SIGNALS];
+};
+
+static inline void activity_add(struct activity *sum, const struct activity *part, uint64_t times)
+{
+    for (unsigned s = 0; s < SIGNALS; s++)
+        sum->of[s] += part->of[s] * times;
+}
+
+static inline void activity_remove(struct activity *sum, const struct activity *part)
+{
+    for (unsigned s = 0; s < SIGNALS; s++)
+        sum->of[s] -= part->of[s];
+}
+
+static inline void activity_limit(struct activity *room, enum signal signal, uint64_t limit)
+{
+    room->of[signal] = smaller(room->of[signal], limit);
+}

@@ -1,0 +1,14 @@
+/* Which ESCR feeds which NetBurst counter, and the events that the ESCRs can select. */
+#pragma once
+
+#include "model/counters/tap.h"
+
+enum { NETBURST_COUNTERS = 18, NETBURST_FIRST_ESCR = 0x3a0, NETBURST_ESCR_ADDRESSES = 0x42 };
+
+bool netburst_escr_exists(uint32_t msr);
+
+/* The MSR of the ESCR that a counter's CCCR selects, or 0 if there is none. */
+uint32_t netburst_escr_of(unsigned counter, unsigned escr_select);
+
+/* False if the event is not modelled. */
+bool netburst_event(uint32_t escr_msr, unsigned event_select, unsigned event_mask, struct source *source);

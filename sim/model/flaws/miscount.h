@@ -1,0 +1,7 @@
+/* Errata and noise that are in retirement itself, so that every counter of the core sees them. */
+#pragma once
+
+#include "model/counters/tap.h"
+
+/* Turns what `cpu` did into what its counters are told. */
+void miscount(struct cpu *cpu, struct activity *done);

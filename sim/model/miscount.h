@@ -1,7 +1,0 @@
-/* Errata and noise that are in retirement itself, so that every counter of the core sees them. */
-#pragma once
-
-#include "tap.h"
-
-/* Turns what `cpu` did into what its counters are told. */
-void miscount(struct cpu *cpu, struct activity *done);

@@ -1,0 +1,23 @@
+/* The layouts of PEBS records. */
+#pragma once
+
+#include "model/chip/profile.h"
+#include "model/counters/intel.h"
+
+#define PEBS_GROUP_MEMORY    BIT(0)
+#define PEBS_GROUP_REGISTERS BIT(1)
+#define PEBS_GROUP_VECTORS   BIT(2)
+#define PEBS_GROUP_BRANCHES  BIT(3)
+#define PEBS_GROUPS          BITS(3, 0)
+#define PEBS_BRANCH_COUNT    BITS(28, 24) /* less one */
+
+struct pebs_record {
+    size_t size; /* in bytes */
+    uint64_t words[154];
+};
+
+/* Formats 4 and 5: records have groups, and fixed counters can write them. */
+bool pebs_is_adaptive(const struct core_type *type);
+
+struct pebs_record pebs_capture(const struct cpu *cpu, const struct intel_counter *counter,
+                                uint64_t eventing_ip);
