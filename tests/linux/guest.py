@@ -30,12 +30,12 @@ class Guest:
         }
 
 
-def boot_linux(cpu, *options, kernel="vmlinuz"):
+def boot_linux(cpu, *options, kernel="vmlinuz", parameters=""):
     command = [sys.executable, "-m", "pmuvet", "sim", cpu, *options, "--"]
     command += ["-m", "256", "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot"]
     command += ["-kernel", FILES / kernel, "-initrd", FILES / "initramfs"]
     # If Linux finds the TSC unstable while it starts a processor, that one waits for ever.
-    command += ["-append", f"console=ttyS0 tsc=unstable panic=-1 -- {cpu}"]
+    command += ["-append", f"console=ttyS0 tsc=unstable panic=-1 {parameters} -- {cpu}"]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", input="", timeout=180)
     assert done.returncode == 0, done.stderr
     return Guest(done.stdout, done.stderr)

@@ -71,8 +71,11 @@ def test_perf_records_branch_stacks(cpu, depth):
 
 @pytest.mark.slow
 def test_perf_loads_ibs():
-    """The simulator has AMD's extended APIC registers, which IBS needs, in x2APIC mode only."""
-    guest = boot_linux("zen4", "--inject", "x2apic=1")
+    """The simulator has AMD's extended APIC registers, which IBS needs, in x2APIC mode only.
+
+    With no IOMMU, Linux stays in that mode only if it leaves the I/O APIC alone.
+    """
+    guest = boot_linux("zen4", "--inject", "x2apic=1", parameters="noapic")
     assert "AMD IBS detected" in guest.console and guest.answer("ibs")["type"] > 0
     assert linux("broadwell").answer("ibs")["type"] == 0
 

@@ -8,9 +8,9 @@ struct intel_counter;
 
 /* What a write that is accepted really stores, and what a read really gives. */
 uint64_t quirks_written(const struct cpu *cpu, uint32_t msr, uint64_t value);
+uint64_t quirks_read(const struct cpu *cpu, uint32_t msr, uint64_t value);
 /* The event select that a counter acts on. */
 uint64_t quirks_obeyed(const struct cpu *cpu, uint64_t select);
-uint64_t quirks_read(const struct cpu *cpu, uint32_t msr, uint64_t value);
 /* The bits that a write may have, though a sound chip would refuse them. */
 uint64_t quirks_tolerated(const struct cpu *cpu, uint32_t msr);
 
