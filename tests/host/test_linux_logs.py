@@ -67,7 +67,7 @@ def drifting(counter, fields=MOVED, check="r"):
 
 
 @pytest.mark.parametrize(
-    ("counter", "words"), [(0, "on counters 0."), ("any", "on counters that Linux chose.")]
+    ("counter", "words"), [(0, "on counter 0."), ("any", "on counters that Linux chose.")]
 )
 def test_a_drift_is_inferred_from_moved_groups(counter, words):
     (finding,) = drifting(counter).judged()["findings"]

@@ -15,6 +15,9 @@ Require = Annotated[
     list[str] | None,
     typer.Option(metavar="ID,...", help="Exit with 3 unless each of these checks reached a verdict."),
 ]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", envvar="PMUVET_VERBOSE", help="Print every check's tables too.")
+]
 Experiments = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="Run your own TOML file instead. May repeat.")
 ]

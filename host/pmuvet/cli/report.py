@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 from rich.console import Console
 
-from pmuvet.cli.options import Folder, Require, required_ids
+from pmuvet.cli.options import Folder, Require, Verbose, required_ids
 from pmuvet.image.logs import LogStream, find_streams, stream_capture
 from pmuvet.judge.model import Run
 from pmuvet.judge.run import judge
@@ -25,13 +25,17 @@ from pmuvet.report.files import (
 )
 from pmuvet.report.fleet import print_fleet
 from pmuvet.report.folder import locked_folder
+from pmuvet.report.glance import print_glance
 from pmuvet.report.reproducer import experiment_files
 from pmuvet.report.terminal import print_run
 from pmuvet.report.widgets import plain
 
 
 def report(
-    logs: Annotated[list[Path], typer.Argument(metavar="LOG...")], output: Folder, require: Require = None
+    logs: Annotated[list[Path], typer.Argument(metavar="LOG...")],
+    output: Folder,
+    require: Require = None,
+    verbose: Verbose = False,
 ) -> None:
     """Judge captured logs, or those on a stick: its image, device or mounted folder."""
     found = [log for path in logs for log in find_streams(path)]
@@ -45,7 +49,7 @@ def report(
     # The capture of a run that is still going may be judged in place.
     in_place = (output / CAPTURE).resolve() in map(Path.resolve, inputs)
     with nullcontext() if in_place else locked_folder(output):
-        finish(runs, output, inputs)
+        finish(runs, output, inputs, verbose)
 
 
 def _known_checks(runs: Sequence[Run]) -> dict[str, list[str]]:
@@ -66,14 +70,14 @@ def _judge(logs: Sequence[LogStream]) -> list[Run]:
     return [judge(boot, names[boot]) for boot in drop_superseded(list(names))]
 
 
-def finish(runs: Sequence[Run], folder: Path, inputs: Sequence[Path] = ()) -> NoReturn:
+def finish(runs: Sequence[Run], folder: Path, inputs: Sequence[Path] = (), verbose: bool = True) -> NoReturn:
     console = Console()
     try:
         write_reports(runs, folder, inputs)
     except OSError:
-        _print_runs(console, runs)  # The terminal is then the only place for the verdicts.
+        _print_runs(console, runs, True)  # The terminal is then the only place for the verdicts.
         raise
-    _print_runs(console, runs)
+    _print_runs(console, runs, verbose)
     console.print(plain(describe_files(folder)), soft_wrap=True)
     if experiments := experiment_files(runs).values():
         paths = ", ".join(str(folder / name) for name in experiments)
@@ -81,11 +85,11 @@ def finish(runs: Sequence[Run], folder: Path, inputs: Sequence[Path] = ()) -> No
     raise typer.Exit(max(judged.status for judged in runs))
 
 
-def _print_runs(console: Console, runs: Sequence[Run]) -> None:
+def _print_runs(console: Console, runs: Sequence[Run], verbose: bool) -> None:
     for number, judged in enumerate(runs, 1):
         if len(runs) > 1:
             console.rule(plain(f"Run {number} of {len(runs)}: {judged.log}"))
-        print_run(console, judged)
+        (print_run if verbose or judged.surveys else print_glance)(console, judged)
     if len(runs) > 1:
         console.rule(plain("Machines by checks"))
         print_fleet(console, runs)

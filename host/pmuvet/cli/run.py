@@ -3,7 +3,17 @@
 from typing import Any
 
 from pmuvet.cli.collecting import collected, set_up, takes_target
-from pmuvet.cli.options import EventTables, Experiments, Folder, Only, Require, Soak, items, required_ids
+from pmuvet.cli.options import (
+    EventTables,
+    Experiments,
+    Folder,
+    Only,
+    Require,
+    Soak,
+    Verbose,
+    items,
+    required_ids,
+)
 from pmuvet.cli.report import finish
 from pmuvet.plan.checks import choose_checks, load_experiments, shipped_checks, soaked
 from pmuvet.plan.compiler import compile_plan
@@ -21,6 +31,7 @@ def run(
     soak: Soak = None,
     require: Require = None,
     event_table: EventTables = None,
+    verbose: Verbose = False,
     **target: Any,
 ) -> None:
     """Run the checks on a target, collect its log, and judge it."""
@@ -41,7 +52,16 @@ def run(
     checks = soaked(checks, soak)
     plan = compile_plan(checks, processors, setup.end, setup.settings)
     inputs = [*(experiment or []), *setup.microcode, *(event_table or [])]
+    given = {
+        "--only": only,
+        "--experiment": experiment,
+        "--event-table": event_table,
+        "--soak": soak and [soak],
+    }
+    choice = [
+        word for option, values in given.items() for each in values or () for word in (option, str(each))
+    ]
     with collected(setup, plan, output, inputs, max(check.soak for check in checks)) as (runs, folder):
         for each in runs:
-            each.required = required
-        finish(runs, folder, inputs)
+            each.required, each.choice = required, choice
+        finish(runs, folder, inputs, verbose)

@@ -230,6 +230,8 @@ class Run:
     """The options that chose the simulated processor, if this process booted it. Never for the judge."""
     required: list[str] = field(default_factory=list)
     """The IDs of the checks that must reach a verdict."""
+    choice: list[str] = field(default_factory=list)
+    """The options that chose the checks, if this process was given them."""
 
     @property
     def unmet(self) -> list[str]:

@@ -52,12 +52,12 @@ def name_errata(errata: Sequence[Check], trials: Sequence[JudgedTrial]) -> str:
 
 
 def name_unchecked(trials: Sequence[JudgedTrial], core: Core) -> str:
-    """Names the published errata, on the trials' events or rules, that no check can confirm."""
+    """Names the published errata, that concern all the trials' events or their one rule, and that no check can confirm."""
     codes = (parse_number(trial.group.fields.get("event", "0")) for trial in trials)
     selects = {code & 0xFF | code >> 24 & 0xF00 * (core.fields.get("driver") == "amd") for code in codes}
     rules = {trial.check.id for trial in trials}
     errata = unchecked_errata(core.fields.get("name", ""))
-    names = [each.id for each in errata if each.events & selects or each.rule in rules]
+    names = [each.id for each in errata if selects <= each.events or rules == {each.rule}]
     return f" It may be a published erratum that has no check: {', '.join(names)}." if names else ""
 
 

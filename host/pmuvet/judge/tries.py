@@ -41,6 +41,10 @@ def untried(check: Check, trials: Sequence[JudgedTrial]) -> Decision | None:
                 causes += trial.invalid
             why = " and ".join(_REASONS.get(cause, f"its tries were invalid ({cause})") for cause in causes)
             reason = f"The group '{group.name}' has no valid try{f': {why}' if why else ''}."
+            if any((trial.fault or "").startswith("msr:") for trial in group.trials.values()):
+                reason += " An MSR raised #GP; to expect that, use `refuses` in a script."
+            elif "unlearnt" in causes:
+                reason += " To expect no PEBS record, use a script."
             return Decision(Verdict.INCONCLUSIVE, reason)
     return None
 

@@ -96,6 +96,8 @@ class Scheduler:
                 where = "NetBurst" if self._processor.driver == "netburst" else "AMD"
                 raise self._trials.table.error(key, f"pmuvet has no PEBS on {where}", Lacking)
             if slot.pebs and not slot.event.precise and not self._trials.forced:
+                if not self._processor.makers_events:
+                    raise self._refusal(key, f"no table says whether {slot.event.name} can do PEBS")
                 raise self._refusal(key, f"{slot.event.name} cannot do PEBS")
 
     def _able(self, slot: _Slot) -> list[str]:

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from pmuvet.judge.model import Run, Verdict
 from pmuvet.report import machine, wording
+from pmuvet.report.outline import gist
 from pmuvet.report.warnings import Kind, answer, warnings
 from pmuvet.report.widgets import printable
 
@@ -53,6 +54,7 @@ def _add_suite(root: Element, run: Run) -> None:
             "error" if verdict == Verdict.NOT_APPLICABLE and judged.check.id in unmet else _TAGS.get(verdict)
         )
         notes = [each.text for each in found if judged.check.id in each.checks]
+        notes += [gist(judged)] * (gist(judged) != reason)
         add_case(wording.name_check(run, judged), tag, f"{verdict} ({source}): {reason}", notes)
     problems = "; ".join([*map(str, run.boot.problems), *(w.text for w in found if w.kind == Kind.UNMET)])
     notes = [facts["conclusion"], *(each.text for each in found), *run.boot.notes]

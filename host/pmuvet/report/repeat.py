@@ -6,7 +6,7 @@ import shlex
 from pmuvet.fields import format_numbers
 from pmuvet.judge.model import Run
 from pmuvet.log.model import Boot
-from pmuvet.plan.checks import SHIPPED
+from pmuvet.plan.checks import SHIPPED, select_checks, shipped_checks
 from pmuvet.report import machine
 
 
@@ -26,14 +26,25 @@ def repeat_command(run: Run, check: str | None = None) -> str:
         kind = run.surveys[0][0].check.kind
         command = {"opcodes": ["survey", "--opcodes"], "measure": ["measure", "-e", "EVENTS", "ASSEMBLY"]}
         return shlex.join(["pmuvet", *command.get(kind, [kind]), *target, "-o", "again"])
-    choice = (
-        []
-        if check is None
-        else ["--only", check]
-        if check in _shipped()
-        else ["--experiment", f"{check}.toml"]
-    )
+    choice = _choosing([check]) if check else run.choice or _logged_choice(run)
     return shlex.join(["pmuvet", "run", *target, *choice, "-o", "again"])
+
+
+def _choosing(ids: list[str]) -> list[str]:
+    shipped = [name for name in ids if name in _shipped()]
+    own = (word for name in ids if name not in shipped for word in ("--experiment", f"{name}.toml"))
+    return [*["--only", ",".join(shipped)] * bool(shipped), *own]
+
+
+def _logged_choice(run: Run) -> list[str]:
+    """A log that was cut short does not say what else its plan had."""
+    checks = [each.check for each in run.checks]
+    standard = {check.id for check in select_checks(shipped_checks(), [])}
+    ids = {check.id for check in checks}
+    if ids == standard or (ids < standard and not run.complete):
+        return []
+    applying = [check for check in checks if not check.is_foreign] or checks
+    return _choosing(list(dict.fromkeys(check.id for check in applying)))
 
 
 def _cores(boot: Boot) -> str:

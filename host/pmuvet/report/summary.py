@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pmuvet.judge.model import Run, Verdict
 from pmuvet.report import machine, survey, wording
+from pmuvet.report.outline import gist, limit_conclusion
 from pmuvet.report.repeat import repeat_command
 from pmuvet.report.warnings import answer, warnings
 from pmuvet.report.widgets import printable
@@ -55,7 +56,9 @@ def _lines(run: Run, named: bool) -> Iterator[str]:
             yield _wrap(
                 f"{wording.name_check(run, judged)}: {judged.check.fields.get('title', '')}", verdict, 16
             )
-        if verdict not in _BRIEF or judged.survey:
+        if verdict not in _BRIEF or judged.survey or limit_conclusion(judged):
+            yield _wrap(gist(judged), "", 18)
+        if (verdict not in _BRIEF or judged.survey) and judged.decision.reason not in gist(judged):
             yield _wrap(judged.decision.reason, "", 18)
         if judged.survey and judged.survey.events:
             faulty = (event for event in judged.survey.events if event.is_faulty)

@@ -1,4 +1,4 @@
-"""The summary in the terminal."""
+"""Every check's tables in the terminal, for `--verbose` and for surveys."""
 
 from collections.abc import Callable, Sequence
 
@@ -13,12 +13,12 @@ from pmuvet.report.events import event_lines
 from pmuvet.report.faults import SIMULATED_REFUSAL, is_refused_msr
 from pmuvet.report.survey import survey_lines
 from pmuvet.report.tables import check_tables, trial_table
-from pmuvet.report.warnings import answer, warnings
+from pmuvet.report.warnings import RunWarning, answer, warnings
 from pmuvet.report.widgets import plain
 
 _MOST_PROBLEMS = 10
 _ENDINGS = {Status.EXPLAINED: "bold green", Status.UNEXPLAINED: "bold red", Status.INCOMPLETE: "bold magenta"}
-_STYLES = {
+STYLES = {
     Verdict.HOLDS: "bold green",
     Verdict.NOT_REPRODUCED: "bold green",
     Verdict.REPRODUCED: "bold yellow",
@@ -52,10 +52,15 @@ def print_run(console: Console, run: Run) -> None:
         _heading(console, "Warnings")
     for warning in found:
         _indented(console, plain(warning.text, "yellow"))
-    _print_problems(console, run)
+    print_problems(console, run)
+    print_answer(console, run, found)
+
+
+def print_answer(console: Console, run: Run, found: Sequence[RunWarning]) -> None:
     console.print()
-    is_empty = run.status == Status.EXPLAINED and not wording.is_judged(run)
-    console.print(plain(answer(run, found), "bold yellow" if is_empty else _ENDINGS[run.status]))
+    console.print(
+        plain(answer(run, found), "bold yellow" if wording.needs_care(run) else _ENDINGS[run.status])
+    )
 
 
 def _heading(console: Console, text: str) -> None:
@@ -98,7 +103,7 @@ def _print_machine(console: Console, run: Run) -> None:
 def _print_check(console: Console, judged: JudgedCheck, name: str) -> None:
     check, decision = judged.check, judged.decision
     console.print()
-    parts = [plain(name, "bold"), plain(decision.verdict, _STYLES[decision.verdict])]
+    parts = [plain(name, "bold"), plain(decision.verdict, STYLES[decision.verdict])]
     console.print(Text("  ").join([*parts, plain(check.fields.get("title", ""), "dim")]))
     _indented(console, plain(decision.reason))
     if judged.analysis.text:
@@ -126,7 +131,7 @@ def _print_trials(
         _indented(console, trial_table(trials, describe=describe))
 
 
-def _print_problems(console: Console, run: Run) -> None:
+def print_problems(console: Console, run: Run) -> None:
     problems = run.boot.problems
     if problems:
         _heading(console, f"Problems in {run.log}")

@@ -125,6 +125,12 @@ def is_judged(run: Run) -> bool:
     return any(each.decision.verdict != Verdict.NOT_APPLICABLE for each in run.checks)
 
 
+def needs_care(run: Run) -> bool:
+    """Its status is 0, yet it is no clean bill: nothing was judged, or an erratum showed."""
+    showed = any(each.decision.verdict == Verdict.REPRODUCED for each in run.checks)
+    return run.status == Status.EXPLAINED and (showed or not is_judged(run))
+
+
 def conclusion(run: Run) -> str:
     label = " (simulated)" if machine.source(run.boot) == "simulated" else ""
     if run.surveys and run.complete and run.status != Status.INCOMPLETE:

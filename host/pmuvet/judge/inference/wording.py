@@ -17,7 +17,8 @@ def on_counters(trials: Sequence[JudgedTrial]) -> str:
     known = [trial for trial in trials if trial.trial.point.counter != ANY_COUNTER]
     if not known:
         return "on counters that Linux chose"
-    return f"on counters {name_counters(known)}" + " and others that Linux chose" * (len(known) < len(trials))
+    noun = "counters" if len({trial.trial.point.counter for trial in known}) > 1 else "counter"
+    return f"on {noun} {name_counters(known)}" + " and others that Linux chose" * (len(known) < len(trials))
 
 
 def name_span(values: range) -> str:

@@ -13,6 +13,7 @@ from pmuvet.log.model import Group
 from pmuvet.report import machine, survey, wording
 from pmuvet.report.events import registers
 from pmuvet.report.fleet import matrix
+from pmuvet.report.outline import gist, next_step
 from pmuvet.report.page.heat import heat_map
 from pmuvet.report.page.plots import plots
 from pmuvet.report.page.topology import sockets
@@ -69,8 +70,9 @@ def _cards(judged: JudgedCheck, rows: int) -> list[_Card]:
 
 def _finalize(value: object) -> str:
     """Control characters are no more text in a page than in a terminal."""
-    text = "" if value is None else printable(value)
-    return Markup(text) if isinstance(value, Markup) else text
+    if isinstance(value, Markup):  # A macro's output, whose line ends are the template's.
+        return Markup("\n".join(map(printable, value.split("\n"))))
+    return "" if value is None else printable(value)
 
 
 def write_page(runs: Sequence[Run], path: Path) -> None:
@@ -89,6 +91,8 @@ def write_page(runs: Sequence[Run], path: Path) -> None:
         "wording": wording,
         "survey": survey,
         "signs": _SIGNS,
+        "gist": gist,
+        "next_step": next_step,
         "cards": lambda judged: _cards(judged, rows),
         **{
             each.__name__: each

@@ -1,0 +1,57 @@
+"""One screen in the terminal: the machine, what was covered, the verdicts, and what to do next."""
+
+import textwrap
+from collections import defaultdict
+
+from rich.console import Console
+
+from pmuvet.judge.model import Run, Verdict
+from pmuvet.report import machine, wording
+from pmuvet.report.outline import gist, limit_conclusion, next_step
+from pmuvet.report.terminal import STYLES, print_answer, print_problems
+from pmuvet.report.warnings import Kind, warnings
+from pmuvet.report.widgets import plain, printable
+
+_INDENT = 16
+_MOST_FINDINGS = 5
+_LISTED = (Verdict.HOLDS, Verdict.NOT_REPRODUCED)
+
+
+def print_glance(console: Console, run: Run) -> None:
+    def row(label: str, text: str, style: str = "") -> None:
+        width = max(console.width - _INDENT, 20)
+        for line in textwrap.wrap(printable(text), width, break_on_hyphens=False, break_long_words=False):
+            console.print(plain(label.ljust(_INDENT), style) + plain(line), soft_wrap=True)
+            label = ""
+
+    console.print(plain(wording.SOURCES[machine.source(run.boot)], "bold yellow"))
+    facts = wording.facts(run)
+    for label in filter(facts.__contains__, ("Processor", "Measured")):
+        row(label, facts[label])
+    for note in (*wording.caveats(run), *run.boot.notes):
+        row("Note", note)
+    console.print()
+    for finding in run.findings[:_MOST_FINDINGS]:
+        row("finding", f"{wording.name_finding(finding)}: {wording.describe_finding(finding)}", "bold red")
+    if more := run.findings[_MOST_FINDINGS:]:
+        row("finding", f"and {len(more)} more", "bold red")
+
+    # A clean check is named once, for all the kinds of core on which it is clean.
+    clean: dict[Verdict, dict[str, None]] = defaultdict(dict)
+    others = [each for each in run.checks if each.decision.verdict not in (*_LISTED, Verdict.NOT_APPLICABLE)]
+    mixed = {each.check.id for each in others}
+    for judged in wording.by_gravity(run):
+        verdict, name = judged.decision.verdict, wording.name_check(run, judged)
+        if verdict in _LISTED and not limit_conclusion(judged):
+            clean[verdict][name if judged.check.id in mixed else judged.check.id] = None
+        elif verdict != Verdict.NOT_APPLICABLE or judged.trials or not wording.is_judged(run):
+            row(verdict, f"{name}: {gist(judged)}", STYLES[verdict])
+    for verdict, names in clean.items():
+        row(verdict, ", ".join(names), STYLES[verdict])
+    found = warnings(run)
+    for warning in found:
+        if warning.kind in (Kind.UNMET, Kind.PROCESSOR, Kind.HANG, Kind.EXCEPTION):
+            row("Warning", warning.text, "yellow")
+    print_problems(console, run)
+    print_answer(console, run, found)
+    console.print(plain(f"Next: {next_step(run)}"))

@@ -1,0 +1,47 @@
+"""The answer at a glance. The terminal, summary.txt, JUnit and the page all take their words from here."""
+
+from pmuvet.errors import Status
+from pmuvet.judge.model import JudgedCheck, Run, Verdict
+from pmuvet.report import machine, wording
+
+_WRONG = (Verdict.VIOLATED, Verdict.CONTRADICTED, Verdict.REPRODUCED)
+_MAKERS = {"hardware": "the processor's vendor", "virtual": "the hypervisor's maintainers"}
+
+
+def gist(judged: JudgedCheck) -> str:
+    """What a verdict rests on, in a few words with their number."""
+    return " ".join(filter(None, (_evidence(judged), limit_conclusion(judged))))
+
+
+def limit_conclusion(judged: JudgedCheck) -> str:
+    """Whether a driver's limit is still needed, which its verdict does not say."""
+    return judged.analysis.text if judged.check.method == "limit" and judged.trials else ""
+
+
+def _evidence(judged: JudgedCheck) -> str:
+    verdict = judged.decision.verdict
+    deciding = [trial for trial in judged.trials if trial.valid and trial.group.role in ("rule", "trigger")]
+    deviating = [trial for trial in deciding if trial.recurs] or [each for each in deciding if each.deviating]
+    if verdict in _WRONG and deviating:
+        worst = max(deviating, key=lambda trial: trial.deviating / trial.total)
+        return f"{wording.describe_recurring(worst)} ({worst.group.name})."
+    if verdict in (Verdict.HOLDS, Verdict.NOT_REPRODUCED) and deciding and not deviating:
+        return f"No deviation in {wording.plural(sum(trial.total for trial in deciding), 'try')}."
+    return judged.decision.reason
+
+
+def next_step(run: Run) -> str:
+    verdicts = {each.decision.verdict for each in run.checks}
+    if run.status == Status.UNEXPLAINED:
+        if not (maker := _MAKERS.get(machine.source(run.boot))):
+            return "Open report.html for the trials behind each deviation."
+        return f"Repeat the run. If the deviation stays, send report.html and the log to {maker}."
+    if run.status == Status.INCOMPLETE:
+        if not run.complete:
+            return "Run it again, and keep the log of this run."
+        return "Each undecided check says why. Where tries were too few, --soak SECONDS gives more."
+    if Verdict.REPRODUCED in verdicts:
+        return "Check that your driver works round each reproduced erratum: report.html has the workarounds."
+    if wording.is_judged(run):
+        return "Nothing needs mending. To look for rarer faults, add --soak SECONDS."
+    return "See report.html for what was measured, or why nothing ran."

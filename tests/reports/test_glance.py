@@ -1,0 +1,63 @@
+"""The short answer fits a screen, and every form of report gives the same one."""
+
+import html
+import shlex
+
+import pytest
+
+BRIEF = {"PMUVET_VERBOSE": "0"}
+
+
+def flat(text):
+    return " ".join(html.unescape(text).split())
+
+
+@pytest.fixture(scope="module")
+def standard(pmuvet, tmp_path_factory):
+    return pmuvet("run", "--sim=broadwell", "--boot=bios", output=tmp_path_factory.mktemp("run"), env=BRIEF)
+
+
+def test_the_default_run_fits_a_screen_and_names_every_verdict_whole(standard):
+    lines = standard.stdout.splitlines()
+    assert len(lines) <= 40 and max(len(line) for line in lines[:-1]) <= 80
+    assert set(standard.decided) <= {word.rstrip(",:") for word in standard.stdout.split()}
+    assert "Next: Check that your driver" in standard.words
+
+
+def test_verbose_gives_the_tables(pmuvet, standard, tmp_path):
+    assert (
+        len(pmuvet("report", standard.log, "--verbose", output=tmp_path, env=BRIEF).stdout.splitlines()) > 150
+    )
+
+
+@pytest.mark.parametrize("name", ["summary.txt", "junit.xml", "report.html"])
+def test_every_form_has_the_terminals_words(standard, name):
+    top = flat((standard.folder / name).read_text().partition('<section class="check"')[0])
+    for check in "BDM55", "bdw-limit-period":
+        said = standard.words.partition(f" {check}: ")[2].partition(" reproduced ")[0].partition(" holds ")[0]
+        assert len(said) > 20 and said.partition(" not_reproduced ")[0] in top
+    assert "still needed" in top
+
+
+def test_the_headline_over_a_reproduced_erratum_is_not_green(standard, boot):
+    clean = boot("broadwell", "--only=wrap")
+    assert 'class="conclusion warned"' in (standard.folder / "report.html").read_text()
+    assert 'class="conclusion status0"' in (clean.folder / "report.html").read_text()
+
+
+def test_the_repeat_command_gives_the_same_verdicts(pmuvet, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.toml").write_text('events = "branches"\nkernels = "loop"\n')
+    options = "--sim=broadwell", "--boot=bios", "--only=BDM55,wrap", "--experiment=mine.toml"
+    first = pmuvet("run", *options, output=tmp_path / "first")
+    assert first.verdicts == {"BDM55": "reproduced", "wrap": "holds", "mine": "holds"}
+    for result in first, pmuvet("report", first.log, output=tmp_path / "later"):
+        command = (result.folder / "summary.txt").read_text().partition("To repeat it:")[2]
+        words = shlex.split(command.replace("\\\n", " "))
+        assert pmuvet(*words[1:-2], "--boot=bios", output=tmp_path / "again").verdicts == first.verdicts
+
+
+def test_a_findings_box_has_no_stray_marks(boot):
+    result = boot("icelake", "--inject=no-freeze=1", "--only=freeze-on-pmi")
+    box = (result.folder / "report.html").read_text().partition("<h2>Finding")[2].partition("</section>")[0]
+    assert "COUNT &lt; turns" in box and "?" not in box
