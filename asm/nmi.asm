@@ -1,136 +1,170 @@
-; The NMI entry. Overflow interrupts are NMIs, so that windows run with interrupts off.
-; It follows the Probe that the PMU driver filled in (efi/x86/probe.h), which lies just above its stack.
+; The NMI entries. Overflow interrupts are NMIs, so that windows run with interrupts off.
+; While the probe is armed (efi/x86/probe.c), the IDT leads to the overflow handler that does just what it asks.
 
 %include "common.inc"
 
-extern trap_other_nmi
+extern probe, probe_task, trap_other_nmi, trap_tables
 
-%define SAVED 4 * 8
-%define frame(field) [rsp + SAVED + field]
-%define probe(field) [rsp + SAVED + FRAME_SIZE + field]
-
-%macro read_into 2 ; the probe's MSR, the sample's field
-    mov ecx, probe(%1)
-    rdmsr
-    mov [rsi + %2], eax
-    mov [rsi + %2 + 4], edx
-%endmacro
-
-%macro unmask_xapic 1 ; the sample's field for the entry as it was; its address is in RCX
-    mov edx, [rcx]
-    mov [rsi + %1], edx
-    mov dword [rcx], LVT_NMI
-%endmacro
-
-%macro unmask_x2apic 1
-    mov ecx, X2APIC_LVT_PERFORMANCE
-    rdmsr
-    mov [rsi + %1], eax
-    mov eax, LVT_NMI
-    wrmsr
-%endmacro
-
-%macro reload 0
-    mov eax, probe(PROBE_RELOAD)
-    mov edx, probe(PROBE_RELOAD + 4)
-    wrmsr
-%endmacro
-
+; Any NMI but an expected overflow. The Cpu's address lies above the processor's frame.
 function nmi_entry
-    push_all rax, rcx, rdx, rsi
-    mov rsi, probe(PROBE_NEXT)
-    cmp rsi, probe(PROBE_USUAL_END)
-    jae .unusual
-
-.serve:
-    ; The gate is put back as it was found, so that a late interrupt cannot open a closed window.
-    read_into PROBE_GATE_MSR, SAMPLE_GATE
-    mov eax, probe(PROBE_GATE_OFF)
-    mov edx, probe(PROBE_GATE_OFF + 4)
-    wrmsr
-    read_into PROBE_STATUS_MSR, SAMPLE_STATUS
-    mov ecx, probe(PROBE_ACK_MSR)
-    jrcxz .acknowledged
-    and eax, probe(PROBE_ACK_BITS)
-    and edx, probe(PROBE_ACK_BITS + 4)
-    wrmsr
-.acknowledged:
-    read_into PROBE_COUNTER_MSR, SAMPLE_COUNTER
-    mov rax, frame(FRAME_RIP)
-    mov [rsi + SAMPLE_RIP], rax
-    mov [rsi + SAMPLE_TURNS_LEFT], r15
-    lea rax, [rsi + SAMPLE_SIZE]
-    mov probe(PROBE_NEXT), rax
-    cmp rax, probe(PROBE_END)
-    jae .storm
-
-    mov ecx, probe(PROBE_LOAD_MSR)
-    jrcxz .loaded
-    cmp byte probe(PROBE_LOAD_SLOWLY), 0
-    jne .load_slowly
-    reload
-.loaded:
-
-    ; Unmask only now that the overflow is acknowledged, or the interrupt repeats (NetBurst; HSD91).
-    mov rcx, probe(PROBE_LVT)
-    jrcxz .x2apic
-    unmask_xapic SAMPLE_LVT
-.resume:
-    mov ecx, probe(PROBE_GATE_MSR)
-    mov eax, [rsi + SAMPLE_GATE]
-    and eax, probe(PROBE_GATE_KEEP)
-    mov edx, [rsi + SAMPLE_GATE + 4]
-    wrmsr
-.return:
-    pop_all rax, rcx, rdx, rsi
+    push_all rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+    lea rsi, [rsp + 9 * 8]
+    mov rdi, [rsi + FRAME_SIZE]
+    cld
+    call trap_other_nmi
+    pop_all rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
     iretq
 
-.x2apic:
-    unmask_x2apic SAMPLE_LVT
-    jmp .resume
+%define setting(field) [probe + PROBE_ %+ field]
+; The sample lies below the stack pointer, where it is safe: every gate switches stacks.
+%define sample(field) [rsp - SAMPLE_SAVED + SAMPLE_ %+ field]
+%define sample_high(field) [rsp - SAMPLE_SAVED + 4 + SAMPLE_ %+ field]
+%define setting_high(field) [probe + 4 + PROBE_ %+ field]
 
-.storm: ; the counter stays stopped, so the kernel runs to its end
-    mov dword [rsi + SAMPLE_LVT], LVT_MASKED
-    jmp .return
+%macro read_into 2 ; the probe's MSR, the sample's field
+    mov ecx, setting(%1)
+    rdmsr
+    mov sample(%2), eax
+    mov sample_high(%2), edx
+%endmacro
 
-.load_slowly:
-    mov rax, probe(PROBE_CHOOSE)
-    test rax, rax
-    jz .twice
-    lea rdx, probe(0)
-    call .in_c
-    mov ecx, probe(PROBE_LOAD_MSR)
-    cmp byte probe(PROBE_LOAD_TWICE), 0
-    jne .twice
-    reload
-    jmp .loaded
-.twice:
-    reload
+%macro acknowledge 0
+    %if ACK == ACK_LOW
+        mov ecx, setting(STATUS_MSR)
+        rdmsr
+        mov sample(STATUS), eax
+        xor edx, edx
+    %else
+        read_into STATUS_MSR, STATUS
+    %endif
+    %if ACK != ACK_ALL
+        and eax, setting(ACK_MASK)
+    %endif
+    %if ACK == ACK_BITS
+        and edx, setting_high(ACK_MASK)
+    %endif
+    mov ecx, setting(ACK_MSR)
     wrmsr
-    jmp .loaded
+%endmacro
 
-.unusual: ; the probe is not armed, or the plan asks for the wrong order
-    cmp rsi, probe(PROBE_END)
-    jae .other
-    mov rcx, probe(PROBE_LVT)
-    jrcxz .early_x2apic
-    unmask_xapic SAMPLE_EARLY_LVT
-    jmp .serve
-.early_x2apic:
-    unmask_x2apic SAMPLE_EARLY_LVT
-    jmp .serve
+%macro unmask 1 ; the sample's field for the LVT entry as it was
+    %if DOES & DOES_X2APIC
+        mov ecx, X2APIC_LVT_PERFORMANCE
+        %if ACK == ACK_LOW
+            xor edx, edx
+        %else
+            rdmsr
+            mov sample(%1), eax
+        %endif
+        mov eax, LVT_NMI
+        wrmsr
+    %else
+        mov rcx, setting(LVT)
+        %if ACK != ACK_LOW
+            mov edx, [rcx]
+            mov sample(%1), edx
+        %endif
+        mov dword [rcx], LVT_NMI
+    %endif
+%endmacro
 
-.other:
-    lea rdx, probe(0)
-    lea rsi, frame(0)
-    lea rax, [trap_other_nmi]
-    call .in_c
-    jmp .return
+; Leaves the next preload in EDX:EAX. RDX holds the events until the next sample is due, and RAX those to arm.
+%macro pace 0
+    mov rax, sample(COUNTER)
+    and rax, setting(MASK)
+    xor rax, setting(SIGN)
+    mov rdx, setting(BEYOND)
+    add rdx, setting(SIGN)
+    sub rdx, rax
+    jg %%not_due
+    add rdx, setting(PERIOD)
+    cmovle rdx, setting(PERIOD)
+%%not_due:
+    mov setting(BEYOND), rdx
+    mov rax, setting(SHORTEST)
+    cmp rdx, rax
+    cmovg rax, rdx
+    xor edx, edx
+    div qword setting(ALIGNMENT)
+    mul qword setting(ALIGNMENT)
+    sub rax, setting(LAG)
+    sub setting(BEYOND), rax
+    neg rax
+    and rax, setting(MASK)
+    mov rdx, rax
+    shr rdx, 32
+%endmacro
 
-.in_c: ; rax(rdx, rsi). These pushes leave the stack on a 16-byte boundary.
-    push_all rsi, rdi, r8, r9, r10, r11
-    mov rdi, rdx
-    cld
-    call rax
-    pop_all rsi, rdi, r8, r9, r10, r11
-    ret
+%macro overflow_handler 0
+    push_all rax, rcx, rdx
+    %if DOES & DOES_EARLY
+        unmask EARLY_LVT
+    %endif
+    read_into GATE_MSR, GATE
+    mov eax, setting(GATE_OFF)
+    mov edx, setting_high(GATE_OFF)
+    wrmsr
+    %if ACK != ACK_IN_GATE
+        acknowledge
+    %endif
+    read_into COUNTER_MSR, COUNTER
+    mov sample(TURNS_LEFT), r15
+    add qword [probe_task + TASK_SAMPLE_STACK], SAMPLE_SIZE
+    cmp rsp, setting(LAST)
+    jae storm
+
+    %if DOES & DOES_RELOAD
+        %if DOES & DOES_PACE
+            pace
+        %else
+            mov eax, setting(RELOAD)
+            mov edx, setting_high(RELOAD)
+        %endif
+        wrmsr
+        %if DOES & DOES_TWICE
+            wrmsr
+        %endif
+    %endif
+
+    ; Unmask only now that the overflow is acknowledged, or the interrupt repeats (NetBurst; HSD91).
+    unmask LVT
+
+    ; The gate is put back as it was found, so that a late interrupt cannot open a closed window.
+    mov ecx, setting(GATE_MSR)
+    mov eax, sample(GATE)
+    %if ACK == ACK_IN_GATE
+        and eax, setting(GATE_KEEP)
+    %endif
+    mov edx, sample_high(GATE)
+    wrmsr
+    pop_all rax, rcx, rdx
+    iretq
+%endmacro
+
+; The counter stays stopped, so the kernel runs to its end.
+storm:
+    mov dword sample(LVT), LVT_MASKED
+    mov rax, setting(DISARMED_VECTOR)
+    mov [trap_tables + SAMPLING_NMI], rax
+    pop_all rax, rcx, rdx
+    iretq
+
+%assign DOES 0
+%rep HANDLERS
+    %assign ACK DOES & (DOES_X2APIC - 1)
+    align 16, int3
+    handler_%[DOES]:
+    %if DOES & DOES_RELOAD || !(DOES & (DOES_TWICE | DOES_PACE))
+        overflow_handler
+    %endif
+    %assign DOES DOES + 1
+%endrep
+
+align 4
+global overflow_handlers:data hidden
+overflow_handlers:
+%assign DOES 0
+%rep HANDLERS
+    dd handler_%[DOES] - nmi_entry
+    %assign DOES DOES + 1
+%endrep

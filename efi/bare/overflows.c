@@ -1,6 +1,7 @@
 #include "bare/overflows.h"
 
 #include "bare/thread.h"
+#include "boot/platform.h"
 #include "run/late.h"
 #include "run/period.h"
 #include "x86/apic.h"
@@ -16,7 +17,13 @@ typedef struct {
     Pacer pacer;
 } Sampler;
 
-static Sample samples[MAX_OVERFLOWS];
+static Sample *samples;
+
+bool overflows_start(void)
+{
+    samples = platform_allocate(MAX_OVERFLOWS * sizeof *samples);
+    return samples;
+}
 
 static Sampler sampler_for(const Window *window)
 {
@@ -46,71 +53,57 @@ static void advance(Sampler *sampler, const Sample *sample)
         pacer_step(&sampler->pacer, sampler->pacer.armed + overshoot(sampler, sample->counter));
 }
 
-/* Runs in the NMI handler. */
-static void choose_reload(Probe *probe, const Sample *sample)
+bool overflows_come_to(const Thread *thread)
 {
-    Sampler *sampler = probe->context;
-    advance(sampler, sample);
-    probe->reload = pmu_preload(sampler->pmu, sampler->counter, sampler->pacer.armed);
-}
-
-static Probe *sampling_probe(const Window *window)
-{
-    return &(window->group->pmi == SIBLING ? window->other.cpu : window->own.cpu)->probe;
+    const Window *window = thread->window;
+    return window->handler && thread == (window->group->pmi == SIBLING ? &window->other : &window->own);
 }
 
 void overflows_arm(const Window *window)
 {
-    static Sampler sampler;
     const Session *session = &thread_state(&window->own)->session;
-    Probe *probe = sampling_probe(window);
-    sampler = sampler_for(window);
-    *probe = (Probe){
+    Sampler sampler = sampler_for(window);
+    uint64_t mask = pmu_counter_mask(sampler.pmu, sampler.counter);
+    int64_t lag = sampler.pmu->driver->overflow_lag;
+    Probe probe = {
+        .unmasks_early = window->group->early_unmask,
+        .reloads = window->handler != HANDLER_NOTE,
+        .paces = sampler.paced,
         .gate_msr = session->gates[0].msr,
         .gate_off = session->gates[0].off,
-        .choose = sampler.paced ? choose_reload : NULL,
-        .context = &sampler,
-        .lvt = apic_is_x2apic() ? NULL : (volatile uint32_t *)(apic_address() + APIC_LVT_PERFORMANCE),
+        .gate_keep = UINT32_MAX,
+        .reload = session->slots[0].preload,
+        .mask = mask,
+        .sign = mask / 2 + 1,
+        .period = sampler.pacer.period,
+        .shortest = sampler.pacer.shortest,
+        .alignment = sampler.pacer.alignment,
+        .lag = lag,
+        .beyond = sampler.pacer.left - sampler.pacer.armed + lag,
     };
-    session->pmu->driver->prepare_probe(session, probe, session->slots[0].preload);
-    if (window->handler == HANDLER_NOTE)
-        probe->load_msr = 0;
-    probe->load_slowly = probe->choose || probe->load_twice;
-    probe->next = samples;
-    probe->end = samples + MAX_OVERFLOWS;
-    probe->usual_end = window->group->early_unmask ? NULL : probe->end;
+    session->pmu->driver->prepare_probe(session, &probe);
+    probe_arm(&probe, samples, MAX_OVERFLOWS);
 }
 
-typedef struct {
-    const Probe *probe;
-    const Sample *seen;
-} Watch;
-
-static bool has_sampled(void *argument)
+static bool has_sampled(void *seen)
 {
-    const Watch *watch = argument;
-    return watch->probe->next != watch->seen;
+    return probe_count() != *(unsigned *)seen;
 }
 
 void overflows_await(Window *window)
 {
-    const Probe *probe = sampling_probe(window);
     const Pmu *pmu = &window->core->pmu;
-    Watch watch = {probe, probe->next};
-    unsigned counter = window->own.slots[0].counter;
+    unsigned seen = probe_count(), counter = window->own.slots[0].counter;
     bool wrapped = pmu_signed(pmu, counter, pmu->driver->read(pmu, counter)) >= 0;
-    bool storm = watch.seen == probe->end;
-    if (wrapped && !storm && (window->handler != HANDLER_NOTE || watch.seen == samples))
-        late_wait(window, has_sampled, &watch);
+    if (wrapped && seen < MAX_OVERFLOWS && (window->handler != HANDLER_NOTE || !seen))
+        late_wait(window, has_sampled, &seen);
     clock_delay(SURPLUS_TIME);
 }
 
 void overflows_disarm(Window *window)
 {
-    Probe *probe = sampling_probe(window);
-    probe->end = probe->usual_end = NULL;
-    window->overflow_count = probe->next ? probe->next - samples : 0;
-    probe->next = NULL;
+    window->overflow_count = probe_count();
+    probe_disarm();
 }
 
 static Overflow overflow_at(const Sampler *sampler, uint64_t value)
@@ -141,7 +134,7 @@ bool overflows_collect(Window *window)
         Overflow *overflow = &window->overflows[i];
         *overflow = overflow_at(&sampler, sample->counter);
         overflow->flagged = driver->flagged(&state->session, sample);
-        overflow->rip = sample->rip;
+        overflow->rip = sample->frame.rip;
         overflow->turns_left = sample->turns_left;
         own &= !driver->masks_lvt || masked_its_lvt(window, sample);
         advance(&sampler, sample);

@@ -3,6 +3,12 @@
 
 #include "run/window.h"
 
+/* False if there is no memory. */
+bool overflows_start(void);
+
+/* Whether the window's interrupts are meant for this thread. */
+bool overflows_come_to(const Thread *thread);
+
 /* The period to load first. */
 uint64_t overflows_first_period(const Window *window);
 

@@ -18,7 +18,7 @@ static struct {
 bool threads_start(void)
 {
     memory = platform_allocate(sizeof *memory);
-    return memory;
+    return memory && overflows_start();
 }
 
 ThreadState *thread_state(const Thread *thread)
@@ -97,6 +97,8 @@ void thread_enter(Thread *thread)
         session_watch(session, step->msr, step->clear);
     if (!window->handler && !runs_script(thread))
         return;
+    if (overflows_come_to(thread))
+        probe_attach(thread->cpu);
     /* On both threads, so that an interrupt that goes to the wrong one is seen. */
     state->lvt = apic_read(APIC_LVT_PERFORMANCE);
     apic_write(APIC_LVT_PERFORMANCE, LVT_NMI);
@@ -248,6 +250,8 @@ void thread_leave(Thread *thread)
         ;
     if (measures(thread))
         overflows_disarm(thread->window);
+    if (overflows_come_to(thread))
+        probe_detach(cpu);
 }
 
 void thread_park(Thread *thread, Flag *signal, uint32_t value)

@@ -134,17 +134,15 @@ static void program(Session *session)
         session_add_gate(session, MSR_GLOBAL, firmware | session_counters(session, false), firmware);
 }
 
-static void prepare_probe(const Session *session, Probe *probe, uint64_t reload)
+static void prepare_probe(const Session *session, Probe *probe)
 {
-    probe->gate_keep = UINT32_MAX;
-    probe->status_msr = probe->counter_msr = probe->load_msr =
-        counter_msr(session->pmu, session->slots[0].counter);
-    probe->reload = reload;
-    if (pmu_has_global(session->pmu)) {
-        probe->status_msr = MSR_STATUS;
-        probe->ack_msr = MSR_STATUS_CLEAR;
-        probe->ack_bits = session_counters(session, false);
-    }
+    probe->counter_msr = counter_msr(session->pmu, session->slots[0].counter);
+    if (!pmu_has_global(session->pmu))
+        return;
+    probe->ack = ACK_LOW;
+    probe->status_msr = MSR_STATUS;
+    probe->ack_msr = MSR_STATUS_CLEAR;
+    probe->ack_mask = session_counters(session, false);
 }
 
 static uint64_t read(const Pmu *pmu, unsigned counter)

@@ -279,17 +279,15 @@ static void program(Session *session)
         session_add_gate(session, MSR_GLOBAL, firmware | session_counters(session, false), firmware);
 }
 
-static void prepare_probe(const Session *session, Probe *probe, uint64_t reload)
+static void prepare_probe(const Session *session, Probe *probe)
 {
-    unsigned counter = session->slots[0].counter;
-    bool global = pmu_has_global(session->pmu);
-    probe->gate_keep = UINT32_MAX;
-    probe->counter_msr = counter_msr(session->pmu, counter);
-    probe->status_msr = global ? MSR_STATUS : probe->counter_msr;
-    probe->ack_msr = global ? MSR_STATUS_RESET : 0;
-    probe->ack_bits = status_bits(session);
-    probe->load_msr = load_msr(session, counter);
-    probe->reload = reload;
+    probe->counter_msr = load_msr(session, session->slots[0].counter);
+    if (!pmu_has_global(session->pmu))
+        return;
+    probe->ack = session->pmu->busy ? ACK_BITS : ACK_ALL; /* the firmware keeps its counters' flags */
+    probe->status_msr = MSR_STATUS;
+    probe->ack_msr = MSR_STATUS_RESET;
+    probe->ack_mask = status_bits(session);
 }
 
 static uint64_t read(const Pmu *pmu, unsigned counter)

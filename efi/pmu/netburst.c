@@ -135,11 +135,10 @@ static void program(Session *session)
         session->misread |= rdmsr(escr_msr(&session->slots[i])) != escr_value(session, &session->slots[i]);
 }
 
-static void prepare_probe(const Session *session, Probe *probe, uint64_t reload)
+static void prepare_probe(const Session *session, Probe *probe)
 {
     probe->gate_keep = (uint32_t)~CCCR_OVERFLOW;
-    probe->status_msr = probe->counter_msr = probe->load_msr = MSR_COUNTER + session->slots[0].counter;
-    probe->reload = reload;
+    probe->counter_msr = MSR_COUNTER + session->slots[0].counter;
     probe->load_twice = !session->plain_write;
 }
 

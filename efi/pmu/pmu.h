@@ -118,8 +118,8 @@ typedef struct Driver {
 
     /* Sets up the slots, with every gate closed. */
     void (*program)(Session *session);
-    /* Tells the NMI handler how to serve the first slot, reloading it with `reload`. */
-    void (*prepare_probe)(const Session *session, Probe *probe, uint64_t reload);
+    /* Tells the NMI handler how to serve the first slot. */
+    void (*prepare_probe)(const Session *session, Probe *probe);
     /* Whether the handler found the first slot's overflow flag set. */
     bool (*flagged)(const Session *session, const Sample *sample);
     uint64_t (*read)(const Pmu *pmu, unsigned counter);

@@ -4,13 +4,14 @@
 
 static void arm(Pacer *pacer)
 {
-    int64_t wanted = MAX(MAX(pacer->left, pacer->minimum), MAX(pacer->alignment, SHORTEST));
+    int64_t wanted = MAX(pacer->left, pacer->shortest);
     pacer->armed = wanted - wanted % pacer->alignment;
 }
 
 Pacer pacer_start(int64_t period, int64_t minimum, int64_t alignment)
 {
-    Pacer pacer = {.period = period, .minimum = minimum, .alignment = alignment, .left = period};
+    int64_t shortest = MAX(minimum, MAX(alignment, SHORTEST));
+    Pacer pacer = {.period = period, .shortest = shortest, .alignment = alignment, .left = period};
     arm(&pacer);
     return pacer;
 }

@@ -4,7 +4,7 @@
 #include "lib/base.h"
 
 typedef struct {
-    int64_t period, minimum, alignment;
+    int64_t period, shortest, alignment;
     int64_t left;  /* events until the next sample is due; never rounded */
     int64_t armed; /* events until the next interrupt */
 } Pacer;

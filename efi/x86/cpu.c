@@ -43,20 +43,25 @@ static void load_task(const TablePointer *gdt, uint16_t selector)
     __asm__ volatile("lgdt %0; ltr %1" : : "m"(*gdt), "r"(selector) : "memory");
 }
 
+void cpu_use_task(Cpu *cpu, TaskState *task)
+{
+    uint64_t base = (uintptr_t)task;
+    task->interrupt_stacks[NMI_STACK - 1] = (uintptr_t)&cpu->self_for_nmis;
+    task->interrupt_stacks[FAULT_STACK - 1] = (uintptr_t)&cpu->self;
+    task->io_map = sizeof *task;
+    cpu->gdt[TASK_STATE / 8] = (sizeof *task - 1) | (uint64_t)field(base, 23, 0) << 16 | TASK_AVAILABLE |
+                               (uint64_t)field(base, 31, 24) << 56;
+    cpu->gdt[TASK_STATE / 8 + 1] = base >> 32;
+    load_task(&(TablePointer){sizeof cpu->gdt - 1, (uintptr_t)cpu->gdt}, TASK_STATE);
+}
+
 void cpu_take(Cpu *cpu)
 {
-    uint64_t task = (uintptr_t)&cpu->task;
-    cpu->self = cpu;
-    cpu->task.interrupt_stacks[NMI_STACK - 1] = (uintptr_t)&cpu->probe;
-    cpu->task.interrupt_stacks[FAULT_STACK - 1] = (uintptr_t)&cpu->self;
-    cpu->task.io_map = sizeof cpu->task;
+    cpu->self = cpu->self_for_nmis = cpu;
     cpu->gdt[KERNEL_CODE / 8] = DESCRIPTOR_KERNEL_CODE;
     cpu->gdt[KERNEL_DATA / 8] = DESCRIPTOR_KERNEL_DATA;
     cpu->gdt[USER_CODE / 8] = DESCRIPTOR_USER_CODE;
     cpu->gdt[USER_DATA / 8] = DESCRIPTOR_USER_DATA;
-    cpu->gdt[TASK_STATE / 8] = (sizeof cpu->task - 1) | (uint64_t)field(task, 23, 0) << 16 | TASK_AVAILABLE |
-                               (uint64_t)field(task, 31, 24) << 56;
-    cpu->gdt[TASK_STATE / 8 + 1] = task >> 32;
 
     WRITE_REGISTER(cr4, running.cr4);
     WRITE_REGISTER(cr3, paging_root(cpu_has_five_levels()));
@@ -65,9 +70,9 @@ void cpu_take(Cpu *cpu)
         write_xcr0(running.xcr0);
     WRITE_REGISTER(cr0, CR0_RUNNING);
     WRITE_REGISTER(dr7, 0); /* BJ98: even disabled breakpoints can add counts */
-    load_task(&(TablePointer){sizeof cpu->gdt - 1, (uintptr_t)cpu->gdt}, TASK_STATE);
+    cpu_use_task(cpu, &cpu->task);
     cpu_load_segments(KERNEL_CODE, KERNEL_DATA, USER_DATA);
-    traps_load();
+    traps_load(USUAL_TABLE);
 }
 
 void cpu_enter(Cpu *cpu)

@@ -5,7 +5,6 @@
 #include "lib/flag.h"
 #include "x86/fault.h"
 #include "x86/identity.h"
-#include "x86/probe.h"
 
 enum { KICK_NONE, KICK_SENT, KICK_TAKEN };
 
@@ -28,7 +27,7 @@ typedef struct __attribute__((packed)) {
 typedef struct Cpu {
     /* The handlers find what follows each stack from RSP alone. */
     _Alignas(16) uint8_t nmi_stack[2048];
-    Probe probe;
+    struct Cpu *self_for_nmis;
     _Alignas(16) uint8_t fault_stack[2048];
     struct Cpu *self;
 
@@ -67,7 +66,10 @@ bool cpu_has_five_levels(void);
 /* Makes pmuvet's tables the calling processor's, with interrupts off, for good. */
 void cpu_take(Cpu *cpu);
 
-/* The same for the boot processor, which has to go back to the firmware for files and the screen. */
+/* Makes `task` the calling processor's task state, with its own stacks for NMIs and exceptions. */
+void cpu_use_task(Cpu *cpu, TaskState *task);
+
+/* As cpu_take for the boot processor, which has to go back to the firmware for files and the screen. */
 void cpu_enter(Cpu *cpu);
 void cpu_leave(void);
 

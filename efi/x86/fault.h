@@ -9,3 +9,8 @@ typedef struct {
     uint32_t msr;
     uint64_t rip;
 } Fault;
+
+/* What the processor pushes for an exception or an interrupt. */
+typedef struct {
+    uint64_t rip, cs, rflags, rsp, ss;
+} Frame;

@@ -1,6 +1,7 @@
 /* What asm/ needs to know of C. */
 #include "lib/offsets.h"
 #include "x86/apic.h"
+#include "x86/probe.h"
 #include "x86/registers.h"
 #include "x86/smp.h"
 #include "x86/traps.h"
@@ -49,31 +50,46 @@ void offsets(void)
     OFFSET(WINDOW_USER_STACK, WindowCall, user_stack);
     OFFSET(WINDOW_RESUME, WindowCall, resume);
 
-    OFFSET(PROBE_NEXT, Probe, next);
-    OFFSET(PROBE_END, Probe, end);
-    OFFSET(PROBE_USUAL_END, Probe, usual_end);
-    OFFSET(PROBE_LOAD_SLOWLY, Probe, load_slowly);
+    VALUE(ACK_IN_GATE);
+    VALUE(ACK_ALL);
+    VALUE(ACK_BITS);
+    VALUE(ACK_LOW);
+    VALUE(DOES_X2APIC);
+    VALUE(DOES_EARLY);
+    VALUE(DOES_RELOAD);
+    VALUE(DOES_TWICE);
+    VALUE(DOES_PACE);
+    VALUE(HANDLERS);
+    DEFINE("SAMPLING_NMI", sizeof(VectorTable) * SAMPLING_TABLE + sizeof(uint64_t[VECTOR_NMI][2]));
+    DEFINE("TASK_SAMPLE_STACK", offsetof(ProbeTask, state.interrupt_stacks[SAMPLE_STACK - 1]));
+
     OFFSET(PROBE_GATE_OFF, Probe, gate_off);
     OFFSET(PROBE_GATE_MSR, Probe, gate_msr);
     OFFSET(PROBE_GATE_KEEP, Probe, gate_keep);
     OFFSET(PROBE_STATUS_MSR, Probe, status_msr);
     OFFSET(PROBE_ACK_MSR, Probe, ack_msr);
-    OFFSET(PROBE_ACK_BITS, Probe, ack_bits);
+    OFFSET(PROBE_ACK_MASK, Probe, ack_mask);
     OFFSET(PROBE_COUNTER_MSR, Probe, counter_msr);
-    OFFSET(PROBE_LOAD_MSR, Probe, load_msr);
     OFFSET(PROBE_RELOAD, Probe, reload);
-    OFFSET(PROBE_LOAD_TWICE, Probe, load_twice);
-    OFFSET(PROBE_CHOOSE, Probe, choose);
+    OFFSET(PROBE_MASK, Probe, mask);
+    OFFSET(PROBE_SIGN, Probe, sign);
+    OFFSET(PROBE_PERIOD, Probe, period);
+    OFFSET(PROBE_SHORTEST, Probe, shortest);
+    OFFSET(PROBE_ALIGNMENT, Probe, alignment);
+    OFFSET(PROBE_LAG, Probe, lag);
+    OFFSET(PROBE_BEYOND, Probe, beyond);
     OFFSET(PROBE_LVT, Probe, lvt);
+    OFFSET(PROBE_LAST, Probe, last);
+    OFFSET(PROBE_DISARMED_VECTOR, Probe, disarmed_vector);
 
     DEFINE("SAMPLE_SIZE", sizeof(Sample));
     OFFSET(SAMPLE_GATE, Sample, gate);
     OFFSET(SAMPLE_STATUS, Sample, status);
     OFFSET(SAMPLE_COUNTER, Sample, counter);
-    OFFSET(SAMPLE_RIP, Sample, rip);
     OFFSET(SAMPLE_TURNS_LEFT, Sample, turns_left);
-    OFFSET(SAMPLE_EARLY_LVT, Sample, early_lvt);
     OFFSET(SAMPLE_LVT, Sample, lvt);
+    OFFSET(SAMPLE_EARLY_LVT, Sample, early_lvt);
+    OFFSET(SAMPLE_SAVED, Sample, saved);
 
     DEFINE("TRAMPOLINE_SIZE", sizeof(Trampoline));
     OFFSET(TRAMPOLINE_PAGE_TABLE, Trampoline, page_table);

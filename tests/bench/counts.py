@@ -16,8 +16,10 @@ WIRE = 11_520
 EVENTS = {
     "broadwell": "event=0x100c0",
     "zen2": "event=0x100c0",
+    "zen4": "event=0x100c0",
     "prescott": "event=0x400060400008000 counter=12",
 }
+PACED = "reload=linux limit=128:64"
 
 
 def handlers(stderr):

@@ -1,12 +1,13 @@
 """What pmuvet adds to what it measures. The simulator counts it, so nothing here is timed."""
 
 import pytest
-from bench.counts import longest_handler, window
+from bench.counts import PACED, longest_handler, window
 
 
-@pytest.mark.parametrize(("cpu", "inject"), [("broadwell", ["x2apic=1"]), ("prescott", [])])
-def test_an_interrupt_takes_at_most_60_instructions(tmp_path, cpu, inject):
-    assert 40 < longest_handler(tmp_path, cpu, inject=inject) <= 60
+@pytest.mark.parametrize("cpu", ["broadwell", "prescott", "zen4"])
+@pytest.mark.parametrize(("keys", "most"), [("", 40), (PACED, 60)])
+def test_an_interrupt_takes_few_instructions_even_in_x2apic_mode(tmp_path, cpu, keys, most):
+    assert most - 10 < longest_handler(tmp_path, cpu, keys, inject=["x2apic=1"]) <= most
 
 
 def test_a_window_adds_3_instructions(tmp_path):

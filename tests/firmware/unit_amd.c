@@ -83,8 +83,8 @@ static void legacy_counters_are_gated_by_their_selects(void)
     EXPECT(is_gate(session.gates[1], 0xc0010001, 0x430076, 0x30076));
 
     Probe probe = {0};
-    pmu.driver->prepare_probe(&session, &probe, 7);
-    EXPECT(probe.counter_msr == 0xc0010007 && probe.load_msr == 0xc0010007 && !probe.ack_msr);
+    pmu.driver->prepare_probe(&session, &probe);
+    EXPECT(probe.counter_msr == 0xc0010007 && probe.ack == ACK_IN_GATE);
     EXPECT(pmu.driver->flagged(&session, &(Sample){0}) && restores(&session));
     EXPECT(!pmu.driver->can_count(&pmu, &(Slot){.counter = 4}));
     EXPECT(!pmu.driver->can_count(&pmu, &(Slot){.counter = 0, .pebs = true}));
@@ -105,9 +105,9 @@ static void version_2_has_a_global_gate_and_leaves_the_firmware_its_counter(void
     EXPECT(session.gate_count == 1 && is_gate(session.gates[0], 0xc0000301, 0x21, 1));
 
     Probe probe = {0};
-    pmu.driver->prepare_probe(&session, &probe, 7);
+    pmu.driver->prepare_probe(&session, &probe);
     EXPECT(probe.counter_msr == 0xc001020b && probe.status_msr == 0xc0000300);
-    EXPECT(probe.ack_msr == 0xc0000302 && probe.ack_bits == 0x20);
+    EXPECT(probe.ack_msr == 0xc0000302 && probe.ack_mask == 0x20);
     EXPECT(pmu.driver->flagged(&session, &(Sample){.status = 0x20}));
     EXPECT(!pmu.driver->flagged(&session, &(Sample){.status = 1}) && restores(&session));
 

@@ -72,7 +72,7 @@ static Probe program(Session *session)
     memcpy(before, msrs, sizeof msrs);
     session->pmu = &pmu;
     pmu.driver->program(session);
-    pmu.driver->prepare_probe(session, &probe, 0);
+    pmu.driver->prepare_probe(session, &probe);
     EXPECT(!session->misread);
     return probe;
 }
@@ -95,13 +95,13 @@ static void last_counters(unsigned version, uint32_t select, uint32_t counter, u
     session.slots[1] = (Slot){FIRST_FIXED + 6, 0x20000, .preload = 7, .pebs = true};
     Probe probe = program(&session);
     EXPECT(session.gates[0].msr == select && session.gates[0].on == 0x114004211c4);
-    EXPECT(msrs[counter] == 0xffffffffff9c && probe.load_msr == counter && probe.counter_msr == counter);
+    EXPECT(msrs[counter] == 0xffffffffff9c && probe.counter_msr == counter);
     EXPECT(msrs[fixed] == 7 && pmu.driver->read(&pmu, FIRST_FIXED + 6) == 7);
     EXPECT(msrs[0x38d] == (BIT(24) | BIT(56)) && msrs[0x3f1] == 0x4000000200);
     EXPECT(session.gates[1].on == 0x4000000200 && restores(&session));
 
     session = (Session){.slot_count = 1, .plain_write = true, .slots = {{.counter = 7}}};
-    EXPECT(program(&session).load_msr == 0xc8 && restores(&session));
+    EXPECT(program(&session).counter_msr == 0xc8 && restores(&session));
 
     msrs[select] = 0x43003c;
     identity.pmu_version = version;
@@ -151,7 +151,7 @@ static void zhaoxin(void)
     EXPECT(pmu.driver->witness(&pmu, &(Slot){.counter = FIRST_FIXED + 2}, 1).event == 0x30082);
     Session session = {.slot_count = 1};
     session.slots[0] = (Slot){3, 0x200c0, .preload = pmu_preload(&pmu, 3, 100), .interrupt = SELF};
-    EXPECT(program(&session).ack_bits == BIT(3));
+    EXPECT(program(&session).ack_mask == BIT(3));
     EXPECT(msrs[0x189] == 0x5200c0 && msrs[0xc4] == 0xffffffffff9c && restores(&session));
 
     EXPECT(strstr(open_fresh(identity, 3, 0), "only version 2"));
