@@ -57,6 +57,7 @@ void thread_prepare(const Thread *thread)
     session->slot_count = runs_script(thread) ? 0 : thread->slot_count;
     __builtin_memcpy(session->slots, thread->slots, thread->slot_count * sizeof(Slot));
     session->gate_count = session->shown_count = session->watched_count = 0;
+    session->journal.transcript.count = 0;
     session->misread = false;
 }
 
@@ -80,6 +81,19 @@ static void make_step(Session *session, const Step *step)
     session->misread |= step->clear != UINT64_MAX && (rdmsr(step->msr) & step->clear) != step->set;
 }
 
+/* The gates are not written through the journal, which would be counted. */
+static void transcribe(const Session *session, Transcript *transcript)
+{
+    *transcript = session->journal.transcript;
+    if (!transcript->count)
+        return;
+    for (unsigned i = session->gate_count; i--;)
+        transcript_add(transcript, session->gates[i].msr, session->gates[i].on);
+    transcript_add(transcript, RUN_MARK, 0);
+    for (unsigned i = 0; i < session->gate_count; i++)
+        transcript_add(transcript, session->gates[i].msr, session->gates[i].off);
+}
+
 void thread_enter(Thread *thread)
 {
     Window *window = thread->window;
@@ -95,6 +109,7 @@ void thread_enter(Thread *thread)
         session->pmu->driver->program(session);
     for (const Step *step = group->steps; step < group->steps + group->step_count; step++)
         session_watch(session, step->msr, step->clear);
+    transcribe(session, measures(thread) ? &window->setting.own : &window->setting.other);
     if (!window->handler && !runs_script(thread))
         return;
     if (overflows_come_to(thread))

@@ -4,6 +4,7 @@
 /* How much shorter the pieces get when they keep being interrupted, or are too long to show an SMI. */
 #define SPLITTING      4
 #define PIECE_ATTEMPTS 12U
+#define TWO_WRITES 2 /* the most that opening and closing a window should add */
 
 static struct {
     uint64_t pieces; /* the same for both windows, so that what each piece adds still cancels */
@@ -134,6 +135,9 @@ static Validity count_both(Trial *trial, Outcome *outcome)
     outcome->observed = values[LONG_WINDOW] - values[SHORT_WINDOW];
     outcome->moved = values[SHORT_WINDOW] && values[LONG_WINDOW];
     outcome->deviates = outcome->known && outcome->observed != outcome->expected;
+    int64_t intercept = values[SHORT_WINDOW] - outcome->observed - state.base;
+    outcome->is_odd = outcome->known ? state.has_base && state.pieces == 1 && (uint64_t)intercept > TWO_WRITES
+                                     : !outcome->moved;
     return VALID;
 }
 

@@ -2,12 +2,25 @@
 
 #include "x86/instructions.h"
 
+void transcript_add(Transcript *transcript, uint32_t msr, uint64_t value)
+{
+    if (transcript->count < MAX_TRANSCRIBED)
+        transcript->writes[transcript->count] = (Register){msr, value};
+    transcript->count++;
+}
+
+void journal_put(Journal *journal, uint32_t msr, uint64_t value)
+{
+    wrmsr(msr, value);
+    transcript_add(&journal->transcript, msr, value);
+}
+
 void journal_change(Journal *journal, uint32_t msr, uint64_t clear, uint64_t set)
 {
     if (journal->count == MAX_JOURNAL_ENTRIES)
         __builtin_trap();
     uint64_t old = rdmsr(msr);
-    wrmsr(msr, (old & ~clear) | set);
+    journal_put(journal, msr, (old & ~clear) | set);
     journal->old[journal->count++] = (Register){msr, old};
 }
 
@@ -20,7 +33,7 @@ void journal_undo_to(Journal *journal, unsigned count)
 {
     while (journal->count > count) {
         Register old = journal->old[--journal->count];
-        wrmsr(old.msr, old.value);
+        journal_put(journal, old.msr, old.value);
     }
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     unsigned number;
     uint64_t trials, done, next_point;
     uint64_t known_point; /* one that was possible when the trials were counted */
+    bool has_writes;
 } Sweep;
 
 typedef struct {
@@ -127,7 +128,8 @@ static void run_trials(Check *check, const Core *core, uint64_t soak, Score *sco
                         .group = &sweep->group,
                         .group_number = sweep->number,
                         .number = trial_next_number(),
-                        .repeats = sweep->group.repeats};
+                        .repeats = sweep->group.repeats,
+.has_writes = &sweep->has_writes};
         trial.point = next_point(sweep, core);
         sweep->done++;
         score->trials++;

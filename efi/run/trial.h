@@ -10,6 +10,7 @@ typedef struct {
     bool known; /* there is an expectation */
     int64_t expected, observed;
     bool deviates;
+    bool is_odd; /* the host may find fault with it all the same */
     bool moved; /* the counter was seen to count */
 } Outcome;
 
@@ -29,6 +30,7 @@ typedef struct {
     unsigned group_number;
     uint64_t number, repeats;
     Point point;
+    bool *has_writes; /* whether a record of its group has given the MSR writes */
 
     Totals totals;
     Setting setting;

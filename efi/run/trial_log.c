@@ -4,6 +4,8 @@
 #include "run/log.h"
 #include "x86/registers.h"
 
+#define WRITES_ROOM (2 * MAX_TRANSCRIBED * sizeof ",12345678:1234567812345678" + 100)
+
 void trial_print_point(const Trial *trial, Line *line)
 {
     const Group *group = trial->group;
@@ -107,6 +109,32 @@ static void print_fault(const Trial *trial, Line *line)
         line_add(line, " fault=%u:0x%lx", fault->vector, fault->rip);
 }
 
+static void print_transcript(const Transcript *transcript, Line *line, const char *key)
+{
+    for (unsigned i = 0; i < transcript->count; i++) {
+        const Register *write = &transcript->writes[i];
+        if (!i)
+            line_add(line, " %s", key);
+        line_add(line, write->msr == RUN_MARK ? "%crun" : "%c%x:%lx", i ? ',' : '=', write->msr, write->value);
+    }
+}
+
+/* They are long, so only a group's first trial that may be wrong has them. A script is its own record. */
+static void print_writes(const Trial *trial, Line *line)
+{
+    const Setting *setting = &trial->setting;
+    bool is_suspect = false;
+    for (unsigned row = 0; row < trial->totals.tries.rows; row++)
+        is_suspect |= trial->totals.outcomes[row].deviates || trial->totals.outcomes[row].is_odd;
+    if (!is_suspect || *trial->has_writes || trial->group->script.length ||
+        MAX(setting->own.count, setting->other.count) > MAX_TRANSCRIBED ||
+        line->length + WRITES_ROOM > LINE_LIMIT)
+        return;
+    *trial->has_writes = true;
+    print_transcript(&setting->own, line, "writes");
+    print_transcript(&setting->other, line, "sibling_writes");
+}
+
 Line *trial_begin_record(const Trial *trial)
 {
     Line *line = log_begin("trial");
@@ -128,6 +156,7 @@ static void print_parts(const Trial *trial, Line *line, bool with_redone)
         print_fault(trial, line);
     if (trial->totals.tries.rows)
         measure_of(trial->group)->print(trial, line);
+    print_writes(trial, line);
 }
 
 void trial_print(const Trial *trial, Line *line)

@@ -1,5 +1,6 @@
 """Mistakes that the user can mend, failures of the host, and the exit statuses."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
@@ -46,3 +47,13 @@ def naming(path: Path) -> Iterator[None]:
 
 def describe(error: OSError) -> str:
     return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+
+
+def printable(value: object) -> str:
+    text = str(value)
+    return text if text.isprintable() else "".join(char if char.isprintable() else "?" for char in text)
+
+
+def complain(message: object) -> None:
+    for line in message.args if isinstance(message, UsageError) else [message]:
+        print(f"pmuvet: {printable(line)}", file=sys.stderr)

@@ -1,6 +1,7 @@
 """How the command ends. Status 1 means a finding, and Python, Typer and Rich each exit with it on failure."""
 
 import errno
+import gc
 import io
 import signal
 import sys
@@ -8,8 +9,10 @@ import traceback
 from collections.abc import Callable
 from typing import Any, NoReturn, TextIO
 
-from pmuvet.errors import Status, UsageError, WriteFailed, describe
+from pmuvet.errors import Status, UsageError, WriteFailed, complain, describe
 
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+"""Nearly all that a command makes lasts until it ends, so looking for garbage is time lost."""
 _HOST_FAILURES = (
     *(errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO),
     *(errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.EAGAIN),
@@ -39,6 +42,7 @@ class _Output(io.FileIO):
 
 
 def run_and_exit(command: Callable[[], object]) -> NoReturn:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Being terminated or hung up on must stop the target and report what came, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
@@ -86,11 +90,5 @@ def _status_of(command: Callable[[], object]) -> str | int | None:
 
 
 def _fail(status: Status, message: object) -> Status:
-    # Loading the libraries may be what failed, so this module imports none until it must.
-    try:
-        from pmuvet.report.widgets import complain
-    except (ImportError, OSError, MemoryError):
-        print(f"pmuvet: {message}", file=sys.stderr)
-    else:
-        complain(message)
+    complain(message)
     return status

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from urllib.parse import quote, unquote
 
 _FIELD = re.compile(r'(\w+)=(?:"([^"]*)"|(\S*))')
+_SIMPLE = re.compile(r"(?: [a-z_]++=[!#$&-<>-~]*+)++")
 _LITERAL = "".join(chr(code) for code in range(ord(" "), ord("~") + 1) if chr(code) not in '"%#*')
 _SHORTEST_RANGE = 3
 _LONGEST_SERIES = 10_000
@@ -19,13 +20,16 @@ def format_fields(fields: Mapping[str, object]) -> str:
 
 
 def parse_fields(text: str) -> dict[str, str]:
+    if _SIMPLE.fullmatch(text):  # As nearly every trial is. Splitting takes a third of the time.
+        words = iter(text[1:].replace("=", " ").split(" "))
+        return dict(zip(words, words, strict=False))
     if "%" not in text:
         return {key: quoted or bare for key, quoted, bare in _FIELD.findall(text)}
     return {key: unquote(quoted or bare) for key, quoted, bare in _FIELD.findall(text)}
 
 
 def parse_number(text: str) -> int:
-    return int(text, 16 if text.lower().startswith("0x") else 10)
+    return int(text, 16 if text.startswith(("0x", "0X")) else 10)
 
 
 def parse_range(text: str) -> range:

@@ -60,6 +60,7 @@ class Kernel:
     body: int = 0
     close: int = 0
     """The offsets of the turn's first instruction and of the closing write."""
+    setup: int = 0
 
     @property
     def in_all(self) -> dict[str, int]:
@@ -70,7 +71,7 @@ class Kernel:
 def parse_kernel(blob: bytes, origin: object) -> Kernel:
     if not blob.startswith(_MAGIC) or len(blob) < _HEADER.size + 2 * _COUNTS.size:
         raise UsageError(f"{origin}: not a kernel: the `kernel` macro must come before any code or data")
-    _, size, name, about, turns, _, body, close, step_map, steps, flags = _HEADER.unpack_from(blob)
+    _, size, name, about, turns, setup, body, close, step_map, steps, flags = _HEADER.unpack_from(blob)
     per_turn = _counts(blob, _HEADER.size)
     once = _counts(blob, _HEADER.size + _COUNTS.size)
     rings = tuple(ring for ring, bar in ((0, _USER_ONLY), (3, _PRIVILEGED)) if not flags & bar)
@@ -85,7 +86,7 @@ def parse_kernel(blob: bytes, origin: object) -> Kernel:
         raise UsageError(
             f"{origin}: {unknown('quantity', key, FURTHER_QUANTITIES if key in further else BANDS)}"
         )
-    return replace(kernel, further=further, bands=bands, body=body, close=close)
+    return replace(kernel, further=further, bands=bands, body=body, close=close, setup=setup)
 
 
 def with_counts(kernel: Kernel, per_turn: Mapping[str, int]) -> Kernel:

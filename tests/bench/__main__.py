@@ -17,7 +17,7 @@ PARTS = {
         counts.under_linux,
         surveys.survey_bytes,
         times.boots,
-        times.encoding,
+        times.short_commands,
         times.loop,
         times.reports,
     )

@@ -1,6 +1,7 @@
 """The figures that the simulator counts, which do not depend on this machine."""
 
 import re
+import statistics
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from linux.guest import boot_linux
 from linux.runner import MOST_INSTRUCTIONS, boot_runner, plan_of
 from stick import boot_image, boot_plan
 
+from pmuvet.log.reader import read_log
 from pmuvet.targets.simulator import NO_PMU, load_catalogue
 
 WIRE = 11_520
@@ -45,29 +47,28 @@ def window(folder, cpu, event):
     return int(trial["tries"].split("/")[0]) - int(trial["exp"])
 
 
+def runner_window(folder):
+    """What a count under Linux has beyond its loop."""
+    plan = "plan format=1\ncheck id=a\ngroup kernel=ten-thousand ring=3 counts=instructions event=0x100c0\n"
+    (boot,) = read_log(boot_runner(folder, "broadwell", plan).log.read_bytes())
+    (trial,) = boot.cores[0].checks[0].groups[1].trials.values()
+    return max(outcome.numbers[0] - outcome.expected for outcome in trial.outcomes)
+
+
 def intrusion(folder):
-    for cpu, event in ("broadwell", "event=0x200c0"), ("prescott", "event=0x400060800008000 counter=12"):
+    windows = {"broadwell": "event=0x200c0", "prescott": "event=0x400060800008000 counter=12"}
+    for cpu in EVENTS:
         linux = boot_linux(cpu, "--trace")
-        overhead = linux.answer("overhead")
-        yield Figure(
-            f"Window, {cpu}",
-            "instructions",
-            2 * overhead["once"] - overhead["twice"],
-            window(folder, cpu, event),
-            3,
-        )
-        theirs = sorted(handlers(linux.stderr))
-        usual = theirs[len(theirs) // 2]
-        yield Figure(f"Interrupt, {cpu}", "instructions", usual, longest_handler(folder, cpu), 60)
+        if cpu in windows:
+            overhead = linux.answer("overhead")
+            theirs = 2 * overhead["once"] - overhead["twice"]
+            yield Figure(f"Window, {cpu}", "instructions", theirs, window(folder, cpu, windows[cpu]), 3)
         if cpu == "broadwell":
-            x2apic = longest_handler(folder, cpu, inject=["x2apic=1"])
-            yield Figure("Interrupt, x2APIC", "instructions", usual, x2apic, 60)
-            paced = longest_handler(folder, cpu, "reload=linux limit=128:64")
-            yield Figure("Interrupt, reloading as Linux does", "instructions", usual, paced)
-    theirs = sorted(handlers(boot_linux("zen2", "--trace").stderr))
-    yield Figure(
-        "Interrupt, zen2", "instructions", theirs[len(theirs) // 2], longest_handler(folder, "zen2"), 60
-    )
+            yield Figure("Window of the Linux runner", "instructions", theirs, runner_window(folder), 10)
+        usual = statistics.median_high(handlers(linux.stderr))
+        for name, keys, most in ("Interrupt", "", 40), ("Reloading as Linux does", PACED, 60):
+            ours = max(longest_handler(folder, cpu, keys, inject) for inject in ([], ["x2apic=1"]))
+            yield Figure(f"{name}, {cpu}", "instructions", usual, ours, most)
 
 
 def serial_bytes(folder):

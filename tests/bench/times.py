@@ -1,6 +1,9 @@
 """The figures that are timed. Each is the median of some rounds, taken in turn with its baseline."""
 
+import compileall
+import functools
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -12,11 +15,13 @@ from host.synthetic import Log
 from playwright.sync_api import sync_playwright
 from stick import command
 
+import pmuvet
 from pmuvet.image import write_image
 from pmuvet.targets.simulator import simulator_arguments
-from pmuvet.tools import find_program
+from pmuvet.tools import built_file, find_program
 
 ROUNDS = 5
+RELEASE = "b1c8b12"
 PMUVET = (sys.executable, "-m", "pmuvet")
 
 
@@ -54,6 +59,10 @@ def run(*arguments):
     return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
 
 
+def seconds(*arguments):
+    return run(*arguments)[0]
+
+
 def boots(folder):
     write_image(folder / "empty.img", "plan format=1 end=poweroff\n")
     simulated = command(folder / "empty.img", "broadwell")
@@ -68,12 +77,25 @@ def boots(folder):
     yield Figure("`run --sim broadwell`", "s", empty, whole, 4)
 
 
-def encoding(folder):
-    pair = medians(
-        lambda: run(sys.executable, "-c", "import typer, rich.console")[0],
-        lambda: run(*PMUVET, "encode", "--cpu", "skylake", "inst_retired.any_p")[0],
-    )
-    yield Figure("`encode`", "s", *pair, 4)
+@functools.cache
+def released(folder):
+    """The command of the release that the host's times are held to, installed with its own libraries."""
+    home = folder / RELEASE
+    home.mkdir()
+    archive = subprocess.run(["git", "archive", RELEASE], check=True, capture_output=True).stdout
+    subprocess.run(["tar", "-x", "-C", home], input=archive, check=True)
+    subprocess.run([sys.executable, "-m", "venv", home / "venv"], check=True)
+    subprocess.run([home / "venv/bin/pip", "install", "--quiet", "--editable", home], check=True)
+    shutil.copytree(built_file("build-id").parent, home / "host/pmuvet/built", dirs_exist_ok=True)
+    for package in home / "host", Path(pmuvet.__file__).parent:
+        compileall.compile_dir(package, quiet=1)
+    return home / "venv/bin/python", "-m", "pmuvet"
+
+
+def short_commands(folder):
+    for arguments in ["--version"], ["encode", "--cpu", "skylake", "inst_retired.any_p"]:
+        both = (functools.partial(seconds, *command, *arguments) for command in (released(folder), PMUVET))
+        yield Figure(f"`{arguments[0]}`", "s", *medians(*both, rounds=15), 0.5)
 
 
 def loop(folder):
@@ -95,11 +117,11 @@ def loop(folder):
         *simulator_arguments("broadwell", "on", [], []),
     ]
 
-    def seconds(arguments, last):
+    def looping(arguments, last):
         start, end = seconds_until(arguments, b"[", last)
         return end - start
 
-    pair = medians(lambda: seconds(without_plugin(simulated), b"!"), lambda: seconds(simulated, b"]"))
+    pair = medians(lambda: looping(without_plugin(simulated), b"!"), lambda: looping(simulated, b"]"))
     yield Figure("A counted loop of 10^9 instructions", "s", *pair, 2)
 
 
@@ -119,19 +141,17 @@ def write_log(path, trials):
 def reports(folder):
     peaks = {}
 
-    def report(trials):
-        seconds, peaks[trials] = run(*PMUVET, "report", folder / f"{trials}.log", "-o", folder / str(trials))
-        return seconds
+    def report(program, trials):
+        output = folder / f"{trials}{'' if program == PMUVET else RELEASE}"
+        took, peaks[program] = run(*program, "report", folder / f"{trials}.log", "-o", output)
+        return took
 
     for trials in 10_000, 100_000:
         write_log(folder / f"{trials}.log", trials)
-    yield Figure(
-        "`report` on 100,000 trials",
-        "s",
-        *medians(lambda: report(10_000), lambda: report(100_000), rounds=3),
-        11,
-    )
-    yield Figure("Its memory", "MB", peaks[10_000], peaks[100_000], 500)
+    report(PMUVET, 10_000)
+    both = (functools.partial(report, program, 100_000) for program in (released(folder), PMUVET))
+    yield Figure("`report` on 100,000 trials", "s", *medians(*both, rounds=3), 0.333)
+    yield Figure("Its memory", "MB", peaks[released(folder)], peaks[PMUVET], 500)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=find_program("chromium", "chromium")).new_page()
 

@@ -8,8 +8,13 @@ from xml.etree import ElementTree
 
 import jsonschema
 import pytest
+from host.synthetic import Log
 from playwright.sync_api import sync_playwright
 
+from pmuvet.judge.run import judge
+from pmuvet.log.reader import read_log
+from pmuvet.report.document import trial_entry
+from pmuvet.report.files import write_reports
 from pmuvet.tools import find_program
 
 NAMES = ["passing", "failing", "incomplete", "hostile", "fleet"]
@@ -157,3 +162,17 @@ def test_the_forms_agree_with_the_json_and_that_with_its_schema(reports, name):
 
     summary = (result.folder / "summary.txt").read_text()
     assert summary.startswith("SIMULATED") and max(map(len, summary.splitlines())) <= 72
+
+
+def test_trials_that_are_written_from_one_form_keep_what_tells_them_apart(tmp_path):
+    log = Log().check("sweep").group("measure=overflow counter=1", trials=6)
+    for n, (period, skid, surplus) in enumerate([(8, 0, 0), (9, 2, 0), (10, 0, 1), (11, 0, 0), (12, 1, 1)]):
+        log.trial(f"{surplus}*3 at={period + skid}*3 over=4..{4 + (n == 3)}", f"n={n} period={period} exp=1")
+    run = judge(*read_log(log.end().bytes()), "serial.log")
+    write_reports([run], tmp_path)
+    assert sorted(map(len, run.alike)) == [1, 2, 2]
+    each_alone = [json.loads(json.dumps(trial_entry(trial, run.checks[0].core))) for trial in run.trials]
+    assert json.loads((tmp_path / "report.json").read_text())["runs"][0]["trials"] == each_alone
+    rows = list(csv.DictReader((tmp_path / "trials.csv").open()))
+    for key in "period", "line", "deviation":
+        assert [row[key] for row in rows] == [str(entry[key]) for entry in each_alone]

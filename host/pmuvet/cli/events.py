@@ -6,13 +6,12 @@ import re
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
 
 from pmuvet import events
 from pmuvet.cli.options import EventTables
+from pmuvet.errors import printable
 from pmuvet.events.cpus import find_cpu
 from pmuvet.processors.registers import ESCR_SHIFT, NETBURST
-from pmuvet.report.widgets import plain
 
 CpuOption = Annotated[str, typer.Option("--cpu", metavar="CPU", help="A name from `pmuvet list processors`.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -152,6 +151,5 @@ def _print_json(result: events.Encoding | events.Decoding, in_hex: dict[str, Any
 
 
 def _print_rows(rows: list[tuple[str, str]], notes: tuple[str, ...]) -> None:
-    console = Console(soft_wrap=True)
     for label, text in [*rows, *(("note", note) for note in notes)]:
-        console.print(plain(label.ljust(_LABEL_WIDTH), "dim"), plain(text), sep="")
+        print(printable(label.ljust(_LABEL_WIDTH) + text))

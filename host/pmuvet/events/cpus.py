@@ -72,7 +72,7 @@ def with_files(cpu: Cpu, paths: Sequence[Path]) -> Cpu:
 
 def core_named(processor: Processor, pmu: str) -> Processor:
     """The kind of core on the same chip that a string's PMU names, or else this one."""
-    other = None if pmu in CORE_UNITS else find_processor(pmu)
+    other = None if not pmu or pmu in CORE_UNITS else find_processor(pmu)
     unit = other.unit if other and other.chip == processor.chip else pmu
     return processor.sibling(unit) or processor
 

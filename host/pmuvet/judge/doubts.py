@@ -16,9 +16,10 @@ _DISTURBERS = {
 }
 
 
-def raise_doubts(trials: Sequence[JudgedTrial], core: Core) -> None:
-    """Takes out of the evidence the recurring deviations that the trial cannot pin on the chip."""
-    for trial in trials:
+def raise_doubts(trials: Sequence[JudgedTrial], core: Core) -> bool:
+    """Takes out of the evidence the recurring deviations that the trial cannot pin on the chip, if any."""
+    raised = False
+    for trial in (each for each in trials if each.recurs):
         exposed = not core.counts_smis and (core.saw_smis or _is_long(trial, core))
         for attempt in trial.unexplained:
             if _is_undeclared(trial, attempt):
@@ -27,6 +28,8 @@ def raise_doubts(trials: Sequence[JudgedTrial], core: Core) -> None:
                 attempt.doubt = "smi"
             if attempt.doubt:
                 attempt.recurs, attempt.undecided = False, True
+                raised = True
+    return raised
 
 
 def doubted(trials: Sequence[JudgedTrial]) -> Decision | None:

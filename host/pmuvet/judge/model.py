@@ -1,12 +1,14 @@
 """The judge's view of a run."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from pmuvet.errors import Status
+from pmuvet.judge.alike import sets_of_alike
 from pmuvet.judge.surveyed import Survey
 from pmuvet.log.model import Boot, Check, Core, Group, Trial
 from pmuvet.measures import MEASURES, Measure
@@ -29,6 +31,7 @@ class Verdict(StrEnum):
 FAILING = (Verdict.VIOLATED, Verdict.CONTRADICTED, Verdict.INCONCLUSIVE)
 GRAVITY = (*FAILING, Verdict.REPRODUCED, Verdict.NOT_REPRODUCED, Verdict.HOLDS, Verdict.NOT_APPLICABLE)
 """The gravest comes first."""
+_WEIGHT = attrgetter("recurs", "times")
 
 
 @dataclass(eq=False, slots=True)
@@ -68,15 +71,25 @@ class JudgedTrial:
 
     @property
     def total(self) -> int:
-        return sum(attempt.times for attempt in self.tries)
+        total = 0
+        for attempt in self.tries:  # Plain loops, here and below, take half the time of generators.
+            total += attempt.times
+        return total
 
     @property
     def deviating(self) -> int:
-        return sum(attempt.times for attempt in self.tries if attempt.effects)
+        total = 0
+        for attempt in self.tries:
+            if attempt.effects:
+                total += attempt.times
+        return total
 
     @property
     def recurs(self) -> bool:
-        return any(attempt.recurs for attempt in self.tries)
+        for attempt in self.tries:  # noqa: SIM110
+            if attempt.recurs:
+                return True
+        return False
 
     @property
     def unexplained(self) -> list[Try]:
@@ -112,7 +125,7 @@ class JudgedTrial:
     @property
     def typical(self) -> Try | None:
         """The most frequent outcome; a recurring deviation comes before any clean one."""
-        return max(self.tries, key=lambda attempt: (attempt.recurs, attempt.times), default=None)
+        return max(self.tries, key=_WEIGHT, default=None)
 
     @property
     def skids(self) -> list[int]:
@@ -175,6 +188,16 @@ class JudgedCheck:
     def shown(self) -> list[JudgedTrial]:
         """Where it ran on several cores in turn, the trials of the one that gave the verdict."""
         return [trial for trial in self.trials if trial.check is self.check]
+
+    @cached_property
+    def alike(self) -> list[list[JudgedTrial]]:
+        """Its trials, in sets of which one can speak for the rest. For use once the run is judged."""
+        return sets_of_alike(self.trials)
+
+    def where(self, holds: Callable[[JudgedTrial], object]) -> list[JudgedTrial]:
+        """The trials of which something holds that is the same for all in a set of `alike`."""
+        chosen = {trial for alike in self.alike if holds(alike[0]) for trial in alike}
+        return [trial for trial in self.trials if trial in chosen] if chosen else []
 
 
 @dataclass(frozen=True)
@@ -252,10 +275,27 @@ class Run:
         return [trial for check in self.checks for trial in check.trials]
 
     @property
+    def alike(self) -> list[list[JudgedTrial]]:
+        return [trials for check in self.checks for trials in check.alike]
+
+    @property
+    def invalid(self) -> list[JudgedTrial]:
+        return [trial for check in self.checks for trial in check.where(attrgetter("is_invalid"))]
+
+    @property
+    def sporadic(self) -> list[JudgedTrial]:
+        return [trial for check in self.checks for trial in check.where(attrgetter("sporadic"))]
+
+    @property
+    def distinct(self) -> list[JudgedTrial]:
+        """The first trial of each set in `alike`: enough to tell whether any trial has some property."""
+        return [trials[0] for trials in self.alike]
+
+    @property
     def measured(self) -> list[int]:
         """The APIC IDs of the processors that have a valid trial."""
         surveyed = {cpu for each, survey in self.surveys if survey.has_counts for cpu in each.cpus}
-        return sorted({*cpus_of(trial for trial in self.trials if trial.valid), *surveyed})
+        return sorted({*cpus_of(trial for trial in self.distinct if trial.valid), *surveyed})
 
     @property
     def surveys(self) -> list[tuple[JudgedCheck, Survey]]:

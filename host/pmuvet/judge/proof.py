@@ -10,13 +10,17 @@ Proven = set[tuple[str, str]]
 
 
 def proven(trials: Iterable[JudgedTrial]) -> Proven:
-    seen = {_use(trial) for trial in trials if _shows_work(trial)}
+    working: dict[tuple[object, str], JudgedTrial] = {}
+    for trial in trials:
+        if (place := (trial.group, trial.trial.point.counter)) not in working and _shows_work(trial):
+            working[place] = trial
+    seen = set(map(_use, working.values()))
     return seen | {(measure, ANY_COUNTER) for measure, _ in seen}
 
 
 def unproven(trials: Sequence[JudgedTrial], seen: Proven) -> Decision | None:
-    for trial in trials:
-        if trial.valid and _use(trial) not in seen and not trial.group.judges("nothing"):
+    for trial in {(each.group, each.trial.point.counter): each for each in trials if each.tries}.values():
+        if _use(trial) not in seen and not trial.group.judges("nothing"):
             counter = trial.trial.point.counter
             name = "The counter" if counter == ANY_COUNTER else f"Counter {counter}"
             lack = "was not seen to count"

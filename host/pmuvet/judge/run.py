@@ -52,8 +52,8 @@ def _judge_place(place: Place) -> tuple[list[JudgedCheck], list[Finding]]:
         method.mark(valid[check])
     stray_rate = STRAY_RATE if core.counts_smis else STRAY_RATE_WITH_SMIS
     mark_recurrence(every_trial, stray_rate, place.peers)
-    raise_doubts(every_trial, core)
-    mark_recurrence(every_trial, stray_rate, place.peers)
+    if raise_doubts(every_trial, core):
+        mark_recurrence(every_trial, stray_rate, place.peers)
 
     unread = set(filter(unreadable, trials))
     evidence = [trial for trial in every_trial if core.fields and _is_evidence(trial, unread)]

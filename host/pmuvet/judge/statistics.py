@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
 from pmuvet.judge.model import Effect, JudgedTrial
@@ -33,10 +33,12 @@ def mark_recurrence(trials: Sequence[JudgedTrial], stray_rate: float = STRAY_RAT
         for trial in deciding
         if trial.deviating
     }
-    totals: Counter[Group] = Counter()
+    if not any(open_tries.values()):
+        return
+    totals: dict[Group, int] = defaultdict(int)
     for trial in deciding:
         totals[trial.group] += trial.total
-    alike: Counter[tuple[Group | JudgedTrial, Effect]] = Counter()
+    alike: dict[tuple[Group | JudgedTrial, Effect], int] = defaultdict(int)
     for trial, tries in open_tries.items():
         for attempt in tries:
             for effect in attempt.effects:
@@ -50,10 +52,11 @@ def mark_recurrence(trials: Sequence[JudgedTrial], stray_rate: float = STRAY_RAT
         return enough and binomial_greater(hits, tries, stray_rate) * tests < SIGNIFICANCE
 
     for trial, tries in open_tries.items():
-        throughout = sum(attempt.times for attempt in tries) == trial.total
+        total = trial.total
+        throughout = sum(attempt.times for attempt in tries) == total
         for attempt in tries:
-            attempt.recurs = (throughout and is_frequent(trial.total, trial.total)) or any(
-                is_frequent(alike[trial, effect], trial.total)
+            attempt.recurs = (throughout and is_frequent(total, total)) or any(
+                is_frequent(alike[trial, effect], total)
                 or is_frequent(alike[trial.group, effect], totals[trial.group])
                 for effect in attempt.effects
             )

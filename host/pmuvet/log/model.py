@@ -60,7 +60,10 @@ class Outcome(NamedTuple):
     base: int | None
 
 
-_NOTHING: Counter[Any] = Counter()
+NOTHING: Counter[Any] = Counter()
+EVIDENCE = ("cpu", "base", "over", "learnt", "gaps", "armed", "counted", "hist", "pieces", "given")
+"""The fields of a trial that report.json passes on as they are."""
+DETAILS = (*EVIDENCE, "regs", "smi", "fault", "writes", "sibling_writes")
 
 
 @dataclass(eq=False, slots=True)
@@ -74,11 +77,11 @@ class Trial:
     line: int
     text: str
     """Its first record."""
-    outcomes: Counter[Outcome] = field(default_factory=lambda: _NOTHING)
-    redone: Counter[str] = field(default_factory=lambda: _NOTHING)
-    invalid: Counter[str] = field(default_factory=lambda: _NOTHING)
-    positions: Counter[int] = field(default_factory=lambda: _NOTHING)
-    totals: Counter[str] = field(default_factory=lambda: _NOTHING)
+    outcomes: Counter[Outcome] = field(default_factory=lambda: NOTHING)
+    redone: Counter[str] = field(default_factory=lambda: NOTHING)
+    invalid: Counter[str] = field(default_factory=lambda: NOTHING)
+    positions: Counter[int] = field(default_factory=lambda: NOTHING)
+    totals: Counter[str] = field(default_factory=lambda: NOTHING)
     """`seen`, `wrapped` and `late`, where the log gives them."""
     witness: int | None = None
     fault: str | None = None
@@ -92,6 +95,8 @@ class Trial:
     """The longest time from a window's closing to its interrupt."""
     cpus: tuple[int, ...] = ()
     """The APIC IDs of the processors that each gave these tries."""
+    details: Fields = field(default_factory=dict)
+    """The DETAILS of its first record."""
 
     @property
     def could_hide_smi(self) -> bool:
@@ -100,7 +105,8 @@ class Trial:
     @property
     def saw_smis(self) -> bool:
         """Whether a try was disturbed by an SMI, or by a gap that looks like one."""
-        return any(tally[reason] for tally in (self.redone, self.invalid) for reason in ("smi", "gap"))
+        tallies = filter(None, (self.redone, self.invalid))
+        return any(tally[reason] for tally in tallies for reason in ("smi", "gap"))
 
     @property
     def fields(self) -> Fields:
@@ -115,7 +121,7 @@ class Trial:
     @property
     def is_all_late(self) -> bool:
         """It had interrupts, and each came after its window had closed."""
-        return 0 < self.totals["late"] >= self.totals["seen"]
+        return 0 < self.totals.get("late", 0) >= self.totals["seen"]
 
 
 @dataclass(eq=False)
@@ -130,11 +136,11 @@ class Group:
     Where the check runs on every processor, a point has a trial for each set of them that agree.
     """
 
-    @property
+    @cached_property
     def role(self) -> str:
         return self.fields.get("role", "rule")
 
-    @property
+    @cached_property
     def measure(self) -> str:
         return self.fields.get("measure", "count")
 
@@ -158,12 +164,12 @@ class Group:
         name, code = self.fields.get("what", ""), self.fields.get("event", "")
         return code if not name or (self.was_moved and may_name_a_level(name)) else name
 
-    @property
+    @cached_property
     def decoded(self) -> str | None:
         """The event string that the host found for the register's value."""
         return self._as_run(self.fields.get("decoded", "")) or None
 
-    @property
+    @cached_property
     def companions(self) -> list[Companion]:
         """On the counters that the plan asked for."""
         items = [item.split(":") for item in self.fields.get("also", "").split(",") if item.count(":") >= 2]
@@ -173,7 +179,7 @@ class Group:
     def companions_in(self, trial: Trial) -> list[Companion]:
         """On the counters that they had in this trial: Linux makes its own choice."""
         planned = self.companions
-        given = trial.fields.get("given", "").split(",")[1:] if planned else []
+        given = trial.details.get("given", "").split(",")[1:] if planned else []
         if not given and trial.point.counter != ANY_COUNTER:
             return planned
         counters = dict(enumerate(given))

@@ -2,7 +2,7 @@
 
 from pmuvet.fields import parse_number
 from pmuvet.log.capture import Capture
-from pmuvet.log.model import Boot, Check, Core, Group, Problem
+from pmuvet.log.model import Boot, Check, Core, Fields, Group, Problem
 from pmuvet.log.records import Damaged, Record, scan
 from pmuvet.log.resumed import drop_superseded
 from pmuvet.log.silent import note_silent_processors
@@ -10,6 +10,7 @@ from pmuvet.log.topology import add_processors, each_processor, number_cores, sh
 from pmuvet.log.trials import add_trial
 
 FORMAT = "1"
+_PROSE = ("title", "source", "source_amd", "prediction", "says", "decoded")
 
 
 def read_log(capture: Capture) -> list[Boot]:
@@ -56,6 +57,7 @@ class _BootReader:
         """Losses since the last check ended."""
         self._last_trial: int | None = 0
         """None if the trials are not numbered."""
+        self._prose: dict[int, Fields] = {}
         self._ended = False
         self._readable = True
 
@@ -116,6 +118,8 @@ class _BootReader:
         fields = record.fields
         if record.type == "trial" or (record.type == "event" and "n" in fields):
             self._last_trial = parse_number(fields["n"]) if "n" in fields else None
+        if record.type in ("check", "group"):
+            fields = self._with_prose(record)
         match record.type:
             case "begin":
                 self.boot.begin = fields
@@ -162,6 +166,14 @@ class _BootReader:
             case "end":
                 self._close(record)
                 self._end(record)
+
+    def _with_prose(self, record: Record) -> Fields:
+        """A line of the plan has its wording only in its first record, which the later ones name."""
+        first = record.fields.get("prose", "")
+        if first.isdecimal():
+            return self._prose.get(int(first), {}) | record.fields
+        self._prose[record.sequence] = {key: record.fields[key] for key in _PROSE if key in record.fields}
+        return record.fields
 
     def _open(self, check: Check) -> None:
         if not self.boot.cores:

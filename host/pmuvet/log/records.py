@@ -11,6 +11,7 @@ from pmuvet.log.wrapped import joins
 
 MARKER = b"#pv "
 _RECORD = re.compile(rb"(#pv ([0-9a-f]{6}) ([0-9]{1,18}) ([a-z_-]++)([ -~]*?)) \*([0-9a-f]{8})")
+_WHOLE_LINE = re.compile(rb"(#pv ([0-9a-f]{6}) ([0-9]{1,18}) ([a-z_-]++)([ -\"$-~]*)) \*([0-9a-f]{8})\n")
 # A line may end anywhere in these, and take a space with it.
 _MARKER = re.compile(rb"#\n*+p\n*+v(?:\n*+ |\n++(?=[0-9a-f]{6} ))")
 _CHECKSUM = re.compile(rb"\*(?<=[ \n]\*)(?:\n*+[0-9a-f]){8}")
@@ -20,7 +21,7 @@ _LONGEST_RECORD = 1 << 16
 _LONGEST_STAMP = 200
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Record:
     line: int
     boot: str
@@ -57,6 +58,7 @@ class _Scanner:
 
     def feed(self, block: bytes) -> Iterator[Record | Damaged]:
         self._text += block
+        yield from self._whole_lines()
         for marker in _MARKER.finditer(self._text, self._start + self._at_marker):
             yield from self._read(marker.start())
             self._start, self._at_marker = marker.start(), True
@@ -66,6 +68,13 @@ class _Scanner:
         self._line_of(self._start)
         cut = max(self._start - _LONGEST_STAMP, 0)
         self._text, self._start, self._counted = self._text[cut:], self._start - cut, self._counted - cut
+
+    def _whole_lines(self) -> Iterator[Record]:
+        """A short cut over sound records that have a line each."""
+        text = self._text
+        while (match := _WHOLE_LINE.match(text, self._start)) and _is_sound(match):
+            yield _parsed(self._line_of(self._start), match)
+            self._start, self._at_marker = match.end(), False
 
     def finish(self) -> Iterator[Record | Damaged]:
         return self._read(len(self._text))
@@ -110,5 +119,6 @@ def _is_sound(match: re.Match[bytes]) -> bool:
 
 
 def _parsed(line: int, match: re.Match[bytes]) -> Record:
-    boot, sequence, kind, fields = (part.decode("ascii") for part in match.group(2, 3, 4, 5))
-    return Record(line, boot, int(sequence), kind, parse_fields(fields), match[0].decode())
+    boot, sequence, kind, fields = match.group(2, 3, 4, 5)
+    text = match[0].decode().removesuffix("\n")
+    return Record(line, boot.decode(), int(sequence), kind.decode(), parse_fields(fields.decode()), text)

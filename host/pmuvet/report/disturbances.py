@@ -55,14 +55,14 @@ def storms(trial: JudgedTrial, among: Iterable[Try] | None = None) -> int:
 
 def late(trial: JudgedTrial) -> int:
     """The interrupts that came after their window had closed."""
-    return trial.trial.totals["late"]
+    return trial.trial.totals.get("late", 0)
 
 
 def late_events(trial: Trial) -> list[int]:
     """The least and the most events from an overflow to the window's end, if every interrupt was late."""
     if not trial.is_all_late:
         return []
-    ends = trial.fields.get("over", "").split("..")
+    ends = trial.details.get("over", "").split("..")
     return list(map(int, ends)) if len(ends) == 2 and all(map(str.isdecimal, ends)) else []
 
 

@@ -8,11 +8,12 @@ from typing import Any
 
 from pmuvet.judge.model import Finding, JudgedCheck, JudgedTrial, Run, Try
 from pmuvet.judge.statistics import SIGNIFICANCE
-from pmuvet.log.model import Core, Cpu
+from pmuvet.log.model import EVIDENCE, Core, Cpu
 from pmuvet.report import machine
 from pmuvet.report.disturbances import late_events, storms
 from pmuvet.report.events import companion_counts, registers
 from pmuvet.report.faults import describe_fault
+from pmuvet.report.forms import GAP, with_forms
 from pmuvet.report.interruptions import describe_reset, resets
 from pmuvet.report.reproducer import experiment_files
 from pmuvet.report.survey import survey_json
@@ -20,7 +21,7 @@ from pmuvet.report.warnings import answer, warnings
 from pmuvet.report.wording import caveats
 
 FORMAT = 1
-_EVIDENCE = ("cpu", "base", "over", "learnt", "gaps", "armed", "counted", "hist", "pieces", "given")
+_GAPS = dict.fromkeys(("n", "period", "skid", "line"), GAP)
 Json = dict[str, Any]
 
 
@@ -36,10 +37,21 @@ def json_text(runs: Sequence[Run]) -> Iterator[str]:
     for index, run in enumerate(runs):
         head = json.dumps(_run(run, experiments), indent=1).removesuffix("\n}")
         yield f'{"," * bool(index)}{head},\n "trials": ['
-        trials = (trial_entry(trial, check.core) for check in run.checks for trial in check.trials)
-        yield from (f"{',' * bool(number)}\n  {json.dumps(trial)}" for number, trial in enumerate(trials))
+        trials = (text for check in run.checks for text in _trial_texts(check))
+        yield from (f"{',' * bool(number)}\n  {text}" for number, text in enumerate(trials))
         yield "\n ]\n}"
     yield "]}\n"
+
+
+def _trial_texts(check: JudgedCheck) -> Iterator[str]:
+    def form(trial: JudgedTrial) -> list[str]:
+        return json.dumps(trial_entry(trial, check.core) | _GAPS).split(json.dumps(GAP))
+
+    for judged, parts in with_forms(check, form):
+        trial, skids = judged.trial, judged.skids
+        number, period = ("null" if each is None else each for each in (trial.number, trial.point.period))
+        skid = f"[{min(skids)}, {max(skids)}]" if skids else "null"
+        yield f"{parts[0]}{number}{parts[1]}{period}{parts[2]}{skid}{parts[3]}{trial.line}{parts[4]}"
 
 
 def _run(run: Run, experiments: dict[int, str]) -> Json:
@@ -140,7 +152,7 @@ def _finding(finding: Finding, experiment: str | None) -> Json:
 def trial_entry(judged: JudgedTrial, core: Core) -> Json:
     group, trial, typical = judged.group, judged.trial, judged.typical
     point = trial.point
-    fields = trial.fields
+    fields = trial.details
     return {
         "check": judged.check.id,
         "core": core.fields.get("name"),
@@ -182,7 +194,7 @@ def trial_entry(judged: JudgedTrial, core: Core) -> Json:
         "invalid": trial.invalid,
         "fault": trial.fault,
         "fault_text": trial.fault and describe_fault(trial.fault),
-        "evidence": {key: fields[key] for key in _EVIDENCE if key in fields},
+        "evidence": {key: fields[key] for key in EVIDENCE if key in fields},
         "line": trial.line,
     }
 
@@ -204,7 +216,7 @@ def _smi(judged: JudgedTrial, core: Core) -> str:
     """Whether an SMI came in the tries that count, or in those given up if none does."""
     if not judged.valid and judged.trial.invalid["smi"]:
         return "yes"
-    noticed_by = judged.trial.fields.get("smi") or core.fields.get("smi")
+    noticed_by = judged.trial.details.get("smi") or core.fields.get("smi")
     return "no" if noticed_by in ("counter", "event") else "unknown"
 
 

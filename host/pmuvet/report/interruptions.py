@@ -9,7 +9,7 @@ from pmuvet.report.wording import describe_trial
 
 
 def resets(run: Run) -> list[JudgedTrial]:
-    return [trial for trial in run.trials if trial.trial.was_reset]
+    return [trial for check in run.checks for trial in check.where(lambda each: each.trial.was_reset)]
 
 
 def describe_reset(trial: JudgedTrial) -> str:

@@ -20,28 +20,30 @@ def limit_conclusion(judged: JudgedCheck) -> str:
 
 def _evidence(judged: JudgedCheck) -> str:
     verdict = judged.decision.verdict
-    deciding = [trial for trial in judged.trials if trial.valid and trial.group.role in ("rule", "trigger")]
+    sizes = {alike[0]: len(alike) for alike in judged.alike}
+    deciding = [trial for trial in sizes if trial.valid and trial.group.role in ("rule", "trigger")]
     deviating = [trial for trial in deciding if trial.recurs] or [each for each in deciding if each.deviating]
     if verdict in _WRONG and deviating:
         worst = max(deviating, key=lambda trial: trial.deviating / trial.total)
         return f"{wording.describe_recurring(worst)} ({worst.group.name})."
     if verdict in (Verdict.HOLDS, Verdict.NOT_REPRODUCED) and deciding and not deviating:
-        return f"No deviation in {wording.plural(sum(trial.total for trial in deciding), 'try')}."
+        tries = sum(trial.total * sizes[trial] for trial in deciding)
+        return f"No deviation in {wording.plural(tries, 'try')}."
     return judged.decision.reason
 
 
-def next_step(run: Run) -> str:
+def next_step(run: Run, page: str = "report.html") -> str:
     verdicts = {each.decision.verdict for each in run.checks}
     if run.status == Status.UNEXPLAINED:
         if not (maker := _MAKERS.get(machine.source(run.boot))):
-            return "Open report.html for the trials behind each deviation."
-        return f"Repeat the run. If the deviation stays, send report.html and the log to {maker}."
+            return f"See {page} for the trials behind each deviation."
+        return f"Repeat the run. If the deviation stays, send {page} and the log to {maker}."
     if run.status == Status.INCOMPLETE:
         if not run.complete:
             return "Run it again, and keep the log of this run."
         return "Each undecided check says why. Where tries were too few, --soak SECONDS gives more."
     if Verdict.REPRODUCED in verdicts:
-        return "Check that your driver works round each reproduced erratum: report.html has the workarounds."
+        return f"Check that your driver works round each reproduced erratum: {page} has the workarounds."
     if wording.is_judged(run):
         return "Nothing needs mending. To look for rarer faults, add --soak SECONDS."
-    return "See report.html for what was measured, or why nothing ran."
+    return f"See {page} for what was measured, or why nothing ran."

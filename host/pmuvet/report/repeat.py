@@ -15,6 +15,11 @@ def _shipped() -> set[str]:
     return {path.stem for path in SHIPPED.glob("*.toml")}
 
 
+@functools.cache
+def _standard() -> set[str]:
+    return {check.id for check in select_checks(shipped_checks(), [])}
+
+
 def repeat_command(run: Run, check: str | None = None) -> str:
     """A real target is left for the reader to fill in: its command may hold a password."""
     target = run.simulator or _target(run.boot)
@@ -39,9 +44,8 @@ def _choosing(ids: list[str]) -> list[str]:
 def _logged_choice(run: Run) -> list[str]:
     """A log that was cut short does not say what else its plan had."""
     checks = [each.check for each in run.checks]
-    standard = {check.id for check in select_checks(shipped_checks(), [])}
     ids = {check.id for check in checks}
-    if ids == standard or (ids < standard and not run.complete):
+    if ids <= _shipped() and (ids == _standard() or (ids < _standard() and not run.complete)):
         return []
     applying = [check for check in checks if not check.is_foreign] or checks
     return _choosing(list(dict.fromkeys(check.id for check in applying)))

@@ -1,14 +1,18 @@
 """trials.csv: a row for each trial."""
 
 import csv
-from collections.abc import Mapping, Sequence
+import functools
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from pmuvet.fields import format_numbers
 from pmuvet.judge.model import JudgedTrial, Run
+from pmuvet.log.model import Core, Trial
 from pmuvet.report import machine, wording
 from pmuvet.report.disturbances import late, late_events, storms
 from pmuvet.report.document import trial_entry
+from pmuvet.report.forms import GAP, with_forms
 from pmuvet.report.warnings import answer, warnings
 from pmuvet.report.widgets import printable, span
 
@@ -36,51 +40,49 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_csv(runs: Sequence[Run], path: Path) -> None:
+    headings = ("machine", "source", "core", *_FROM_JSON, *_OWN, *_DISTURBANCES, *_OF_FINDINGS)
     with path.open("w", encoding="utf-8", newline="") as file:
-        table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        table.writerow(
-            (
-                "machine",
-                "source",
-                "core",
-                *_FROM_JSON,
-                *_OWN,
-                *_DISTURBANCES,
-                *_OF_FINDINGS,
-                "conclusion",
-                "cpus",
-            )
-        )
+        file.write(_line((*headings, "conclusion", "cpus")))
         for run in runs:
-            head = wording.name_run(run), machine.source(run.boot)
-            conclusion = answer(run, warnings(run))
-            findings = {
-                trial.trial: (
-                    wording.name_finding(each),
-                    " ".join(each.resembles),
-                    " ".join(each.interference),
-                )
-                for each in run.findings
-                for trial in each.trials
-            }
-            for check in run.checks:
-                for trial in check.trials:
-                    entry = trial_entry(trial, check.core)
-                    registers = " ".join(map(":".join, entry["registers"].items()))
-                    cells = (
-                        *head,
-                        check.core.label,
-                        *map(entry.get, _FROM_JSON),
-                        trial.total,
-                        trial.deviating,
-                        registers,
-                        trial.repeatability,
-                        *_disturbances(trial),
-                        *findings.get(trial.trial, [""] * len(_OF_FINDINGS)),
-                        conclusion,
-                        format_numbers(trial.trial.cpus).replace(",", " "),
-                    )
-                    table.writerow(map(_cell, cells))
+            file.writelines(_rows(run))
+
+
+def _rows(run: Run) -> Iterator[str]:
+    head = wording.name_run(run), machine.source(run.boot)
+    conclusion = answer(run, warnings(run))
+    findings: dict[Trial, str] = {}
+    for each in run.findings:
+        cells = wording.name_finding(each), " ".join(each.resembles), " ".join(each.interference)
+        findings |= dict.fromkeys((trial.trial for trial in each.trials), _line(map(_cell, cells)).rstrip())
+    no_finding = _line([""] * len(_OF_FINDINGS)).rstrip()
+
+    def form(core: Core, trial: JudgedTrial) -> list[str]:
+        entry = trial_entry(trial, core) | {"period": GAP, "line": GAP}
+        registers = " ".join(map(":".join, entry["registers"].items()))
+        cells = (
+            *head,
+            core.label,
+            *map(entry.get, _FROM_JSON),
+            *(trial.total, trial.deviating, registers, trial.repeatability),
+            *_disturbances(trial),
+            GAP,
+            conclusion,
+            format_numbers(trial.trial.cpus).replace(",", " "),
+        )
+        return _line(map(_cell, cells)).split(f'"{GAP}"')
+
+    for check in run.checks:
+        for judged, parts in with_forms(check, functools.partial(form, check.core)):
+            trial = judged.trial
+            period = '""' if trial.point.period is None else trial.point.period
+            finding = findings.get(trial, no_finding)
+            yield f"{parts[0]}{period}{parts[1]}{trial.line}{parts[2]}{finding}{parts[3]}"
+
+
+def _line(cells: Iterable[object]) -> str:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerow(cells)
+    return text.getvalue()
 
 
 def _disturbances(trial: JudgedTrial) -> tuple[object, ...]:
@@ -104,7 +106,7 @@ def _tally(tally: Mapping[str, int]) -> str:
 
 def _cell(value: object) -> object:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
-    if not isinstance(value, str):
+    if not isinstance(value, str) or value is GAP:
         return value
     text = printable(value)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -64,13 +64,12 @@ def _lines(run: Run, named: bool) -> Iterator[str]:
             faulty = (event for event in judged.survey.events if event.is_faulty)
             yield from (_wrap(f"{event.name}: {survey.evidence(event)}", "", 18) for event in faulty)
             yield _wrap(survey.replay_answer(judged.survey), "", 18)
-    trials = run.trials
+    tries = sum(alike[0].total * len(alike) for alike in run.alike)
     skipped = sum(each.decision.verdict == Verdict.NOT_APPLICABLE for each in run.checks)
     yield ""
     yield _wrap(
-        f"{len(trials)} trials, {sum(trial.total for trial in trials)} tries. "
-        f"Invalid trials: {sum(trial.is_invalid for trial in trials)}. "
-        f"Sporadic: {sum(bool(trial.sporadic) for trial in trials)}. Checks not applicable: {skipped}."
+        f"{len(run.trials)} trials, {tries} tries. Invalid trials: {len(run.invalid)}. "
+        f"Sporadic: {len(run.sporadic)}. Checks not applicable: {skipped}."
     )
     if run.checks:
         command = textwrap.wrap(

@@ -123,7 +123,7 @@ def _is_skipped(judged: JudgedCheck) -> bool:
 
 
 def _redone(run: Run) -> Iterator[RunWarning]:
-    if number := sum(trial.trial.redone.total() for trial in run.trials):
+    if number := sum(alike[0].trial.redone.total() * len(alike) for alike in run.alike):
         yield RunWarning(Kind.REDONE, number, [], describe_redone(run))
 
 
@@ -132,7 +132,7 @@ _Said = tuple[int, str] | None
 
 
 def _exceptions(judged: JudgedCheck) -> _Said:
-    faults = [each.trial.fault for each in judged.trials if each.trial.fault and not each.trial.was_reset]
+    faults = [each.trial.fault or "" for each in judged.where(lambda t: t.trial.fault and not t.trial.was_reset)]
     if not faults:
         return None
     others = ", among other causes" * (len(set(faults)) > 1)
@@ -140,7 +140,7 @@ def _exceptions(judged: JudgedCheck) -> _Said:
 
 
 def _storms(judged: JudgedCheck) -> _Said:
-    struck = [trial for trial in judged.trials if storms(trial)]
+    struck = judged.where(storms)
     if not struck:
         return None
     number = sum(map(storms, struck))
@@ -156,7 +156,7 @@ def _periods(trials: Sequence[JudgedTrial]) -> str:
 
 
 def _late(judged: JudgedCheck) -> _Said:
-    struck = [trial for trial in judged.trials if late(trial)]
+    struck = judged.where(late)
     if not struck:
         return None
     number, seen = sum(map(late, struck)), sum(trial.trial.totals["seen"] for trial in judged.trials)
@@ -169,7 +169,7 @@ def _late(judged: JudgedCheck) -> _Said:
 
 
 def _invalid(judged: JudgedCheck) -> _Said:
-    invalid = add_up(trial.trial.invalid for trial in judged.trials)
+    invalid = add_up(trial.trial.invalid for trial in judged.where(lambda each: each.trial.invalid))
     if not invalid:
         return None
     text = f"invalid tries: {describe_causes(invalid)}."
@@ -207,14 +207,12 @@ def _counts_its_edges(group: Group) -> bool:
 
 def _readings(judged: JudgedCheck) -> _Said:
     """Only the difference of two windows is judged, so a rule that expects 0 can hold though both count."""
-    struck = [
-        trial
-        for trial in judged.trials
-        if trial.is_plain
+    struck = judged.where(
+        lambda trial: trial.is_plain
         and trial.measure.counts_events
         and not _counts_its_edges(trial.group)
         and any(each.expected == each.observed == 0 and each.numbers[0] for each in trial.tries)
-    ]
+    )
     if not struck:
         return None
     return len(struck), (

@@ -1,27 +1,17 @@
 """Terminal building blocks. Text from a log goes through `plain`, so it is never markup or an escape."""
 
-import sys
 from collections.abc import Iterable
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from pmuvet.errors import UsageError
-
-
-def printable(value: object) -> str:
-    text = str(value)
-    return text if text.isprintable() else "".join(char if char.isprintable() else "?" for char in text)
+from pmuvet.errors import complain as complain
+from pmuvet.errors import printable as printable
 
 
 def plain(value: object, style: str = "") -> Text:
     return Text(printable(value), style=style)
-
-
-def complain(message: object) -> None:
-    for line in message.args if isinstance(message, UsageError) else [message]:
-        print(f"pmuvet: {plain(line).plain}", file=sys.stderr)
 
 
 def new_table(*headings: str, numeric: int = 0) -> Table:

@@ -49,7 +49,7 @@ def caveats(run: Run) -> list[str]:
     for (key, value), text in _LINUX_LIMITS.items():
         if labels := [core.label for core in cores if core.fields.get(key) == value]:
             lines.append(text if len(labels) == len(cores) else f"{', '.join(labels)}: {text}")
-    if any(trial.trial.point.counter == "any" for trial in run.trials):
+    if any(trial.trial.point.counter == "any" for trial in run.distinct):
         lines.append(_UNKNOWN_COUNTER)
     return lines
 
@@ -67,7 +67,7 @@ def describe_coverage(run: Run) -> str:
     )
     if measured:
         text += f", with APIC ID{'s' * (len(measured) > 1)} {format_numbers(measured)}"
-    in_full = cpus_of(trial for trial in run.trials if trial.valid and not trial.check.is_on_every_cpu)
+    in_full = cpus_of(trial for trial in run.distinct if trial.valid and not trial.check.is_on_every_cpu)
     if in_full and in_full != measured:
         briefly = ", ".join(dict.fromkeys(each.check.id for each in run.checks if each.check.is_on_every_cpu))
         text += f"; checks other than {briefly} ran on {name_cpus(run.boot, in_full)}"
@@ -138,13 +138,13 @@ def conclusion(run: Run) -> str:
     if run.status == Status.EXPLAINED:
         if not is_judged(run):
             return f"Nothing was judged{label}: no check reached a verdict."
-        if any(attempt.doubt for trial in run.trials for attempt in trial.tries):
+        if any(attempt.doubt for trial in run.distinct for attempt in trial.tries):
             return f"Complete{label}: there are deviations, but their cause may lie outside the counters."
-        if any(trial.state == "undecided" for trial in run.trials):
+        if any(trial.state == "undecided" for trial in run.distinct):
             return f"Complete{label}: an erratum's trigger deviates, but its controls could not run."
-        if any(trial.recurs for trial in run.trials):
+        if any(trial.recurs for trial in run.distinct):
             return f"Complete{label}: errata explain every recurring deviation."
-        what = "no deviation recurs" if any(trial.deviating for trial in run.trials) else "no deviation"
+        what = "no deviation recurs" if any(trial.deviating for trial in run.distinct) else "no deviation"
         return f"Complete{label}: {what}."
     if run.status == Status.UNEXPLAINED:
         return f"Complete{label}: there are deviations that no erratum explains."

@@ -16,8 +16,9 @@ _SLOPE_SLACK = 2
 
 
 def overcounts(trials: Sequence[JudgedTrial]) -> list[Finding]:
+    counts = [trial for trial in trials if trial.measure.counts_events]
     alike: dict[range, list[JudgedTrial]] = defaultdict(list)
-    for trial in filter(lambda each: each.recurs and each.deviating == each.total, trials):
+    for trial in filter(lambda each: each.recurs and each.deviating == each.total, counts):
         excesses: Counter[range | None] = Counter()
         for attempt in trial.tries:
             excesses[attempt.excess] += attempt.times
@@ -25,7 +26,7 @@ def overcounts(trials: Sequence[JudgedTrial]) -> list[Finding]:
         if excess and excess[0] > 0 and times >= max(trial.total - 1, min(trial.total, 2)):
             alike[excess].append(trial)
     explained = {trial for found in alike.values() for trial in found}
-    varied = {(t.group, t.trial.point.counter) for t in trials if t.recurs and t not in explained}
+    varied = {(t.group, t.trial.point.counter) for t in counts if t.recurs and t not in explained}
     findings = []
     for excess, found in alike.items():
         if any(t.group.role != "trigger" and (t.group, t.trial.point.counter) not in varied for t in found):

@@ -16,6 +16,7 @@ from pmuvet.report.fleet import matrix
 from pmuvet.report.outline import gist, next_step
 from pmuvet.report.page.heat import heat_map
 from pmuvet.report.page.plots import plots
+from pmuvet.report.page.recipe import recipe
 from pmuvet.report.page.topology import sockets
 from pmuvet.report.repeat import repeat_command
 from pmuvet.report.warnings import in_brief, warnings
@@ -61,11 +62,18 @@ def _cards(judged: JudgedCheck, rows: int) -> list[_Card]:
     by_group: dict[Group, list[JudgedTrial]] = {}
     for trial in judged.shown:
         by_group.setdefault(trial.group, []).append(trial)
+    ranks: dict[JudgedTrial, int] = {}
+    for alike in judged.alike:
+        ranks |= dict.fromkeys(alike, _STATES.index(alike[0].state))
     cards = [
-        _Card(group, trials, heapq.nsmallest(rows, trials, key=lambda trial: _STATES.index(trial.state)))
+        _Card(group, trials, heapq.nsmallest(rows, trials, key=ranks.__getitem__))
         for group, trials in by_group.items()
     ]
     return sorted(cards, key=lambda card: (*_ROLES, card.group.role).index(card.group.role))
+
+
+def _culprits(judged: JudgedCheck) -> list[JudgedTrial]:
+    return judged.where(lambda trial: trial.recurs and trial.check is judged.check)
 
 
 def _finalize(value: object) -> str:
@@ -92,6 +100,8 @@ def write_page(runs: Sequence[Run], path: Path) -> None:
         "survey": survey,
         "signs": _SIGNS,
         "gist": gist,
+        "recipe": recipe,
+        "culprits": _culprits,
         "next_step": next_step,
         "cards": lambda judged: _cards(judged, rows),
         **{

@@ -21,11 +21,13 @@ _STEPS_AN_OCTAVE = 64
 def plots(judged: JudgedCheck) -> Iterator[Plot]:
     trials = [trial for trial in judged.shown if trial.valid]
     data = judged.analysis.data
-    yield from _periods(judged, [t for t in trials if t.trial.point.period and t.measure.counts_overflows])
+    sets = [alike for alike in judged.alike if alike[0].valid and alike[0].check is judged.check]
+    yield from _periods(judged, [s for s in sets if s[0].trial.point.period and s[0].measure.counts_overflows])
     yield from _modes([trial for trial in trials if trial.measure.counts_events])
     for way in data.get("distributions", ()):
         yield _addresses(printable(way["name"]), way["histogram"], way["true"], way["distance"])
-    yield from _skid(trials)
+    if judged.check.kind != "erratum":
+        yield from _skid(trials)
     for scope, title in ("core", "Both threads measured"), ("thread", "One thread measured"):
         if errors := [error for error in data.get("errors", ()) if error["scope"] == scope]:
             lines = [
@@ -41,14 +43,16 @@ def plots(judged: JudgedCheck) -> Iterator[Plot]:
             yield plot(title, lines, ("overlap of the siblings, %", "error, %"), (-4, 104), labels)
 
 
-def _periods(judged: JudgedCheck, trials: Trials) -> Iterator[Plot]:
-    if len({trial.trial.point.period for trial in trials}) < 2:
+def _periods(judged: JudgedCheck, sets: Sequence[Trials]) -> Iterator[Plot]:
+    if len({trial.trial.point.period for alike in sets for trial in alike}) < 2:
         return
     points: dict[str, set[Point]] = defaultdict(set)
-    for trial in trials:
-        octaves = round(math.log2(trial.trial.point.period or 1) * _STEPS_AN_OCTAVE) / _STEPS_AN_OCTAVE
+    for alike in sets:
         # The usual try, unless a deviation recurs: a mean would hide it among the clean ones.
-        points[trial.group.role].add((octaves, (trial.typical and trial.typical.deviation) or 0))
+        usual = alike[0].typical
+        steps = {round(math.log2(trial.trial.point.period or 1) * _STEPS_AN_OCTAVE) for trial in alike}
+        height = (usual and usual.deviation) or 0
+        points[alike[0].group.role] |= {(step / _STEPS_AN_OCTAVE, height) for step in steps}
     across = [x for own in points.values() for x, _ in own]
     ends = min(across) - 0.3, max(across) + 0.3
     powers = range(max(math.ceil(ends[0]), 0), math.floor(ends[1]) + 1)
@@ -112,7 +116,7 @@ def _skid(trials: Trials) -> Iterator[Plot]:
     for trial in trials:
         for position, times in trial.trial.positions.items():
             skids[position - (trial.trial.point.period or 0)] += times
-    if not skids or any(trial.check.kind == "erratum" for trial in trials[:1]):
+    if not skids:
         return
     least = min(0, *skids)
     size = (max(skids) - least) // _SKID_BINS + 1
