@@ -1,19 +1,28 @@
-"""Fills the manual's tables from the model files and the simulator; `--check` only compares."""
+"""Fills the manual's tables from the checks, the commands, the schema and the simulator; `--check` only compares."""
 
+import json
 import re
 import sys
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
+import typer
+
+from pmuvet.cli import app
 from pmuvet.plan.checks import Check, shipped_checks
 from pmuvet.targets.simulator import load_catalogue
 
 DOCS = Path(__file__).parents[1] / "docs"
+SCHEMA = DOCS.parent / "host/pmuvet/report/report.schema.json"
+BLOCK = re.compile(r"(<!-- make docs: (.*?) -->\n).*?(?=<!-- end -->)", re.DOTALL)
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    head, *body = (f"| {' | '.join(row)} |\n" for row in (headings, *rows))
+    cells = ([cell.replace("|", r"\|") for cell in row] for row in (headings, *rows))
+    head, *body = (f"| {' | '.join(row)} |\n" for row in cells)
     return f"{head}{'|---' * len(headings)}|\n{''.join(body)}"
 
 
@@ -47,14 +56,77 @@ def simulated_errata() -> str:
     return table(("Erratum", "On", "Assumed effect"), rows)
 
 
+def rules() -> str:
+    rows = [
+        (f"`{check.id}`", ", ".join(check.file.strings("cpus")) or "all", f"{check.title}. {check.prediction}")
+        for check in shipped_checks()
+        if check.kind == "rule"
+    ]
+    return table(("Rule", "Processors", "Promise"), rows)
+
+
+def simulated_processors() -> str:
+    return table(("`--sim`", "Is"), [(f"`{cpu.name}`", cpu.description) for cpu in load_catalogue().cpus])
+
+
+def faults() -> str:
+    rows = [
+        (f"`{each.name}`", f"{each.min:,}" + f" to {each.max:,}" * (each.max > each.min), each.description)
+        for each in load_catalogue().faults
+    ]
+    return table(("Fault", "N", "The simulated chip"), rows)
+
+
+def _commands() -> dict[str, Any]:
+    group: Any = typer.main.get_command(app)
+    return {name: group.get_command(None, name) for name in group.list_commands(None)}
+
+
+def commands() -> str:
+    rows = []
+    for name, command in _commands().items():
+        arguments = [each.metavar or each.name.upper() for each in command.params if each.param_type_name == "argument"]
+        rows.append((f"`{' '.join(['pmuvet', name, *arguments])}`", command.help.splitlines()[0]))
+    return table(("Command", "Does"), rows)
+
+
+def options() -> str:
+    users: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for name, command in _commands().items():
+        for each in command.params:
+            if each.param_type_name == "option":
+                usage = f"{max(each.opts, key=len)} {each.metavar or ''}".rstrip()
+                users[usage, each.help].append(name)
+    rows = [(f"`{usage}`", ", ".join(names), text) for (usage, text), names in sorted(users.items())]
+    return table(("Option", "Of", "Meaning"), rows)
+
+
+def keys() -> str:
+    tables = []
+    for name, part in json.loads(SCHEMA.read_text())["$defs"].items():
+        described = {key: each.get("description") for key, each in part.get("properties", {}).items()}
+        if rows := [(f"`{key}`", text) for key, text in described.items() if text]:
+            rest = ", ".join(f"`{key}`" for key, text in described.items() if not text)
+            tables.append(table((f"Key of a {name}", "Meaning"), [*rows, *[("Also", rest)] * bool(rest)]))
+    return "\n".join(tables)
+
+
+FILLS = {
+    "errata": catalogue,
+    "simulated errata": simulated_errata,
+    "simulated processors": simulated_processors,
+    **{fill.__name__: fill for fill in (rules, faults, commands, options, keys)},
+}
+
+
 def main() -> None:
-    for name, fill in ("errata.md", catalogue), ("simulator.md", simulated_errata):
-        old = (DOCS / name).read_text()
-        before, _, after = re.split(r"(?<=<!-- make docs -->\n)(.*)(?=<!-- end -->)", old, flags=re.DOTALL)
+    for path in DOCS.glob("*.md"):
+        old = path.read_text()
+        new = BLOCK.sub(lambda block: block[1] + FILLS[block[2]](), old)
         if "--check" not in sys.argv:
-            (DOCS / name).write_text(before + fill() + after)
-        elif before + fill() + after != old:
-            sys.exit(f"docs/{name} is out of date; run `make docs`")
+            path.write_text(new)
+        elif new != old:
+            sys.exit(f"docs/{path.name} is out of date; run `make docs`")
 
 
 if __name__ == "__main__":

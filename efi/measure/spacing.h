@@ -1,4 +1,4 @@
-/* The spacings of PEBS records, kept in a fixed space for the host to judge (docs/log.md). Needs no hardware.
+/* The spacings of PEBS records, kept in a fixed space for the host to judge (docs/formats.md). Needs no hardware.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* A `group` line of the plan, parsed: a sweep of trials (docs/plan.md). */
+/* A `group` line of the plan, parsed: a sweep of trials (docs/formats.md). */
 #pragma once
 
 #include "plan/kernel.h"

@@ -1,4 +1,4 @@
-/* The `scan` and `event` lines of the plan, parsed: many events over many kernels (docs/plan.md). */
+/* The `scan` and `event` lines of the plan, parsed: many events over many kernels (docs/formats.md). */
 #pragma once
 
 #include "plan/group.h"

@@ -1,4 +1,4 @@
-/* A group's `script`: the steps of a small stack machine, which reads and writes registers (docs/plan.md). */
+/* A group's `script`: the steps of a small stack machine, which reads and writes registers (docs/formats.md). */
 #pragma once
 
 #include "plan/syntax.h"

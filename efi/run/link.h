@@ -1,4 +1,4 @@
-/* Offers to take a plan from the host (docs/link.md). */
+/* Offers to take a plan from the host (docs/formats.md). */
 #pragma once
 
 #include "plan/delivery.h"

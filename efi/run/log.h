@@ -1,4 +1,4 @@
-/* The log (docs/log.md): checksummed records. For the main thread alone. */
+/* The log (docs/formats.md): checksummed records. For the main thread alone. */
 #pragma once
 
 #include "lib/line.h"

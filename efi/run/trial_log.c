@@ -1,4 +1,4 @@
-/* A trial's record (docs/log.md). */
+/* A trial's record (docs/formats.md). */
 #include "measure/measure.h"
 #include "run/describe.h"
 #include "run/log.h"

@@ -25,7 +25,7 @@ static inline void outlast_skid(void)
         __asm__ volatile("");
 }
 
-/* Why a window is no evidence (docs/log.md). */
+/* Why a window is no evidence (docs/formats.md). */
 typedef enum {
     VALID,
     INVALID_SMI,

@@ -1,4 +1,4 @@
-"""The `key=value` syntax that the plan and the log share (docs/plan.md)."""
+"""The `key=value` syntax that the plan and the log share (docs/formats.md)."""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""The most that pmuvet reads (docs/speed.md). Each is far above real use."""
+"""The most that pmuvet reads (docs/limits.md). Each is far above real use."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,9 @@
-/* The time-stamp counter: one for all processors, and monotonic across changes of its source. */
+/*
+ * The time-stamp counter: one for all processors, and monotonic across changes of its source.
+ *
+ * It advances by ticks from any PMU access until one to two million instructions pass with no counter
+ * enabled and no PMU access. Otherwise it follows the host's. So it agrees with reference cycles.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-"""Builds logs by the letter of docs/log.md, without the package's own formatting code."""
+"""Builds logs by the letter of docs/formats.md, without the package's own formatting code."""
 
 import json
 import zlib

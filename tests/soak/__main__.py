@@ -1,4 +1,4 @@
-"""`make soak`: runs drawn machines, and exits with 1 if a target of docs/checks.md is missed."""
+"""`make soak`: runs drawn machines, and exits with 1 if a target of docs/verdicts.md is missed."""
 
 import argparse
 import json

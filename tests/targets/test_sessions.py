@@ -1,4 +1,4 @@
-"""Sessions with a pretended stick, which follows docs/link.md."""
+"""Sessions with a pretended stick, which follows docs/formats.md."""
 
 import re
 import zlib

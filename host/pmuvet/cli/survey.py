@@ -56,6 +56,8 @@ def survey(
     lines: _Lines = opcode_survey if opcodes else lambda chosen, left: event_survey(chosen, patterns, left)
     inputs = [*setup.microcode, *(event_table or [])]
     with collected(setup, _plan(setup, cpu, event_table, lines), output, inputs) as (runs, folder):
+        for each in runs:
+            each.choice = ["--events", ",".join(patterns)] * bool(patterns)
         finish(runs, folder, inputs)
 
 

@@ -1,4 +1,4 @@
-"""The options of commands that boot a target (docs/targets.md)."""
+"""The options of commands that boot a target (docs/lab.md)."""
 
 from pathlib import Path
 from typing import Annotated

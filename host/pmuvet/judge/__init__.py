@@ -1,1 +1,1 @@
-"""Reaches verdicts from a log alone (docs/checks.md)."""
+"""Reaches verdicts from a log alone (docs/verdicts.md)."""

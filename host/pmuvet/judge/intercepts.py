@@ -1,4 +1,4 @@
-"""Tells what a window costs from what a counter gets wrong (docs/checks.md)."""
+"""Tells what a window costs from what a counter gets wrong (docs/verdicts.md)."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence

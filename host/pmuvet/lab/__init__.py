@@ -1,1 +1,1 @@
-"""Runs machines for `pmuvet lab` (docs/labfile.md) and for pytest (docs/pytest.md)."""
+"""Runs machines for `pmuvet lab` (docs/fleets.md) and for pytest (docs/fleets.md)."""

@@ -1,1 +1,1 @@
-"""Reads a capture into boots, checks, groups and trials (docs/log.md)."""
+"""Reads a capture into boots, checks, groups and trials (docs/formats.md)."""

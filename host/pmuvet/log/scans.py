@@ -1,4 +1,4 @@
-"""The `scan` and `event` records of a log (docs/log.md)."""
+"""The `scan` and `event` records of a log (docs/formats.md)."""
 
 import re
 from dataclasses import dataclass, field

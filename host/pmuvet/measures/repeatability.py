@@ -1,4 +1,4 @@
-"""How the counts of repeated runs of one program behave (docs/checks.md)."""
+"""How the counts of repeated runs of one program behave (docs/verdicts.md)."""
 
 from collections.abc import Sequence
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""Tells surplus and lost PEBS records from the spacings in a trial's record (docs/log.md)."""
+"""Tells surplus and lost PEBS records from the spacings in a trial's record (docs/formats.md)."""
 
 from collections import Counter
 from collections.abc import Mapping

@@ -1,1 +1,1 @@
-"""Compiles check files into the plan that the firmware reads (docs/checks.md, docs/plan.md)."""
+"""Compiles check files into the plan that the firmware reads (docs/check-files.md, docs/formats.md)."""

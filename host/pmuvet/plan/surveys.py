@@ -1,4 +1,4 @@
-"""The checks of `survey`, `survey --opcodes` and `measure`, which are made of scans (docs/survey.md)."""
+"""The checks of `survey`, `survey --opcodes` and `measure`, which are made of scans (docs/tools.md)."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence

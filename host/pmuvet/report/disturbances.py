@@ -7,7 +7,7 @@ from pmuvet.judge.model import JudgedTrial, Try
 from pmuvet.log.model import Trial
 
 _STORM = 3
-"""Its place in an outcome (docs/log.md)."""
+"""Its place in an outcome (docs/formats.md)."""
 _CAUSES = {
     "smi": "SMIs",
     "gap": "TSC gaps such as SMIs leave",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
-from pmuvet.judge.model import Run, Verdict
+from pmuvet.judge.model import GRAVITY, Run, Verdict
 from pmuvet.report import machine, wording
 from pmuvet.report.warnings import in_brief, warnings
 from pmuvet.report.widgets import add_row, new_table, plain
@@ -22,7 +22,10 @@ _CODES = {
 
 
 def matrix(runs: Sequence[Run]) -> dict[str, list[Verdict | None]]:
-    """For each check that applies somewhere, its gravest verdict in each run, or None if it is not there."""
+    """For each check that applies somewhere, its gravest verdict in each run, or None if it is not there.
+
+    The gravest checks come first.
+    """
     verdicts = [
         {each.check.id: each.decision.verdict for each in reversed(wording.by_gravity(run))} for run in runs
     ]
@@ -32,7 +35,8 @@ def matrix(runs: Sequence[Run]) -> dict[str, list[Verdict | None]]:
         for each in run.checks
         if each.decision.verdict != Verdict.NOT_APPLICABLE
     )
-    return {check: [own.get(check) for own in verdicts] for check in dict.fromkeys(tested)}
+    rows = {check: [own.get(check) for own in verdicts] for check in dict.fromkeys(tested)}
+    return dict(sorted(rows.items(), key=lambda row: min(GRAVITY.index(each) for each in row[1] if each)))
 
 
 def print_fleet(console: Console, runs: Sequence[Run]) -> None:

@@ -30,7 +30,7 @@ def repeat_command(run: Run, check: str | None = None) -> str:
     if run.surveys:
         kind = run.surveys[0][0].check.kind
         command = {"opcodes": ["survey", "--opcodes"], "measure": ["measure", "-e", "EVENTS", "ASSEMBLY"]}
-        return shlex.join(["pmuvet", *command.get(kind, [kind]), *target, "-o", "again"])
+        return shlex.join(["pmuvet", *command.get(kind, [kind]), *target, *run.choice, "-o", "again"])
     choice = _choosing([check]) if check else run.choice or _logged_choice(run)
     return shlex.join(["pmuvet", "run", *target, *choice, "-o", "again"])
 

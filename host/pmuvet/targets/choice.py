@@ -1,4 +1,4 @@
-"""Turns a user's description of a target into the target (docs/targets.md)."""
+"""Turns a user's description of a target into the target (docs/lab.md)."""
 
 import math
 import shlex

@@ -1,4 +1,4 @@
-"""The messages of docs/link.md."""
+"""The messages of docs/formats.md."""
 
 import re
 import string

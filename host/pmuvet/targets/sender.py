@@ -1,4 +1,4 @@
-"""The host's side of docs/link.md."""
+"""The host's side of docs/formats.md."""
 
 import math
 import time

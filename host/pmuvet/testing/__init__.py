@@ -1,1 +1,1 @@
-"""pmuvet in pytest (docs/pytest.md)."""
+"""pmuvet in pytest (docs/fleets.md)."""

@@ -1,4 +1,4 @@
-"""The pytest plugin (docs/pytest.md). Every pytest run loads it, so the rest is imported only when used."""
+"""The pytest plugin (docs/fleets.md). Every pytest run loads it, so the rest is imported only when used."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,4 +1,10 @@
-/* The plugin's arguments: see docs/simulator.md. */
+/*
+ * The plugin's arguments.
+ *
+ * They are cpu=NAME, smt=on|off, without=ID|all, inject=NAME:N, unmodelled=warn|stop and
+ * trace=handlers|total. To start QEMU by hand, take -cpu and -smp from `pmuvet list cpus --json`, and give
+ * -accel tcg,thread=single.
+ */
 #pragma once
 
 #include "model/chip/profile.h"

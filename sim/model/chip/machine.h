@@ -1,4 +1,10 @@
-/* The simulated machine: its processors, their clock, and the way from an overflow to an interrupt. */
+/*
+ * The simulated machine: its processors, their clock, and the way from an overflow to an interrupt.
+ *
+ * Assumed: core and reference cycles run at the rate of one common clock. A thread is inactive until it
+ * first runs, and from HLT or MWAIT to its next instruction; one that INIT stops stays active until it next
+ * halts. A halted thread is in no ring. A reset of the machine resets the whole model, microcode included.
+ */
 #pragma once
 
 #include "model/board/noise.h"

@@ -1,4 +1,10 @@
-/* The simulated processors. */
+/*
+ * The simulated processors.
+ *
+ * Leaf 0x23 follows InstLatx64's dumps. Assumed: Arrow Lake's cores have the PEBS formats that they have in
+ * Lunar Lake and Sierra Forest, and only its Crestmont has SRF7, as Intel's data tags no event of the
+ * others with ARL011. A hybrid chip's kinds of core share the processors evenly.
+ */
 #pragma once
 
 #include "model/code/fusion.h"

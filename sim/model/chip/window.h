@@ -1,4 +1,8 @@
-/* Windows, in which a core counts instructions, branches, loads or stores, and the faults that strike them.
+/*
+ * Windows, in which a core counts instructions, branches, loads or stores, and the faults that strike them.
+ *
+ * A window opens with a WRMSR that starts such a counter on a core that had none running. A handler that
+ * stops and restarts the counters opens none. Windows are numbered over all cores and across resets.
  */
 #pragma once
 

@@ -1,4 +1,14 @@
-/* What a stretch of code does, as far as a counter can tell. Every event is a sum of these signals. */
+/*
+ * What a stretch of code does, as far as a counter can tell. Every event is a sum of these signals.
+ *
+ * Assumed: a faulting instruction does not retire, and a REP instruction retires once, with the loads and
+ * stores of one iteration. Each memory operand, push and pop is one load or store. INT stores five words
+ * and IRET loads five; delivering an interrupt counts as nothing. Of the two WRMSRs around a window, the
+ * closing one is counted. Counts across an exception are exact in long mode only.
+ *
+ * An instruction is one tick with one issue slot, a divide 30 ticks and PAUSE 5,000. Events fall in the
+ * last tick.
+ */
 #pragma once
 
 #include "model/bits.h"

@@ -1,6 +1,14 @@
 /*
  * Macro-fusion: an instruction that sets flags retires together with the conditional branch after it.
- * docs/simulator.md gives the pairs and their sources.
+ *
+ * The pair counts as two and takes two ticks, and no PMI, SMI or PEBS record falls inside it. QEMU may
+ * still split one with a timer interrupt or a change of thread.
+ *
+ * The pairs are from LLVM's X86MacroFusion.cpp, the ins_is_fused functions of Linux's perf tool, and
+ * corsix.org's "x86 macro-op fusion notes". The last says that Ice Lake does not fuse INC, DEC or a memory
+ * operand; this follows perf, which is harder on a check. Core 2 fuses only outside 64-bit mode (GCC's
+ * x86-tune.def). No source was found for the E-cores, so they do not fuse. The newest cores are taken to
+ * fuse as their predecessors do.
  */
 #pragma once
 

@@ -1,4 +1,9 @@
-/* AMD's core counters: legacy, PerfCtrExtCore and PerfMonV2. */
+/*
+ * AMD's core counters: legacy, PerfCtrExtCore and PerfMonV2.
+ *
+ * Assumed: event 2B counts an SMI on each thread, in the ring that it interrupts. Linux 6.1 writes all ones
+ * to the status-clear register, which is taken to work on real chips.
+ */
 #pragma once
 
 #include "model/chip/pmu.h"

@@ -1,4 +1,10 @@
-/* Intel's architectural PMU: intel_registers.c is what software sees, intel.c is the counting. */
+/*
+ * Intel's architectural PMU: intel_registers.c is what software sees, intel.c is the counting.
+ *
+ * Assumed: with EQ, a tick counts if it has exactly CMASK events, and with INV too if it has fewer but not
+ * none. Skymont's fixed counters 4 and 5, for lost slots, stay at 0. Linux 6.1 enables the top-down metrics
+ * on every P-core, which is taken to work on real chips.
+ */
 #pragma once
 
 #include "model/chip/pmu.h"

@@ -1,4 +1,9 @@
-/* Which ESCR feeds which NetBurst counter, and the events that the ESCRs can select. */
+/*
+ * Which ESCR feeds which NetBurst counter, and the events that the ESCRs can select.
+ *
+ * Assumed: tc_deliver_mode counts ticks, with an active thread in Deliver and a halted one Inactive.
+ * fsb_data_activity counts one DRDY_OWN for each load of either thread.
+ */
 #pragma once
 
 #include "model/counters/tap.h"

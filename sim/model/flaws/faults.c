@@ -14,7 +14,7 @@ const struct fault_kind fault_kinds[FAULTS] = {
                              "makes NetBurst's thread-specific events ignore the thread named (1), or its "
                              "thread-independent events obey it (2)"},
     [FAULT_SWAP_PMI] = {"swap-pmi", 1, 1, "exchanges NetBurst's OVF_PMI_T0 and OVF_PMI_T1"},
-    [FAULT_SMI] = {"smi", 2, 1000000, "takes an SMI in every Nth window"},
+    [FAULT_SMI] = {"smi", 2, 1000000, "takes an SMI of 250,000 ticks in every Nth window"},
     [FAULT_FIRMWARE_COUNTERS] = {"firmware-counters", 1, 1, "starts with counters that the firmware owns"},
     [FAULT_X2APIC] = {"x2apic", 1, 1, "starts in x2APIC mode", true},
     [FAULT_RESET] = {"reset", 1, 1000000, "resets the machine when the Nth window opens, once"},
@@ -23,7 +23,7 @@ const struct fault_kind fault_kinds[FAULTS] = {
     [FAULT_DRIFT] = {"drift", 2, 1000000000, "counts one extra instruction in every N, on general counters"},
     [FAULT_PERIOD_ALIGN] = {"period-align", 2, 1000000,
                             "raises a surplus interrupt unless the period is a multiple of N"},
-    [FAULT_NOISE] = {"noise", 0, 4294967295, "is as untidy as a sound chip, with N as the seed", true},
+    [FAULT_NOISE] = {"noise", 0, 4294967295, "is as untidy as a sound chip, with N as the seed: varying skid, one wild count, slow halts", true},
     [FAULT_RARE] = {"rare", 2, 1000000, "shows its errata in only one window of N"},
     [FAULT_SEED] = {"seed", 0, 4294967295, "draws all that is random from the seed N", true},
     [FAULT_RANDOM_SMI] = {"random-smi", 1, 1000000, "takes an SMI anywhere in one window of N, at random"},

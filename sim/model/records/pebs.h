@@ -1,4 +1,11 @@
-/* The PEBS assist: record formats 0 to 3 (SDM 18.4.4, 18.8.1.1, 18.11.2, 18.13.1). */
+/*
+ * The PEBS assist: record formats 0 to 3 (SDM 18.4.4, 18.8.1.1, 18.11.2, 18.13.1).
+ *
+ * Assumed: every retirement event can write records, and no clock event can. A record holds the state after
+ * its instruction, and a retire latency of 1. From Sandy Bridge on, C0/00 has a shadow of 3 ticks in which
+ * events cannot write the record, so records pile up on a divide. Where Intel's data and Linux allow C0/00
+ * no PEBS on PMC0, it counts as if PEBS were off.
+ */
 #pragma once
 
 #include "model/counters/intel.h"

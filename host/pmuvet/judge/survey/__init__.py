@@ -1,4 +1,4 @@
-"""Judges the checks that are made of scans (docs/survey.md)."""
+"""Judges the checks that are made of scans (docs/tools.md)."""
 
 from collections.abc import Callable
 
