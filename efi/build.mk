@@ -4,7 +4,8 @@ EFI_SOURCES := $(filter-out efi/x86/offsets.c,$(sort $(wildcard efi/*/*.c)))
 EFI_HEADERS := $(wildcard efi/*/*.h)
 ASM_SOURCES := $(sort $(wildcard asm/*.asm))
 KERNELS     := $(patsubst kernels/%.asm,$(BUILT)/kernels/%.bin,$(sort $(wildcard kernels/*.asm)))
-EFI_INPUTS  := $(sort $(wildcard efi/*/* efi/build.mk asm/* kernels/* linux/*))
+SPECIAL_KERNELS := $(patsubst kernels/%.asm,$(BUILT)/kernels/%.bin,$(wildcard kernels/special/*.asm))
+EFI_INPUTS  := $(sort $(wildcard efi/*/* efi/build.mk asm/* kernels/*.* linux/*))
 EFI_OBJECTS := $(EFI_SOURCES:%.c=$(BUILD)/%.o) $(ASM_SOURCES:%.asm=$(BUILD)/%.o)
 UEFI_ONLY   := $(filter $(BUILD)/efi/boot/uefi%,$(EFI_OBJECTS))
 BIOS_ONLY   := $(filter $(BUILD)/efi/boot/bios% %/multiboot.o,$(EFI_OBJECTS))
@@ -23,7 +24,7 @@ EFI_CFLAGS := $(EFI_LANGUAGE) $(WARNINGS) -O2 -ffreestanding -fpie -fvisibility=
 	-mgeneral-regs-only -fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables \
 	-fno-tree-loop-distribute-patterns -fno-delete-null-pointer-checks
 
-PRODUCTS += $(BUILT)/pmuvet.efi $(BUILT)/pmuvet.elf $(BUILT)/build-id $(KERNELS) $(BUILT)/kernels/kernel.inc
+PRODUCTS += $(BUILT)/pmuvet.efi $(BUILT)/pmuvet.elf $(BUILT)/build-id $(KERNELS) $(SPECIAL_KERNELS) $(BUILT)/kernels/kernel.inc
 
 $(BUILT)/kernels/%.bin: kernels/%.asm $(wildcard kernels/*.inc) | $(PACKAGES)
 	@mkdir -p $(@D)

@@ -1,4 +1,4 @@
-"""Fills the manual's tables from the checks, the commands, the schema and the simulator; `--check` only compares."""
+"""Fills the manual's tables from the product's own data; `--check` only compares."""
 
 import json
 import re
@@ -58,7 +58,11 @@ def simulated_errata() -> str:
 
 def rules() -> str:
     rows = [
-        (f"`{check.id}`", ", ".join(check.file.strings("cpus")) or "all", f"{check.title}. {check.prediction}")
+        (
+            f"`{check.id}`",
+            ", ".join(check.file.strings("cpus")) or "all",
+            f"{check.title}. {check.prediction}",
+        )
         for check in shipped_checks()
         if check.kind == "rule"
     ]
@@ -85,7 +89,9 @@ def _commands() -> dict[str, Any]:
 def commands() -> str:
     rows = []
     for name, command in _commands().items():
-        arguments = [each.metavar or each.name.upper() for each in command.params if each.param_type_name == "argument"]
+        arguments = [
+            each.metavar or each.name.upper() for each in command.params if each.param_type_name == "argument"
+        ]
         rows.append((f"`{' '.join(['pmuvet', name, *arguments])}`", command.help.splitlines()[0]))
     return table(("Command", "Does"), rows)
 

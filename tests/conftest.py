@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 COMMAND = Path(sys.executable).with_name("pmuvet")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every command would compile the package anew.
 os.environ["PMUVET_VERBOSE"] = "1"  # Most tests read the tables. reports/test_glance.py has the short form.
 
 

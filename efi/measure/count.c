@@ -4,7 +4,7 @@
 /* How much shorter the pieces get when they keep being interrupted, or are too long to show an SMI. */
 #define SPLITTING      4
 #define PIECE_ATTEMPTS 12U
-#define TWO_WRITES 2 /* the most that opening and closing a window should add */
+#define TWO_WRITES     2 /* the most that opening and closing a window should add */
 
 static struct {
     uint64_t pieces; /* the same for both windows, so that what each piece adds still cancels */

@@ -1,4 +1,5 @@
-/* The spacings of PEBS records, kept in a fixed space for the host to judge (docs/formats.md). Needs no hardware.
+/* The spacings of PEBS records, kept in a fixed space for the host to judge (docs/formats.md). Needs no
+ * hardware.
  */
 #pragma once
 

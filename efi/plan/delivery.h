@@ -1,4 +1,5 @@
-/* The firmware's side of docs/formats.md: takes the host's messages, and says what to answer. Needs no hardware.
+/* The firmware's side of docs/formats.md: takes the host's messages, and says what to answer. Needs no
+ * hardware.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* A group's `script`: the steps of a small stack machine, which reads and writes registers (docs/formats.md). */
+/* A group's `script`: the steps of a small stack machine, which reads and writes registers (docs/formats.md).
+ */
 #pragma once
 
 #include "plan/syntax.h"

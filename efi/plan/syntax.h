@@ -1,4 +1,5 @@
-/* The plan's lines, fields and lists (docs/formats.md). Nothing is copied: everything points into the plan. */
+/* The plan's lines, fields and lists (docs/formats.md). Nothing is copied: everything points into the plan.
+ */
 #pragma once
 
 #include "lib/text.h"

@@ -205,7 +205,8 @@ static void finish(Session *session)
 static void load(Session *session, const Slot *slot)
 {
     journal_write(&session->journal, counter_msr(session->pmu, slot->counter), 0);
-    journal_put(&session->journal, load_msr(session, slot->counter), slot->preload & pmu_counter_mask(session->pmu, slot->counter));
+    journal_put(&session->journal, load_msr(session, slot->counter),
+                slot->preload & pmu_counter_mask(session->pmu, slot->counter));
 }
 
 static void program_slot(Session *session, unsigned index)

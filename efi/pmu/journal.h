@@ -5,7 +5,7 @@
 
 /* More than a plan's steps and counters can fill. */
 #define MAX_JOURNAL_ENTRIES 96
-#define MAX_TRANSCRIBED 32
+#define MAX_TRANSCRIBED     32
 
 typedef struct {
     uint32_t msr;

@@ -127,7 +127,8 @@ static void program(Session *session)
         session_control(session, cccr, off, i == 0);
         journal_write(&session->journal, counter, preload);
         if (!session->plain_write)
-            journal_put(&session->journal, counter, preload); /* N15: a stray carry can corrupt the first write */
+            journal_put(&session->journal, counter,
+                        preload); /* N15: a stray carry can corrupt the first write */
         session_add_gate(session, cccr, off | CCCR_ENABLE, off);
     }
     /* Two slots may want different things of one ESCR. */

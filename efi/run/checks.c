@@ -129,7 +129,7 @@ static void run_trials(Check *check, const Core *core, uint64_t soak, Score *sco
                         .group_number = sweep->number,
                         .number = trial_next_number(),
                         .repeats = sweep->group.repeats,
-.has_writes = &sweep->has_writes};
+                        .has_writes = &sweep->has_writes};
         trial.point = next_point(sweep, core);
         sweep->done++;
         score->trials++;

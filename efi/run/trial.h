@@ -11,7 +11,7 @@ typedef struct {
     int64_t expected, observed;
     bool deviates;
     bool is_odd; /* the host may find fault with it all the same */
-    bool moved; /* the counter was seen to count */
+    bool moved;  /* the counter was seen to count */
 } Outcome;
 
 /* What goes into one record, whatever the measure. */

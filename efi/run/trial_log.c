@@ -115,7 +115,8 @@ static void print_transcript(const Transcript *transcript, Line *line, const cha
         const Register *write = &transcript->writes[i];
         if (!i)
             line_add(line, " %s", key);
-        line_add(line, write->msr == RUN_MARK ? "%crun" : "%c%x:%lx", i ? ',' : '=', write->msr, write->value);
+        line_add(line, write->msr == RUN_MARK ? "%crun" : "%c%x:%lx", i ? ',' : '=', write->msr,
+                 write->value);
     }
 }
 

@@ -36,8 +36,8 @@ void probe_detach(Cpu *cpu)
 
 void probe_arm(const Probe *settings, Sample *samples, unsigned room)
 {
-    unsigned does = settings->ack | (apic_is_x2apic() ? DOES_X2APIC : 0) |
-                    (settings->unmasks_early ? DOES_EARLY : 0);
+    unsigned does =
+        settings->ack | (apic_is_x2apic() ? DOES_X2APIC : 0) | (settings->unmasks_early ? DOES_EARLY : 0);
     if (settings->reloads)
         does |= DOES_RELOAD | (settings->load_twice ? DOES_TWICE : 0) | (settings->paces ? DOES_PACE : 0);
     probe = *settings;

@@ -98,7 +98,17 @@ def with_counts(kernel: Kernel, per_turn: Mapping[str, int]) -> Kernel:
 
 @functools.cache
 def shipped_kernels() -> dict[str, Kernel]:
-    kernels = (parse_kernel(path.read_bytes(), path) for path in sorted(built_file("kernels").glob("*.bin")))
+    return _kernels_in("kernels")
+
+
+@functools.cache
+def special_kernels() -> dict[str, Kernel]:
+    """Those that only a check or two use. The runners do not hold them, so they travel in the plan."""
+    return _kernels_in("kernels/special")
+
+
+def _kernels_in(folder: str) -> dict[str, Kernel]:
+    kernels = (parse_kernel(path.read_bytes(), path) for path in sorted(built_file(folder).glob("*.bin")))
     return {kernel.name: kernel for kernel in kernels}
 
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static struct block *newest;
+static struct block *newest, *with_runs;
 
 static struct activity worst_case(const struct block *block)
 {
@@ -31,6 +31,7 @@ struct block *block_translate(const struct plugin_tb *tb)
         block->size += instruction.length;
     }
 
+    block->last = block->instructions[count - 1];
     const struct instruction *last = block_last(block);
     block_add_prefix(block, block->size - last->length, &block->body);
     block->loops = last->displacement == -(int32_t)block->size;
@@ -47,6 +48,29 @@ void block_free_all(void)
         struct block *block = newest;
         newest = block->older;
         free(block);
+    }
+}
+
+void block_note_runs(const struct block *block, bool taken, uint64_t times)
+{
+    struct block *own = (struct block *)block;
+
+    if (times && !(own->runs[false] | own->runs[true])) {
+        own->next_with_runs = with_runs;
+        with_runs = own;
+    }
+    own->runs[taken] += times;
+}
+
+void block_add_runs(struct activity *sum)
+{
+    for (; with_runs; with_runs = with_runs->next_with_runs) {
+        uint64_t *runs = with_runs->runs;
+        activity_add(sum, &with_runs->body, runs[false] + runs[true]);
+        for (unsigned taken = false; taken <= true; taken++)
+            if (runs[taken])
+                decode_retire_times(&with_runs->last, taken, runs[taken], sum);
+        runs[false] = runs[true] = 0;
     }
 }
 

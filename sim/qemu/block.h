@@ -5,11 +5,15 @@
 #include "plugin_api.h"
 
 struct block {
-    struct block *older;
-    struct activity body; /* of all instructions but the last */
+    /* What every run needs comes first, in few cache lines. */
+    uint64_t runs[2];     /* whole ones that are in no sum yet, by whether the branch was taken */
     uint64_t weight;      /* the most that one run adds to any signal */
     unsigned count, size; /* instructions and bytes */
     bool loops;           /* its branch goes to its own start */
+    struct instruction last;
+
+    struct block *older, *next_with_runs;
+    struct activity body; /* of all instructions but the last */
     struct instruction instructions[];
 };
 
@@ -20,8 +24,12 @@ void block_free_all(void);
 
 static inline const struct instruction *block_last(const struct block *block)
 {
-    return &block->instructions[block->count - 1];
+    return &block->last;
 }
+
+/* Notes whole runs, which block_add_runs later adds to a sum, all blocks at once. */
+void block_note_runs(const struct block *block, bool taken, uint64_t times);
+void block_add_runs(struct activity *sum);
 
 /* Adds the instructions that start before `offset` to `sum`. They must not include a branch. */
 void block_add_prefix(const struct block *block, uint64_t offset, struct activity *sum);

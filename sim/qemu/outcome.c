@@ -82,9 +82,8 @@ bool outcome_add(const struct run *run, uint64_t rip, bool raised, struct activi
         sum->of[SIGNAL_FAULTS] += raised && next != rip;
         sum->of[SIGNAL_TICKS] += raised && next != rip;
     } else {
-        activity_add(sum, &run->block->body, 1);
         bool taken = last->flow == FLOW_CONDITIONAL && was_taken(run, next);
-        decode_retire(last, taken, sum);
+        block_note_runs(run->block, taken, 1);
         if (taken || last->branch)
             *target = next;
     }

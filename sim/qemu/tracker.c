@@ -17,7 +17,7 @@ static uint64_t idle;
 static uint64_t retired;
 
 static struct run run;        /* the block under way, if any */
-static struct span unsettled; /* finished, but not yet told to the model */
+static struct span unsettled; /* finished, but not yet told to the model; so are the blocks' noted runs */
 static int64_t budget;        /* the weight that may still start before the model is asked again */
 static unsigned steps_left;
 static bool interrupt_sent;
@@ -86,6 +86,7 @@ void tracker_reset(void)
     }
     in_use = false;
     run.block = loop.block = NULL;
+    block_add_runs(&unsettled.activity);
     unsettled = (struct span){0};
     budget = 0;
     machine_reset(&machine);
@@ -93,6 +94,7 @@ void tracker_reset(void)
 
 static void settle(void)
 {
+    block_add_runs(&unsettled.activity);
     uint64_t instructions = unsettled.activity.of[SIGNAL_INSTRUCTIONS];
 
     budget = 0;
@@ -126,9 +128,7 @@ static void end_loop(void)
     if (!loop.block)
         return;
     uint64_t turns = loop.turns_granted - loop.turns_left;
-    struct activity turn = loop.block->body;
-    decode_retire(block_last(loop.block), true, &turn);
-    activity_add(&unsettled.activity, &turn, turns);
+    block_note_runs(loop.block, true, turns);
     if (lbr_is_on(&machine.cpus[run.cpu]))
         record_branch(run.start, true, turns);
     budget -= (int64_t)(turns * loop.block->weight);
@@ -283,6 +283,7 @@ void tracker_enter(unsigned unreliable_index, void *data)
 void tracker_forget_blocks(void)
 {
     finish_run();
+    block_add_runs(&unsettled.activity);
 }
 
 void tracker_stop_at(uint64_t rip)

@@ -4,15 +4,13 @@ import re
 import pytest
 
 ERRATA = ["BDM11", "BDM55", "BDM62", "BDM130", "BDD101", "HSD91", "interrupt-counts"]
-VERDICTS = {
-    "exact-count": "holds",
-    "every-cpu": "holds",
-    "core-clks": "holds",
-    "prec-dist": "holds",
-    "period-average": "holds",
-    "bdw-limit-period": "holds",
-    "overflow-period": "holds",
-} | dict.fromkeys(ERRATA, "reproduced")
+RULES = """
+    architectural-events bdw-limit-period branch-filter branch-freeze branch-records core-clks counter-aliases
+    counter-mask counter-width counter-writes every-cpu exact-count freeze-on-pmi global-enable global-status
+    overflow-period pebs-contents pebs-threshold period-average prec-dist rdpmc reserved-bits ring-filter
+    running-write stopped-counter trapping-instructions twin-counters two-overflows wrap
+"""
+VERDICTS = dict.fromkeys(RULES.split(), "holds") | dict.fromkeys(ERRATA, "reproduced")
 
 
 def test_its_errata_are_reproduced_and_their_workarounds_hold(boot):
@@ -62,9 +60,11 @@ def test_a_mended_chip_has_no_deviation_at_all(boot):
 def test_an_overcount_is_exact_and_no_erratum_claims_it(boot):
     result = boot("broadwell", "--inject", "overcount=32")
     assert (result.status, result.findings) == (1, [("overcount", 32)])
-    assert result.decided == VERDICTS | {"exact-count": "violated", "every-cpu": "violated"}
-    assert {(t["expected"], t["observed"], t["deviation"]) for t in result.trials(state="recurring")} == {
-        (10000, 10032, 32)
+    assert result.decided == VERDICTS | dict.fromkeys(
+        ["exact-count", "every-cpu", "trapping-instructions"], "violated"
+    )
+    assert {(t["observed"] - t["expected"], t["deviation"]) for t in result.trials(state="recurring")} == {
+        (32, 32)
     }
     assert "Exactly +32" in result.words
 
@@ -106,7 +106,7 @@ def test_report_repeats_the_run(boot, pmuvet, tmp_path):
 
 def test_one_changed_digit_is_named_and_is_no_deviation(boot, pmuvet, tmp_path):
     log = boot("broadwell").log.read_bytes()
-    digit = re.search(rb" tries=(1)0003", log).start(1)
+    digit = re.search(rb"(?s)id=exact-count.*? tries=(1)0003", log).start(1)
     (tmp_path / "damaged.log").write_bytes(log[:digit] + b"2" + log[digit + 1 :])
     result = pmuvet("report", tmp_path / "damaged.log", output=tmp_path)
     line = log.count(b"\n", 0, digit) + 1

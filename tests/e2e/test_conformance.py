@@ -27,7 +27,7 @@ BROKEN_BY = {
     ("icelake", "double-opcode=0x0fa2"): "trapping-instructions",
 }
 RULES = sorted({rule for rules in BROKEN_BY.values() for rule in rules.split()})
-CPUS = [cpu.name for cpu in load_catalogue().cpus if cpu.name != "broadwell-server"]
+CPUS = [cpu.name for cpu in load_catalogue().cpus if cpu.name not in ("broadwell-server", "no-pmu")]
 
 
 @pytest.mark.parametrize("cpu", CPUS)

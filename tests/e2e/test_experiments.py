@@ -37,7 +37,7 @@ def result(pmuvet, tmp_path_factory):
 
 
 def test_the_manuals_example_reaches_its_verdict(result):
-    assert " ".join(block("text").split()) in result.words
+    assert block("text").split() == [result.verdicts["not-taken"], "not-taken"]
     trials = result.trials(check="not-taken")
     assert len(trials) == 8
     assert {(t["observed"], t["decoded"]) for t in trials} == {(2000, "BR_INST_RETIRED:NOT_TAKEN:k=1")}

@@ -38,7 +38,8 @@ def test_what_the_simulator_cannot_show_runs_clean_on_a_mended_processor(boot):
     cpus = "core2", "nehalem", "sandybridge", "ivybridge", "haswell", "broadwell", "skylake", "zen4"
     results = [boot(cpu, "--without=all", "--only", ",".join(UNSIMULATED)) for cpu in cpus]
     decided = {each for result in results for each in result.decided.items()}
-    assert decided == {(name, "not_reproduced") for name in UNSIMULATED}
+    # QEMU has no Processor Trace, without which SKL051's trigger is skipped.
+    assert decided == {(name, "not_reproduced") for name in UNSIMULATED if name != "SKL051"}
 
 
 @pytest.mark.parametrize("cpu", [cpu for cpu in CPUS if len(CPUS[cpu]) == 1])

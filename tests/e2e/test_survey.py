@@ -81,9 +81,9 @@ def test_other_kinds_of_core(survey, cpu, pattern, cores):
 
 
 def test_the_linux_runner(survey):
-    result = survey(*MENDED, "--boot", "linux", "--events", "br_inst_retired.near_call,lock_loads")
+    result = survey(*MENDED, "--boot", "linux", "--events", "br_inst_retired.near_call,stlb_miss_loads")
     classes = {name: event["class"] for name, event in events(result).items()}
-    assert classes == {"BR_INST_RETIRED.NEAR_CALL": "exact", "MEM_INST_RETIRED.LOCK_LOADS": "refused"}
+    assert classes == {"BR_INST_RETIRED.NEAR_CALL": "exact", "MEM_INST_RETIRED.STLB_MISS_LOADS": "refused"}
 
 
 def test_diff_compares_two_surveys(survey, pmuvet):

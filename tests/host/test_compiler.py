@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from pmuvet.errors import UsageError
 from pmuvet.fields import format_fields, format_numbers, parse_fields, parse_range
-from pmuvet.plan.checks import load_check, select_checks, shipped_checks
+from pmuvet.kernels import special_kernels
+from pmuvet.plan.checks import load_check, select_checks, shipped_checks, shipped_headings
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.processors.catalogue import load_processors
 
@@ -172,6 +173,7 @@ def test_pebs_counters_bind_an_event_however_it_is_named(own):
 @pytest.mark.parametrize("cpu", ["sandybridge", "ivybridge", "haswell", "broadwell", "skylake"])
 def test_an_event_that_intel_lists_for_pebs_only_is_not_used_without_it(cpu):
     plain = [group for group in groups(shipped_checks(), cpu) if group.get("measure") != "pebs"]
+    plain = [group for group in plain if "PEBS_ENABLE" not in group.get("says", "")]
     assert plain
     assert not {int(group["event"], 16) & 0xFFFF for group in plain} & {0x01C0, 0x04C4}
 
@@ -200,3 +202,26 @@ def test_a_table_can_leave_processors_out(own):
 def test_no_count_is_expected_of_an_event_for_pebs_only(own, trial, cpu, counts):
     (group,) = own(f'events = "precise-branches"\n{trial}', cpu)
     assert group["counts"] == counts
+
+
+def test_a_plan_for_one_chip_gives_it_what_the_whole_plan_does():
+    def lines(plan, label):
+        name = re.search(rf'cpu name=(\S+) .* label="?{label}', plan)[1]
+        found = re.findall(r"(?m)^(check id=\S+|group) cpus=(\S+)(.*)", plan)
+        return [(head, rest) for head, cpus, rest in found if name in cpus.split(",")]
+
+    whole = compile_plan(shipped_checks(), load_processors())
+    for chip, label in (
+        ("broadwell", "Broadwell"),
+        ("arrowlake", "Arrow Lake E-core"),
+        ("zen5", "Zen 5"),
+    ):
+        own = compile_plan(shipped_checks(), load_processors(), chip=chip)
+        assert lines(own, label) == lines(whole, label) != []
+        assert len(own) < len(whole) / 2
+
+
+def test_a_shipped_check_is_named_after_its_file_and_needs_no_assembler():
+    for heading, check in zip(shipped_headings(), shipped_checks(), strict=True):
+        assert heading == (check.id, check.kind, check.aliases, check.on_request)
+        assert all(kernel in special_kernels().values() for kernel in check.own_kernels)

@@ -4,7 +4,7 @@ import pytest
 
 from pmuvet.errors import UsageError
 from pmuvet.instructions.counting import count_turn
-from pmuvet.kernels import MEMORY_QUANTITIES, shipped_kernels
+from pmuvet.kernels import MEMORY_QUANTITIES, shipped_kernels, special_kernels
 from pmuvet.plan.checks import load_experiments
 
 
@@ -16,10 +16,11 @@ def kernel(tmp_path, body, counts=""):
 
 
 def test_what_is_worked_out_is_what_the_shipped_kernels_declare():
-    worked_out = {name: count_turn(each).known for name, each in shipped_kernels().items()}
+    kernels = shipped_kernels() | special_kernels()
+    worked_out = {name: count_turn(each).known for name, each in kernels.items()}
     assert sum(map(bool, worked_out.values())) > 35
     for name, known in worked_out.items():
-        shipped = shipped_kernels()[name]
+        shipped = kernels[name]
         sure = [key for key in known if not (shipped.microcoded and key in MEMORY_QUANTITIES)]
         assert {key: known[key] for key in sure} == {key: shipped.per_turn.get(key, 0) for key in sure}, name
 

@@ -8,7 +8,7 @@ from host.synthetic import EXACT, Log, erratum, findings, verdicts
 from pmuvet.fields import parse_fields
 from pmuvet.judge.run import judge
 from pmuvet.judge.statistics import STRAY_RATE, binomial_greater
-from pmuvet.kernels import shipped_kernels
+from pmuvet.kernels import shipped_kernels, special_kernels
 from pmuvet.log.reader import read_log
 from pmuvet.plan.checks import load_check, shipped_checks
 from pmuvet.plan.compiler import compile_plan
@@ -187,6 +187,10 @@ def test_a_finding_names_the_erratum_that_it_looks_like(cpu, period, tries, erra
     assert ("looks like" in finding["text"]) == bool(errata)
 
 
+EVENT_IS_THE_TRIGGER = {"AAJ107"}
+"""Their controls count another event."""
+
+
 def test_controls_count_as_many_instructions_as_their_triggers():
     """Or a fault that grows with the count could show in the triggers alone."""
     for check in filter(lambda each: each.kind == "erratum", shipped_checks()):
@@ -194,8 +198,9 @@ def test_controls_count_as_many_instructions_as_their_triggers():
             longest = {}
             for _, group in fit.groups:
                 if group.fields.get("counts") == "instructions" and group.trials.measure == "count":
-                    kernel = shipped_kernels()[group.fields["kernel"]]
+                    kernel = (shipped_kernels() | special_kernels())[group.fields["kernel"]]
                     events = kernel.per_turn["instructions"] * int(group.fields.get("turns") or kernel.turns)
                     role = group.notes["role"] == "trigger"
                     longest[role] = max(longest.get(role, 0), events)
-            assert longest.get(False, 0) >= longest.get(True, 0), (check.id, cpu)
+            if check.id not in EVENT_IS_THE_TRIGGER:
+                assert longest.get(False, 0) >= longest.get(True, 0), (check.id, cpu)

@@ -28,4 +28,6 @@ def test_every_link_leads_to_a_page_and_a_heading():
             assert path.exists(), (page.name, target)
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", path.read_text().lower())
-                assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings], page.name
+                assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings], (
+                    page.name
+                )

@@ -22,8 +22,8 @@ class Booted:
     instructions: int
 
 
-def plan_of(*only):
-    return compile_plan(choose_checks([], only), load_processors())
+def plan_of(*only, chip=None):
+    return compile_plan(choose_checks([], only), load_processors(), chip=chip)
 
 
 def boot_runner(folder, cpu, plan, settings=None):

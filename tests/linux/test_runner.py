@@ -9,7 +9,7 @@ from pmuvet.targets.guest import GuestSettings
 
 RULES = ("exact-count", "overflow-period")
 HOLDS = dict.fromkeys(RULES, "holds")
-CPUS = ["broadwell", "alderlake", "zen4"]
+CPUS = [*(pytest.param(cpu, marks=pytest.mark.slow) for cpu in ("broadwell", "alderlake")), "zen4"]
 LINUX = ("--boot", "linux")
 
 
@@ -20,7 +20,7 @@ def mended(pmuvet, tmp_path_factory):
     @functools.cache
     def run(cpu, *only, **settings):
         folder = tmp_path_factory.mktemp(cpu)
-        booted = boot_runner(folder, cpu, plan_of(*only), GuestSettings(**settings))
+        booted = boot_runner(folder, cpu, plan_of(*only, chip=cpu), GuestSettings(**settings))
         return pmuvet("report", booted.log, output=folder), booted.instructions
 
     return run

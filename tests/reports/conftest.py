@@ -11,7 +11,8 @@ def reports(boot, pmuvet, tmp_path_factory):
     """A passing, a failing, an incomplete and a hostile run, and all four at once."""
     folder = tmp_path_factory.mktemp("reports")
     passing, failing = boot("broadwell"), boot("prescott", "--inject", "stuck-mode=3")
-    (folder / "cut.log").write_bytes(passing.log.read_bytes()[:30_000])
+    whole = passing.log.read_bytes()
+    (folder / "cut.log").write_bytes(whole[: whole.index(b"id=exact-count") + 5000])
     text = format_fields({"x": HOSTILE}).removeprefix("x=")
     log = (
         Log(brand=text.strip('"'))

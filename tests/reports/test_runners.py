@@ -54,7 +54,7 @@ def test_limits_that_do_not_apply_are_left_out(report, hypervisor, target):
     result, forms = report(linux_log(hypervisor, "interrupts=seen"))
     for text in forms:
         assert [words for words in (*ALWAYS, *SOMETIMES) if words in text] == ALWAYS
-    assert f"pmuvet run {target} -o again" in (result.folder / "summary.txt").read_text()
+    assert f"pmuvet run {target} --only exact-count -o again" in (result.folder / "summary.txt").read_text()
 
 
 def test_the_firmware_has_none_of_them(report):

@@ -12,7 +12,7 @@ def test_identity(boot):
     assert chip.ask("cpuid", 0xA) == [0x07300403, 0x58, 0, 0x603]
     signature = b"".join(word.to_bytes(4, "little") for word in chip.ask("cpuid", 0x40000000)[1:])
     assert signature == b"pmuvet-sim\0\0"
-    assert [chip.read(msr) for msr in (GLOBAL_CTRL, 0x345, 0x34)] == [0xF, 0x32C0, 0]
+    assert [chip.read(msr) for msr in (GLOBAL_CTRL, 0x345, 0x34)] == [0xF, 0x32C4, 0]
 
 
 def test_smt_off_doubles_the_counters(boot):

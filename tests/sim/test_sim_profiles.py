@@ -10,13 +10,13 @@ ON, INT, ANY, FREEZE_ON_PMI, FROZEN = 0x430000, 1 << 20, 1 << 21, 1 << 12, 1 << 
 @pytest.mark.parametrize(
     ("cpu", "smt_on", "smt_off", "edx", "capabilities"),
     [
-        ("core2", 0x07280202, 0x07280202, 0x503, 0x00C0),
-        ("nehalem", 0x07300403, 0x07300403, 0x603, 0x11C0),
-        ("sandybridge", 0x07300403, 0x07300803, 0x603, 0x31C0),
-        ("ivybridge", 0x07300403, 0x07300803, 0x603, 0x31C0),
-        ("haswell", 0x07300403, 0x07300803, 0x603, 0x32C0),
-        ("broadwell-server", 0x07300403, 0x07300803, 0x603, 0x32C0),
-        ("skylake", 0x07300404, 0x07300804, 0x603, 0x33C0),
+        ("core2", 0x07280202, 0x07280202, 0x503, 0x00C2),
+        ("nehalem", 0x07300403, 0x07300403, 0x603, 0x11C3),
+        ("sandybridge", 0x07300403, 0x07300803, 0x603, 0x31C3),
+        ("ivybridge", 0x07300403, 0x07300803, 0x603, 0x31C3),
+        ("haswell", 0x07300403, 0x07300803, 0x603, 0x32C4),
+        ("broadwell-server", 0x07300403, 0x07300803, 0x603, 0x32C4),
+        ("skylake", 0x07300404, 0x07300804, 0x603, 0x33C5),
     ],
 )
 def test_identity(boot, cpu, smt_on, smt_off, edx, capabilities):

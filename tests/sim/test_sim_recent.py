@@ -23,7 +23,7 @@ def test_identity(boot, name, cpu, leaf_a, identity, features, general, fixed, p
     chip = boot(name)
     assert (chip.ask("cpuid", 0xA, cpu=cpu), chip.one("cpuid", 0x1A, cpu=cpu)) == (leaf_a, identity)
     last_subleaf, *_, edx = chip.ask("cpuid", 7, cpu=cpu)
-    assert (last_subleaf, edx >> 15) == (1, name != "graniterapids")
+    assert (last_subleaf, edx >> 15 & 1, edx >> 19) == (1, name != "graniterapids", 1)  # Hybrid, and LBR.
     assert chip.one("cpuid", 7, 1, cpu=cpu) == 1 << 8
     assert chip.ask("cpuid", 0x23, cpu=cpu)[:2] == [0xB, features]
     assert chip.ask("cpuid", 0x23, 1, cpu=cpu)[:2] == [general, fixed]
@@ -104,4 +104,4 @@ def test_of_arrow_lakes_cores_only_crestmont_miscounts_far_branches(boot):
 
 def test_zen_5_has_perfmon_v2(boot):
     chip = boot("zen5")
-    assert (chip.ask("cpuid", 0x80000022)[:2], chip.read(0xC0000301)) == ([1, 6], 0x3F)
+    assert (chip.ask("cpuid", 0x80000022)[:2], chip.read(0xC0000301)) == ([7, 0x106], 0x3F)

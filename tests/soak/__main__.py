@@ -16,6 +16,7 @@ parser.add_argument("--mended", type=int, default=300)
 parser.add_argument("--faulty", type=int, default=100)
 parser.add_argument("--seed", type=int, default=random.randrange(1 << 20))
 parser.add_argument("--jobs", type=int, default=2)
+parser.add_argument("--stick-only", action="store_true", help="leaves out the slow runs under Linux")
 parser.add_argument("--output", type=Path, default=Path("out/soak"), help="keeps the runs that need a look")
 options = parser.parse_args()
 
@@ -36,6 +37,7 @@ def run(number, draw):
 chance = random.Random(options.seed)
 drawn = [draws.mended(chance, number) for number in range(options.mended)]
 drawn += [draws.faulty(chance, number) for number in range(options.faulty)]
+drawn = [draw for draw in drawn if not (options.stick_only and draw.linux)]
 print(f"Seed {options.seed}: {len(drawn)} simulated runs, {sum(draw.linux for draw in drawn)} under Linux.")
 with ThreadPoolExecutor(options.jobs) as pool:
     targets = score.targets(list(pool.map(run, range(len(drawn)), drawn)))

@@ -85,7 +85,10 @@ def faulty(chance, number):
     )
     linux = name in _UNDER_LINUX and cpu != "prescott" and chance.random() < 0.5
     may_lack_smt = name in _WITHOUT_SMT or (name in CHECKS and "smt" not in CHECKS[name].needs)
-    draw = Draw(cpu, linux, not may_lack_smt or chance.random() < 0.6, _interference(chance), name)
+    smt = (not may_lack_smt or chance.random() < 0.6) and not (
+        name in CHECKS and "no-smt" in CHECKS[name].needs
+    )
+    draw = Draw(cpu, linux, smt, _interference(chance), name)
     if name in _FAULTS:
         least, most, _ = _FAULTS[name]
         size = _spread(chance, least, most) if least > 1 else chance.randint(least, most)

@@ -14,7 +14,7 @@ from pmuvet.judge.model import Run
 from pmuvet.judge.run import judge
 from pmuvet.log.reader import read_log
 from pmuvet.log.resumed import drop_superseded
-from pmuvet.plan.checks import shipped_checks
+from pmuvet.plan.checks import shipped_headings
 from pmuvet.report.files import (
     CAPTURE,
     WRITERS,
@@ -56,7 +56,7 @@ def _known_checks(runs: Sequence[Run]) -> dict[str, list[str]]:
     """Those of the logs, which may be a user's own, and then the shipped ones."""
     logged = (each.check for run in runs for each in run.checks)
     known = {check.id: list(filter(None, check.fields.get("aliases", "").split(","))) for check in logged}
-    for check in shipped_checks():
+    for check in shipped_headings():
         known.setdefault(check.id, []).extend(check.aliases)
     return known
 

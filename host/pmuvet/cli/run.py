@@ -15,7 +15,7 @@ from pmuvet.cli.options import (
     required_ids,
 )
 from pmuvet.cli.report import finish
-from pmuvet.plan.checks import choose_checks, load_experiments, shipped_checks, soaked
+from pmuvet.plan.checks import Check, Heading, choose_checks, load_experiments, shipped_headings, soaked
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.target import vet_target
 from pmuvet.processors.catalogue import load_processors
@@ -40,7 +40,7 @@ def run(
     own = load_experiments(experiment or [])
     processors = with_event_files(load_processors(), event_table or ())
     checks = choose_checks(own, items(only))
-    known = [*own, *shipped_checks()] if require else []
+    known: list[Check | Heading] = [*own, *shipped_headings()]
     required = required_ids(require, {check.id: check.aliases for check in known})
     if left_out := [name for name in required if all(check.id != name for check in checks)]:
         complain(f"--require names {', '.join(left_out)}, which this run's plan leaves out")
@@ -50,7 +50,7 @@ def run(
             for warning in vet_target(check, processors, sim, options.smt != "off", runner):
                 complain(warning)
     checks = soaked(checks, soak)
-    plan = compile_plan(checks, processors, setup.end, setup.settings)
+    plan = compile_plan(checks, processors, setup.end, setup.settings, sim)
     inputs = [*(experiment or []), *setup.microcode, *(event_table or [])]
     given = {
         "--only": only,

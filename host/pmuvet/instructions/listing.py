@@ -17,7 +17,9 @@ def listing(kernel: Kernel) -> Iterator[str]:
     formatter.hex_prefix, formatter.hex_suffix, formatter.uppercase_hex = "0x", "", False
     formatter.space_after_operand_separator, formatter.show_branch_size = True, False
     code = _reachable(kernel)
-    labels = {each.near_branch_target: f"at_{each.near_branch_target:x}" for each in code if _has_target(each)}
+    labels = {
+        each.near_branch_target: f"at_{each.near_branch_target:x}" for each in code if _has_target(each)
+    }
     labels |= {kernel.setup: "set_up", kernel.body - _OPENING_WRITE: "open", kernel.body: "turn"}
     for each in code:
         if each.ip in labels:

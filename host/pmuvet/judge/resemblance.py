@@ -52,7 +52,7 @@ def name_errata(errata: Sequence[Check], trials: Sequence[JudgedTrial]) -> str:
 
 
 def name_unchecked(trials: Sequence[JudgedTrial], core: Core) -> str:
-    """Names the published errata, that concern all the trials' events or their one rule, and that no check can confirm."""
+    """Names the published errata with no check that concern all the trials' events, or their one rule."""
     codes = (parse_number(trial.group.fields.get("event", "0")) for trial in trials)
     selects = {code & 0xFF | code >> 24 & 0xF00 * (core.fields.get("driver") == "amd") for code in codes}
     rules = {trial.check.id for trial in trials}

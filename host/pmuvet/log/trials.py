@@ -128,7 +128,9 @@ def _sum(tally: Counter[_Key], more: Mapping[_Key, int]) -> Counter[_Key]:
     if not more:
         return tally
     total: Counter[_Key] = Counter.__new__(Counter)  # Its own constructor is several times slower.
-    dict.update(total, {**tally, **{key: tally[key] + times for key, times in more.items()}} if tally else more)
+    dict.update(
+        total, {**tally, **{key: tally[key] + times for key, times in more.items()}} if tally else more
+    )
     return total
 
 

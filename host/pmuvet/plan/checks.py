@@ -1,14 +1,17 @@
 """Loads check files, and picks among them."""
 
+import functools
 import re
+import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from pmuvet.errors import UsageError, unknown
 from pmuvet.inputs.mistakes import Collector
 from pmuvet.inputs.table import Table
-from pmuvet.kernels import Kernel, shipped_kernels
+from pmuvet.kernels import Kernel, shipped_kernels, special_kernels
 from pmuvet.plan.event_strings import split_table
 from pmuvet.plan.own_kernels import own_kernels
 from pmuvet.plan.trials import NEEDS, TRIAL_KEYS, Trials, read_trials
@@ -97,7 +100,7 @@ def load_check(path: Path) -> Check:
         check = _heading(file)
     with mistakes.catching():
         own = own_kernels(file, tables)
-        kernels = shipped_kernels() | own
+        kernels = shipped_kernels() | special_kernels() | own
         # A table that names no kernel runs those that the file defines.
         defined = [own[name] for name in file.table("kernel").values]
         trials = []
@@ -107,7 +110,9 @@ def load_check(path: Path) -> Check:
                     raise table.error("threads", "every_cpu already runs each trial on each thread")
                 trials += _read_parts(table, file.values.get("kind", "rule"), kernels, defined)
     mistakes.raise_any()
-    return replace(check, trials=trials, own_kernels=list(own.values()))
+    used = {kernel.name for each in trials for kernel in (*each.kernels, each.sibling_kernel) if kernel}
+    special = [kernel for name, kernel in special_kernels().items() if name in used]
+    return replace(check, trials=trials, own_kernels=[*own.values(), *special])
 
 
 def _read_parts(table: Table, kind: str, kernels: dict[str, Kernel], defined: list[Kernel]) -> list[Trials]:
@@ -155,13 +160,39 @@ def _heading(file: Table) -> Check:
     )
 
 
-def shipped_checks() -> list[Check]:
+class Heading(NamedTuple):
+    """Enough of a shipped check to choose it by, and far quicker to read than the whole."""
+
+    id: str
+    kind: str
+    aliases: list[str]
+    on_request: str
+
+
+_Named = TypeVar("_Named", bound=Check | Heading)
+
+
+@functools.cache
+def shipped_headings() -> list[Heading]:
     """Rules come first: they establish whether the counters work at all."""
-    checks = map(load_check, SHIPPED.glob("*.toml"))
-    return sorted(checks, key=lambda check: (check.kind != "rule", check.id))
+    files = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in SHIPPED.glob("*.toml")}
+    headings = (
+        Heading(name, file.get("kind", "rule"), file.get("aliases", []), file.get("on_request", ""))
+        for name, file in files.items()
+    )
+    return sorted(headings, key=lambda each: (each.kind != "rule", each.id))
 
 
-def select_checks(checks: Sequence[Check], names: Sequence[str]) -> list[Check]:
+@functools.cache
+def _shipped(name: str) -> Check:
+    return load_check(SHIPPED / f"{name}.toml")
+
+
+def shipped_checks() -> list[Check]:
+    return [_shipped(heading.id) for heading in shipped_headings()]
+
+
+def select_checks(checks: Sequence[_Named], names: Sequence[str]) -> list[_Named]:
     """Those with these identifiers or aliases, in any letter case; the standard ones if none is named."""
     ids = {name.casefold(): check.id for check in checks for name in (check.id, *check.aliases)}
     for name in names:
@@ -190,8 +221,11 @@ def choose_checks(experiments: Sequence[Check], names: Sequence[str]) -> list[Ch
     if experiments and not names:
         return list(experiments)
     replaced = {check.id.casefold() for check in experiments}
-    shipped = [check for check in shipped_checks() if check.id.casefold() not in replaced]
-    chosen = select_checks([*shipped, *experiments], names)
+    offered: list[Check | Heading] = [
+        each for each in shipped_headings() if each.id.casefold() not in replaced
+    ]
+    selected = select_checks([*offered, *experiments], names)
+    chosen = [each if isinstance(each, Check) else _shipped(each.id) for each in selected]
     return chosen if any(check in experiments for check in chosen) else [*chosen, *experiments]
 
 

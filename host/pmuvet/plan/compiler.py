@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pmuvet.errors import UsageError
 from pmuvet.fields import format_fields, format_numbers
 from pmuvet.inputs.mistakes import Collector
-from pmuvet.plan.checks import Check
-from pmuvet.plan.fitting import Fit, fit_check
+from pmuvet.plan.checks import SHIPPED, Check
+from pmuvet.plan.fitting import Fit, fit_check, fit_shipped
 from pmuvet.plan.own_kernels import kernel_lines
 from pmuvet.plan.settings import Settings
 from pmuvet.plan.trials import MOST_TRIALS
@@ -30,17 +30,28 @@ def compile_plan(
     processors: Sequence[Processor],
     end: str = "poweroff",
     settings: Settings = _DEFAULTS,
+    chip: str | None = None,
 ) -> str:
+    """Given a processor's name as `chip`, the shipped checks get only its groups, which is far quicker."""
+    named = [each for each in processors if each.name == chip]
+    wanted = {
+        n
+        for each in processors
+        if named and each.chip == named[0].chip
+        for n in (each.name, each.variant_of)
+        if n
+    }
     lines = kernel_lines((check.file, kernel) for check in checks for kernel in check.own_kernels)
     mistakes = Collector()
     trials: Counter[str] = Counter()
     fitted: dict[Check, dict[str, GroupLines]] = {}
     for check in checks:
         with mistakes.catching():
-            fits = fit_check(check, processors)
+            is_quick = wanted and check.file.path.parent == SHIPPED
+            fits = fit_shipped(check, processors, wanted) if is_quick else fit_check(check, processors)
             for cpu, fit in fits.items():
                 trials[cpu] += sum(group.points * group.passes for _, group in fit.groups)
-            cpu, most = trials.most_common(1)[0]
+            cpu, most = max(trials.items(), key=lambda item: item[1], default=("", 0))
             if most > MOST_TRIALS:
                 trials.clear()
                 raise check.file.error(
@@ -130,7 +141,7 @@ def _check_lines(check: Check, fits: Mapping[str, GroupLines]) -> list[str]:
 
     fields = {
         "id": check.id,
-        "cpus": ",".join(fits),
+        "cpus": ",".join(fits) or "none",
         "needs": ",".join(check.needs),
         "soak": check.soak or None,
         "on": "all" if check.every_cpu else None,

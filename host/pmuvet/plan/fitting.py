@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from pmuvet.errors import UsageError
@@ -41,33 +41,65 @@ def fit_check(check: Check, processors: Sequence[Processor], target: str | None 
         chosen = [each for each in processors if each.is_among(cpus) and each.is_among(own_cpus)]
         if not chosen:
             mistakes.add(trials.table.error("cpus", "none of them is among the file's own cpus"))
-        elif excepted := _selectors(trials.table, "except_cpus"):
-            chosen = [each for each in chosen if not each.is_among(excepted)]
-            if not chosen:
-                mistakes.add(trials.table.error("except_cpus", "leaves no processor"))
+        elif not (chosen := _chosen(trials, chosen)):
+            mistakes.add(trials.table.error("except_cpus", "leaves no processor"))
         for name in trials.events:
             refusals: dict[str, Unfit] = {}
-            takers = chosen if _is_pattern(name) else _cores_for(name, chosen, processors)
+            takers = _takers(name, chosen, processors)
             for processor in takers:
-                fit = fits[processor.name]
-                try:
-                    fit.groups += [(index, g) for g in _groups(trials, name, processor, check.needs)]
-                except Unfit as refusal:
-                    fit.refusals.append(refusal)
+                if refusal := _add_groups(fits[processor.name], check, index, name, processor):
                     refusals[processor.name] = refusal
             if named := [refusal for cpu, refusal in refusals.items() if cpu in (*cpus, *own_cpus)]:
                 mistakes.add(named[0])
             elif takers and len(refusals) == len(takers):
                 mistakes.add(_most_telling(name, refusals, target))
     mistakes.raise_any()
-    for cpu, fit in fits.items():
-        if check.kind == "erratum":
-            _balance(check, cpu, fit)
-        processor = next(each for each in processors if each.name == cpu)
-        fit.proofs = list(proofs([group for _, group in fit.groups], processor))
+    fits = _completed(check, fits, processors)
     if not any(fit.groups for fit in fits.values()):
         raise check.file.error("trials", "an erratum needs a trigger")
-    return {processor.name: fits[processor.name] for processor in processors if processor.name in fits}
+    return fits
+
+
+def fit_shipped(check: Check, processors: Sequence[Processor], wanted: Collection[str]) -> dict[str, Fit]:
+    """As `fit_check` gives for the wanted processors, without looking for mistakes on the others."""
+    cpus = _selectors(check.file, "cpus")
+    fits: dict[str, Fit] = defaultdict(Fit)
+    for index, trials in enumerate(check.trials):
+        chosen = _chosen(trials, [each for each in processors if each.is_among(cpus)])
+        for name in trials.events:
+            for processor in _takers(name, chosen, processors):
+                if processor.name in wanted:
+                    _add_groups(fits[processor.name], check, index, name, processor)
+    return _completed(check, fits, processors)
+
+
+def _chosen(trials: Trials, processors: Sequence[Processor]) -> list[Processor]:
+    cpus, excepted = _selectors(trials.table, "cpus"), _selectors(trials.table, "except_cpus")
+    return [each for each in processors if each.is_among(cpus) and not (excepted and each.is_among(excepted))]
+
+
+def _takers(event: str, chosen: list[Processor], processors: Sequence[Processor]) -> list[Processor]:
+    return chosen if _is_pattern(event) else _cores_for(event, chosen, processors)
+
+
+def _add_groups(fit: Fit, check: Check, index: int, event: str, processor: Processor) -> Unfit | None:
+    try:
+        fit.groups += [(index, each) for each in _groups(check.trials[index], event, processor, check.needs)]
+    except Unfit as refusal:
+        fit.refusals.append(refusal)
+        return refusal
+    return None
+
+
+def _completed(check: Check, fits: dict[str, Fit], processors: Sequence[Processor]) -> dict[str, Fit]:
+    """With balanced controls and the positive ones, in the order of the processors."""
+    fitted = [processor for processor in processors if processor.name in fits]
+    for processor in fitted:
+        fit = fits[processor.name]
+        if check.kind == "erratum":
+            _balance(check, processor.name, fit)
+        fit.proofs = list(proofs([group for _, group in fit.groups], processor))
+    return {processor.name: fits[processor.name] for processor in fitted}
 
 
 def _is_pattern(name: str) -> bool:

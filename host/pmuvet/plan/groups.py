@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pmuvet.events import EventError, UnknownEvent
 from pmuvet.kernels import BANDS, FURTHER_QUANTITIES, MEMORY_QUANTITIES, QUANTITIES, Kernel
 from pmuvet.plan.bands import Band
+from pmuvet.plan.checks import SHIPPED
 from pmuvet.plan.counters import Scheduler, exists, format_counters
 from pmuvet.plan.mistakes import Lacking, Unfit
 from pmuvet.plan.resolve import resolve_event
@@ -130,7 +131,8 @@ def _scripts(trials: Trials, processor: Processor) -> dict[str, object]:
 
 def _resolve(trials: Trials, key: str, name: str, processor: Processor, pebs: bool) -> Event:
     try:
-        return resolve_event(name, processor, trials.levels, pebs)
+        # The standard plan must be the same on a host without libpfm4.
+        return resolve_event(name, processor, trials.levels, pebs, trials.table.path.parent != SHIPPED)
     except EventError as error:
         raise trials.table.error(key, error, Lacking if isinstance(error, UnknownEvent) else Unfit) from error
 

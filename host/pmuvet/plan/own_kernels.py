@@ -9,7 +9,14 @@ from pmuvet.errors import UsageError
 from pmuvet.inputs.mistakes import Collector
 from pmuvet.inputs.table import Table
 from pmuvet.inputs.text import read_text
-from pmuvet.kernels import MEMORY_QUANTITIES, QUANTITIES, Kernel, shipped_kernels, with_counts
+from pmuvet.kernels import (
+    MEMORY_QUANTITIES,
+    QUANTITIES,
+    Kernel,
+    shipped_kernels,
+    special_kernels,
+    with_counts,
+)
 from pmuvet.plan.assembler import Line, assemble, numbered
 
 if TYPE_CHECKING:
@@ -149,7 +156,7 @@ def _checked(kernel: Kernel, origin: str) -> Kernel:
         if applies:
             raise UsageError(f"{origin}: {cause}")
     kernel = _completed(kernel, origin)
-    if kernel.name not in shipped_kernels():
+    if kernel.name not in shipped_kernels() | special_kernels():
         return kernel
     # A later release may ship a kernel of any name, and a user's cannot start with an underscore.
     name = kernel.name.encode()

@@ -21,12 +21,16 @@ _PLAN_VALUE = re.compile(r"0x([0-9a-f]{1,16})", re.IGNORECASE)
 _encode = functools.cache(encode_on)
 
 
-def resolve_event(name: str, processor: Processor, levels: Collection[str], uses_pebs: bool = False) -> Event:
+def resolve_event(
+    name: str, processor: Processor, levels: Collection[str], uses_pebs: bool = False, use_libpfm: bool = True
+) -> Event:
     """The result's code has its privilege levels. Raises `events.EventError`."""
     plm = "u" * ("user" in levels) + "k" * ("kernel" in levels)
     cpu, head = cpu_of(processor), parse(name).words[0]
     if processor.table and (not head or RAW.fullmatch(head)):
         cpu = replace(cpu, pmu=None)  # To name a value with libpfm4 is slow.
+    elif not use_libpfm and not alias_name(head):
+        cpu = replace(cpu, pmu=None)
     try:
         encoding = _encode(cpu, name, plm)
     except UnknownEvent as error:

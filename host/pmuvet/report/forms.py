@@ -10,7 +10,9 @@ GAP = "\ud800"
 _Form = TypeVar("_Form")
 
 
-def with_forms(check: JudgedCheck, make: Callable[[JudgedTrial], _Form]) -> Iterator[tuple[JudgedTrial, _Form]]:
+def with_forms(
+    check: JudgedCheck, make: Callable[[JudgedTrial], _Form]
+) -> Iterator[tuple[JudgedTrial, _Form]]:
     """Each trial in turn. A form is kept only until the last trial that needs it."""
     sets = {trial: alike for alike in check.alike for trial in alike}
     forms: dict[JudgedTrial, _Form] = {}

@@ -6,7 +6,7 @@ import shlex
 from pmuvet.fields import format_numbers
 from pmuvet.judge.model import Run
 from pmuvet.log.model import Boot
-from pmuvet.plan.checks import SHIPPED, select_checks, shipped_checks
+from pmuvet.plan.checks import SHIPPED, select_checks, shipped_headings
 from pmuvet.report import machine
 
 
@@ -17,7 +17,7 @@ def _shipped() -> set[str]:
 
 @functools.cache
 def _standard() -> set[str]:
-    return {check.id for check in select_checks(shipped_checks(), [])}
+    return {check.id for check in select_checks(shipped_headings(), [])}
 
 
 def repeat_command(run: Run, check: str | None = None) -> str:

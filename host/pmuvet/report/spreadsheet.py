@@ -57,7 +57,8 @@ def _rows(run: Run) -> Iterator[str]:
     no_finding = _line([""] * len(_OF_FINDINGS)).rstrip()
 
     def form(core: Core, trial: JudgedTrial) -> list[str]:
-        entry = trial_entry(trial, core) | {"period": GAP, "line": GAP}
+        entry = trial_entry(trial, core)
+        entry["period"] = entry["line"] = GAP
         registers = " ".join(map(":".join, entry["registers"].items()))
         cells = (
             *head,

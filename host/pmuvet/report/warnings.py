@@ -132,7 +132,9 @@ _Said = tuple[int, str] | None
 
 
 def _exceptions(judged: JudgedCheck) -> _Said:
-    faults = [each.trial.fault or "" for each in judged.where(lambda t: t.trial.fault and not t.trial.was_reset)]
+    faults = [
+        each.trial.fault or "" for each in judged.where(lambda t: t.trial.fault and not t.trial.was_reset)
+    ]
     if not faults:
         return None
     others = ", among other causes" * (len(set(faults)) > 1)
@@ -208,10 +210,12 @@ def _counts_its_edges(group: Group) -> bool:
 def _readings(judged: JudgedCheck) -> _Said:
     """Only the difference of two windows is judged, so a rule that expects 0 can hold though both count."""
     struck = judged.where(
-        lambda trial: trial.is_plain
-        and trial.measure.counts_events
-        and not _counts_its_edges(trial.group)
-        and any(each.expected == each.observed == 0 and each.numbers[0] for each in trial.tries)
+        lambda trial: (
+            trial.is_plain
+            and trial.measure.counts_events
+            and not _counts_its_edges(trial.group)
+            and any(each.expected == each.observed == 0 and each.numbers[0] for each in trial.tries)
+        )
     )
     if not struck:
         return None

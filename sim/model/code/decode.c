@@ -174,25 +174,31 @@ struct instruction decode(const uint8_t *bytes, size_t length)
     return result;
 }
 
+void decode_retire_times(const struct instruction *instruction, bool taken, uint64_t times,
+                         struct activity *sum)
+{
+    sum->of[SIGNAL_INSTRUCTIONS] += times;
+    sum->of[SIGNAL_TICKS] += times * instruction->ticks;
+    sum->of[SIGNAL_LOADS] += times * instruction->loads;
+    sum->of[SIGNAL_STORES] += times * instruction->stores;
+    sum->of[SIGNAL_PAUSES] += times * (instruction->ticks == PAUSE_TICKS);
+    sum->of[SIGNAL_FENCES] += times * instruction->is_mfence;
+    sum->of[SIGNAL_CPUIDS] += times * (instruction->special == SPECIAL_CPUID);
+    sum->of[SIGNAL_DOUBLED] += times * instruction->is_doubled;
+    sum->of[instruction->arithmetic.signal] += times * instruction->arithmetic.operations;
+    if (instruction->trait)
+        sum->of[instruction->trait] += times;
+    if (instruction->flow == FLOW_CONDITIONAL && !taken)
+        sum->of[SIGNAL_NOT_TAKEN] += times;
+    else if (instruction->flow == FLOW_CONDITIONAL)
+        sum->of[instruction->displacement < 0 ? SIGNAL_TAKEN_BACKWARD : SIGNAL_TAKEN_FORWARD] += times;
+    else if (instruction->branch)
+        sum->of[instruction->branch] += times;
+}
+
 void decode_retire(const struct instruction *instruction, bool taken, struct activity *sum)
 {
-    sum->of[SIGNAL_INSTRUCTIONS]++;
-    sum->of[SIGNAL_TICKS] += instruction->ticks;
-    sum->of[SIGNAL_LOADS] += instruction->loads;
-    sum->of[SIGNAL_STORES] += instruction->stores;
-    sum->of[SIGNAL_PAUSES] += instruction->ticks == PAUSE_TICKS;
-    sum->of[SIGNAL_FENCES] += instruction->is_mfence;
-    sum->of[SIGNAL_CPUIDS] += instruction->special == SPECIAL_CPUID;
-    sum->of[SIGNAL_DOUBLED] += instruction->is_doubled;
-    sum->of[instruction->arithmetic.signal] += instruction->arithmetic.operations;
-    if (instruction->trait)
-        sum->of[instruction->trait]++;
-    if (instruction->flow == FLOW_CONDITIONAL && !taken)
-        sum->of[SIGNAL_NOT_TAKEN]++;
-    else if (instruction->flow == FLOW_CONDITIONAL)
-        sum->of[instruction->displacement < 0 ? SIGNAL_TAKEN_BACKWARD : SIGNAL_TAKEN_FORWARD]++;
-    else if (instruction->branch)
-        sum->of[instruction->branch]++;
+    decode_retire_times(instruction, taken, 1, sum);
 }
 
 bool decode_is_jcc(const struct instruction *instruction)

@@ -51,6 +51,8 @@ struct instruction decode(const uint8_t *bytes, size_t length);
 
 /* Adds one retirement to `sum`. `taken` matters for a conditional branch only. */
 void decode_retire(const struct instruction *instruction, bool taken, struct activity *sum);
+void decode_retire_times(const struct instruction *instruction, bool taken, uint64_t times,
+                         struct activity *sum);
 
 /* Whether it is a conditional branch on the flags alone, unlike LOOP and JRCXZ. */
 bool decode_is_jcc(const struct instruction *instruction);

@@ -23,7 +23,9 @@ const struct fault_kind fault_kinds[FAULTS] = {
     [FAULT_DRIFT] = {"drift", 2, 1000000000, "counts one extra instruction in every N, on general counters"},
     [FAULT_PERIOD_ALIGN] = {"period-align", 2, 1000000,
                             "raises a surplus interrupt unless the period is a multiple of N"},
-    [FAULT_NOISE] = {"noise", 0, 4294967295, "is as untidy as a sound chip, with N as the seed: varying skid, one wild count, slow halts", true},
+    [FAULT_NOISE] =
+        {"noise", 0, 4294967295,
+         "is as untidy as a sound chip, with N as the seed: varying skid, one wild count, slow halts", true},
     [FAULT_RARE] = {"rare", 2, 1000000, "shows its errata in only one window of N"},
     [FAULT_SEED] = {"seed", 0, 4294967295, "draws all that is random from the seed N", true},
     [FAULT_RANDOM_SMI] = {"random-smi", 1, 1000000, "takes an SMI anywhere in one window of N, at random"},

@@ -22,7 +22,9 @@ def plots(judged: JudgedCheck) -> Iterator[Plot]:
     trials = [trial for trial in judged.shown if trial.valid]
     data = judged.analysis.data
     sets = [alike for alike in judged.alike if alike[0].valid and alike[0].check is judged.check]
-    yield from _periods(judged, [s for s in sets if s[0].trial.point.period and s[0].measure.counts_overflows])
+    yield from _periods(
+        judged, [s for s in sets if s[0].trial.point.period and s[0].measure.counts_overflows]
+    )
     yield from _modes([trial for trial in trials if trial.measure.counts_events])
     for way in data.get("distributions", ()):
         yield _addresses(printable(way["name"]), way["histogram"], way["true"], way["distance"])

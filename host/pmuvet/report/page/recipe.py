@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from pmuvet.judge.model import JudgedTrial, Run
-from pmuvet.kernels import shipped_kernels
+from pmuvet.kernels import shipped_kernels, special_kernels
 from pmuvet.tools import built_file
 
 _MOST_LINES = 60
@@ -31,8 +31,12 @@ def recipe(run: Run, trials: Sequence[JudgedTrial]) -> Recipe | None:
     if not trials:
         return None
     trial = next((each for each in trials if "writes" in each.trial.details), trials[0])
-    driver = next(each.core.fields.get("driver", "") for each in run.checks if each.check.id == trial.check.id)
-    own, other = (list(_writes(trial.trial.details.get(key, ""), driver)) for key in ("writes", "sibling_writes"))
+    driver = next(
+        each.core.fields.get("driver", "") for each in run.checks if each.check.id == trial.check.id
+    )
+    own, other = (
+        list(_writes(trial.trial.details.get(key, ""), driver)) for key in ("writes", "sibling_writes")
+    )
     is_this_build = run.boot.begin.get("build") == built_file("build-id").read_text().strip()
     return Recipe(trial, own, other, _listing(trial.group.fields.get("kernel", "")), is_this_build)
 
@@ -41,7 +45,11 @@ def _writes(field: str, driver: str) -> Iterator[str]:
     for item in filter(None, field.split(",")):
         msr, _, value = item.partition(":")
         name = _msr_names(driver).get(f"0x{msr}")
-        yield f"wrmsr {'0x' + msr:<10} {'0x' + value:<18} {name or ''}".rstrip() if value else "(the thread runs)"
+        yield (
+            f"wrmsr {'0x' + msr:<10} {'0x' + value:<18} {name or ''}".rstrip()
+            if value
+            else "(the thread runs)"
+        )
 
 
 @functools.cache
@@ -61,7 +69,7 @@ def _msr_names(driver: str) -> dict[str, str]:
 def _listing(name: str) -> list[str]:
     from pmuvet.instructions.listing import listing  # The disassembler is slow to load.
 
-    kernel = shipped_kernels().get(name)
+    kernel = (shipped_kernels() | special_kernels()).get(name)
     lines = []
     for text, same in groupby(listing(kernel) if kernel else ()):
         times = len(list(same))
