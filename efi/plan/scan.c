@@ -84,7 +84,7 @@ static const Kernel *framed(const Kernel *frame, Text hex, uint8_t *copies)
 {
     enum { OPENING_WRITE = 2, DECREMENT = 3, BRANCH = 2 };
     static unsigned turn;
-    uint8_t *bytes = copies + ++turn % 2 * (SNIPPET_ROOM / 2);
+    uint8_t *bytes = copies + ++turn % 2UL * (SNIPPET_ROOM / 2);
     Kernel *kernel = (Kernel *)bytes;
     uint32_t end = frame->body + MAX_SNIPPET_SIZE, size = text_is(hex, NO_CODE) ? 0 : hex.length / 2;
     __builtin_memcpy(bytes, frame, frame->size);
