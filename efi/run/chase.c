@@ -26,7 +26,7 @@ static uint64_t described_size(LeafReader read, uint32_t leaf, unsigned level)
         if (!field(cache.eax, 4, 0))
             break;
         if (field(cache.eax, 4, 0) != INSTRUCTION_TYPE && field(cache.eax, 7, 5) == level)
-            return (field(cache.ebx, 31, 22) + 1) * (field(cache.ebx, 21, 12) + 1) *
+            return (field(cache.ebx, 31, 22) + 1ULL) * (field(cache.ebx, 21, 12) + 1) *
                    (field(cache.ebx, 11, 0) + 1) * (cache.ecx + 1ULL);
     }
     return 0;
@@ -36,7 +36,7 @@ static uint64_t cache_lines(LeafReader read, unsigned level)
 {
     Leaf first = leaf_or_nothing(read, EXTENDED + 5, 0), outer = leaf_or_nothing(read, EXTENDED + 6, 0);
     const uint64_t kib[] = {0, field(first.ecx, 31, 24), field(outer.ecx, 31, 16),
-                            512 * field(outer.edx, 31, 18)};
+                            512ULL * field(outer.edx, 31, 18)};
     uint64_t size = described_size(read, 4, level);
     if (!size)
         size = described_size(read, EXTENDED + 0x1d, level);
@@ -49,7 +49,7 @@ static uint64_t tlb_entries(LeafReader read)
     for (uint32_t i = 0; i < MOST_SUBLEAVES; i++) {
         Leaf tlb = leaf_or_nothing(read, 0x18, i);
         if (field(tlb.edx, 4, 0))
-            most = MAX(most, field(tlb.ebx, 31, 16) * tlb.ecx);
+            most = MAX(most, (uint64_t)field(tlb.ebx, 31, 16) * tlb.ecx);
     }
     return most;
 }

@@ -80,7 +80,7 @@ static void run_waiting(void)
 {
     for (;; block.trials++) {
         Batch batch = {.plan = block.plan, .core = block.core};
-        Waiting *taken[MAX_BATCH];
+        Waiting *taken[MAX_BATCH] = {0};
         fill(&batch, taken);
         if (!batch.count)
             break;

@@ -4,7 +4,7 @@
 #include "run/log.h"
 #include "x86/registers.h"
 
-#define WRITES_ROOM (2 * MAX_TRANSCRIBED * sizeof ",12345678:1234567812345678" + 100)
+#define WRITES_ROOM (2UL * MAX_TRANSCRIBED * sizeof ",12345678:1234567812345678" + 100)
 
 void trial_print_point(const Trial *trial, Line *line)
 {

@@ -124,7 +124,7 @@ static uint32_t tsc_khz(LeafReader read, const Identity *id)
     if (!tsc.eax || !tsc.ebx)
         return 0;
     return tsc.ecx ? (uint64_t)tsc.ecx * tsc.ebx / tsc.eax / 1000
-                   : field(read_if_present(read, LEAF_FREQUENCY, 0).eax, 15, 0) * 1000;
+                   : field(read_if_present(read, LEAF_FREQUENCY, 0).eax, 15, 0) * 1000ULL;
 }
 
 static void read_core_kind(LeafReader read, Identity *id)
