@@ -300,9 +300,9 @@ void tracker_halt(unsigned cpu)
 {
     bool all = in_use;
 
-    machine_halt(&machine.cpus[cpu]);
+    cpu_halt(&machine.cpus[cpu]);
     for (unsigned i = 0; i < machine.count; i++)
-        all &= machine_has_halted(&machine.cpus[i]);
+        all &= cpu_has_halted(&machine.cpus[i]);
     tsc_idle(all);
 }
 

@@ -187,7 +187,7 @@ static void execute(const char *command, struct cpu *cpu)
     } else if (strcmp(command, "pair") == 0) {
         run_pair(cpu);
     } else if (strcmp(command, "halt") == 0) {
-        machine_halt(cpu);
+        cpu_halt(cpu);
     } else if (strcmp(command, "reset") == 0) {
         machine_reset(&machine);
     } else if (strcmp(command, "start") == 0) {

@@ -1,6 +1,6 @@
 #include "model/board/firmware.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 #include <stdio.h>
 
 enum { PMC0 = 0xc1, PERFEVTSEL0 = 0x186, FIXED_CTR1 = 0x30a, FIXED_CTR2 = 0x30b, A_PMC0 = 0x4c1 };
@@ -56,7 +56,7 @@ static const struct holding amd[] = {
 
 static const struct holding *holdings(const struct cpu *cpu)
 {
-    if (machine_is_amd(cpu))
+    if (cpu_is_amd(cpu))
         return amd;
     return cpu->type->version ? architectural : netburst;
 }

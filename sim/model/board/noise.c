@@ -1,6 +1,6 @@
 #include "model/board/noise.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 
 enum { FIRST_OUTLIER = 20, OUTLIER_SPREAD = 400, WRITE_COSTS = 3, SKID_SCALES = 8 };
 /* rr allows about 100 branches on Intel and 10,000 on Zen, and has seen over 28,000 there. */
@@ -31,7 +31,7 @@ uint64_t noise_below(struct machine *machine, uint64_t limit)
 /* Mostly short, and now and then very long. */
 uint64_t noise_skid(const struct cpu *cpu)
 {
-    uint64_t longest = machine_is_amd(cpu) ? LONGEST_AMD_SKID : LONGEST_SKID;
+    uint64_t longest = cpu_is_amd(cpu) ? LONGEST_AMD_SKID : LONGEST_SKID;
     uint64_t scale = noise_below(cpu->machine, SKID_SCALES);
     return noise_below(cpu->machine, longest >> scale);
 }

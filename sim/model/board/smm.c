@@ -1,6 +1,6 @@
 #include "model/board/smm.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/clock.h"
 #include "model/chip/window.h"
 #include <math.h>
 
@@ -21,7 +21,7 @@ static void run_handler(struct cpu *cpu, uint64_t instructions, uint64_t ticks)
         if (i % LOOP_LENGTH < LENGTH(loop))
             span.activity.of[loop[i % LOOP_LENGTH]] = 1;
         ticks -= span.activity.of[SIGNAL_TICKS];
-        machine_retire(cpu->machine, &span);
+        clock_advance(cpu->machine, &span);
     }
 }
 
@@ -31,8 +31,8 @@ static void enter(struct cpu *cpu)
     cpu->active = cpu->in_smm = true;
     cpu->halting = 0;
     if (cpu->type->has_smi_event)
-        machine_retire(cpu->machine,
-                       &(struct span){.runner = cpu, .activity.of = {[SIGNAL_TICKS] = 1, [SIGNAL_SMIS] = 1}});
+        clock_advance(cpu->machine,
+                      &(struct span){.runner = cpu, .activity.of = {[SIGNAL_TICKS] = 1, [SIGNAL_SMIS] = 1}});
     cpu->user = false;
 }
 
@@ -45,7 +45,7 @@ static void visit(struct cpu *first, unsigned count, uint64_t ticks)
 
     machine->smi_count++;
     for (unsigned i = 0; i < count; i++) {
-        was_halted[i] = machine_has_halted(&first[i]);
+        was_halted[i] = cpu_has_halted(&first[i]);
         was_user[i] = first[i].user;
         enter(&first[i]);
     }
@@ -55,7 +55,7 @@ static void visit(struct cpu *first, unsigned count, uint64_t ticks)
         first[i].in_smm = false;
         first[i].user = was_user[i];
         if (was_halted[i])
-            machine_halt(&first[i]);
+            cpu_halt(&first[i]);
     }
 }
 

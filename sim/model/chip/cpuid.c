@@ -1,7 +1,7 @@
 #include "model/chip/cpuid.h"
 
-#include "model/chip/machine.h"
 #include "model/chip/microcode.h"
+#include "model/chip/state.h"
 #include <string.h>
 
 enum {
@@ -123,7 +123,7 @@ static void patch_amd(const struct cpu *cpu, uint32_t leaf, struct cpuid *answer
 
 void cpuid_patch(struct cpu *cpu, uint32_t leaf, uint32_t subleaf, struct cpuid *answer)
 {
-    if (machine_is_amd(cpu))
+    if (cpu_is_amd(cpu))
         patch_amd(cpu, leaf, answer);
     else
         patch_intel(cpu, leaf, subleaf, answer);

@@ -4,10 +4,7 @@
 #include "model/chip/apic.h"
 #include "model/chip/msr.h"
 #include "model/code/decode.h"
-#include "model/flaws/miscount.h"
 #include <string.h>
-
-enum { LONGEST_HALT_LATENCY = 1000 };
 
 void machine_init(struct machine *machine, const struct config *config, const struct guest *guest,
                   unsigned count)
@@ -59,76 +56,6 @@ void machine_reset(struct machine *machine)
     }
 }
 
-bool machine_is_amd(const struct cpu *cpu)
-{
-    return cpu->type->pmu == &amd_ops;
-}
-
-bool machine_has_halted(const struct cpu *cpu)
-{
-    return !cpu->active || cpu->halting;
-}
-
-unsigned machine_active_threads(const struct cpu *cpu)
-{
-    return cpu->active + (cpu->sibling && cpu->sibling->active);
-}
-
-struct activity machine_room(const struct machine *machine, const struct cpu *runner)
-{
-    struct activity room;
-
-    memset(&room, 0xff, sizeof room);
-    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->count; cpu++) {
-        cpu->type->pmu->limit(cpu, runner, &room);
-        if (cpu->halting && cpu != runner)
-            activity_limit(&room, SIGNAL_TICKS, cpu->halting);
-    }
-    ibs_limit(runner, &room);
-    pmi_limit(runner, &room);
-    smm_limit(runner, &room);
-    return room;
-}
-
-void machine_retire(struct machine *machine, const struct span *span)
-{
-    struct cpu *runner = &machine->cpus[span->runner->index], *end = machine->cpus + machine->count;
-    uint64_t ticks = span->activity.of[SIGNAL_TICKS];
-    struct span seen = *span;
-
-    runner->halting = 0;
-    if (span->activity.of[SIGNAL_IRETS])
-        runner->in_foreign_nmi = false;
-    pmi_advance(runner, &span->activity);
-    ibs_count(runner, span);
-    miscount(runner, &seen.activity);
-    for (struct cpu *cpu = machine->cpus; cpu < end; cpu++)
-        if (!cpu->in_smm || !(cpu->debugctl & DEBUGCTL_FREEZE_IN_SMM))
-            cpu->type->pmu->count(cpu, &seen);
-    machine->clock += ticks;
-    for (struct cpu *cpu = machine->cpus; cpu < end; cpu++) {
-        if (cpu->halting) {
-            cpu->halting -= smaller(cpu->halting, ticks);
-            cpu->active = cpu->halting;
-        }
-        pmi_deliver_if_due(cpu);
-    }
-    smm_advance(runner, &span->activity);
-}
-
-void machine_halt(struct cpu *cpu)
-{
-    cpu->halting = noise_below(cpu->machine, LONGEST_HALT_LATENCY);
-    cpu->active = cpu->halting;
-    pmi_deliver_if_due(cpu);
-}
-
-void machine_stop(struct cpu *cpu)
-{
-    cpu->stopped = true;
-    machine_halt(cpu);
-}
-
 /* Boot firmware does not know the processors yet, so it broadcasts its SIPIs. A booted program names one. */
 void machine_start(struct cpu *cpu)
 {
@@ -138,13 +65,5 @@ void machine_start(struct cpu *cpu)
         return;
     uint32_t command = machine->guest->apic_read(0, APIC_ICR);
     if (field(command, ICR_DELIVERY) == DELIVERY_STARTUP && !(command & ICR_SHORTHAND))
-        machine_stop(cpu);
-}
-
-bool machine_is_busy(const struct machine *machine)
-{
-    for (const struct cpu *cpu = machine->cpus; cpu < machine->cpus + machine->count; cpu++)
-        if (cpu->pmi.pending || lbr_is_on(cpu) || ibs_is_on(cpu) || cpu->type->pmu->any_tap(cpu, tap_is_open))
-            return true;
-    return false;
+        cpu_stop(cpu);
 }

@@ -1,6 +1,6 @@
 #include "model/chip/microcode.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 
 struct header {
     uint32_t version;
@@ -43,5 +43,5 @@ void microcode_load(struct cpu *cpu, uint64_t address)
 
 void microcode_show_revision(struct cpu *cpu)
 {
-    cpu->sign_id = (uint64_t)cpu->revision << (machine_is_amd(cpu) ? 0 : 32);
+    cpu->sign_id = (uint64_t)cpu->revision << (cpu_is_amd(cpu) ? 0 : 32);
 }

@@ -1,8 +1,9 @@
 #include "model/chip/msr.h"
 
+#include "model/board/disturbance.h"
 #include "model/board/firmware.h"
-#include "model/chip/machine.h"
 #include "model/chip/microcode.h"
+#include "model/chip/state.h"
 #include "model/chip/window.h"
 #include "model/chip/x2apic.h"
 #include "model/flaws/quirks.h"
@@ -39,7 +40,7 @@ enum msr_owner msr_owner(const struct cpu *cpu, uint32_t msr)
 
     if (msr == DEBUGCTL || lbr_claims(msr) || ibs_claims(msr))
         return MSR_OF_PMU;
-    if (msr == SMI_COUNT || msr == BIOS_SIGN_ID || (machine_is_amd(cpu) ? msr == LS_CFG : intels) ||
+    if (msr == SMI_COUNT || msr == BIOS_SIGN_ID || (cpu_is_amd(cpu) ? msr == LS_CFG : intels) ||
         x2apic_claims(cpu, msr))
         return MSR_OF_PLATFORM;
     for (size_t i = 0; i < LENGTH(families); i++)
@@ -87,13 +88,13 @@ static bool read_soundly(const struct cpu *cpu, uint32_t msr, uint64_t *value)
         return true;
     case PEBS_ENABLE:
         *value = cpu->pebs_enable;
-        return !machine_is_amd(cpu);
+        return !cpu_is_amd(cpu);
     case PEBS_DATA_CFG:
         *value = cpu->pebs_data_cfg;
         return pebs_is_adaptive(cpu->type);
     case DS_AREA:
         *value = cpu->ds_area;
-        return !machine_is_amd(cpu);
+        return !cpu_is_amd(cpu);
     case LS_CFG:
         *value = cpu->ls_cfg;
         return true;
@@ -147,11 +148,11 @@ bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
     case DEBUGCTL:
         return !(value & ~debugctl_bits(cpu->type));
     case PEBS_ENABLE:
-        return !machine_is_amd(cpu) && !(value & ~cpu->type->pebs_counters);
+        return !cpu_is_amd(cpu) && !(value & ~cpu->type->pebs_counters);
     case PEBS_DATA_CFG:
         return pebs_is_adaptive(cpu->type) && !(value & ~(PEBS_GROUPS | PEBS_BRANCH_COUNT));
     case DS_AREA:
-        return !machine_is_amd(cpu) && (!(value & ADDRESS_SIGN) || (value & ADDRESS_SIGN) == ADDRESS_SIGN);
+        return !cpu_is_amd(cpu) && (!(value & ADDRESS_SIGN) || (value & ADDRESS_SIGN) == ADDRESS_SIGN);
     default:
         return cpu->type->pmu->accepts(cpu, msr, value);
     }
@@ -168,7 +169,7 @@ static void write_pmu(struct cpu *cpu, uint32_t msr, uint64_t value)
     cpu->type->pmu->write(cpu, msr, value);
     firmware_check_counters(cpu, msr);
     if (!was_open && window_is_open(cpu))
-        window_opened(cpu);
+        disturb_window(cpu);
 }
 
 void msr_write(struct cpu *cpu, uint32_t msr, uint64_t value)

@@ -1,7 +1,7 @@
 #include "model/chip/pmi.h"
 
 #include "model/chip/apic.h"
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 #include "model/chip/window.h"
 #include <inttypes.h>
 #include <stdio.h>
@@ -69,7 +69,7 @@ void pmi_deliver_if_due(struct cpu *cpu)
     pmi->in_handler |= window_is_open(cpu);
     pmi->traced = cpu->machine->config.traces;
     pmi->counts = cpu->machine->noise.on;
-    cpu->machine->guest->interrupt(cpu->index, !machine_is_amd(cpu));
+    cpu->machine->guest->interrupt(cpu->index, !cpu_is_amd(cpu));
 }
 
 void pmi_limit(const struct cpu *runner, struct activity *room)

@@ -4,6 +4,7 @@
 #include "model/counters/tap.h"
 
 struct pmu_ops {
+    bool is_amd;
     void (*reset)(struct cpu *cpu);
 
     /* Whether an MSR belongs to this family of PMU, present or not. On another family it raises #GP. */

@@ -1,6 +1,6 @@
 #include "model/chip/unmodelled.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

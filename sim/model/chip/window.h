@@ -1,5 +1,5 @@
 /*
- * Windows, in which a core counts instructions, branches, loads or stores, and the faults that strike them.
+ * Windows, in which a core counts instructions, branches, loads or stores.
  *
  * A window opens with a WRMSR that starts such a counter on a core that had none running. A handler that
  * stops and restarts the counters opens none. Windows are numbered over all cores and across resets.
@@ -9,13 +9,9 @@
 #include "model/flaws/faults.h"
 
 struct cpu;
-struct machine;
 
 /* On either thread of the processor's core. */
 bool window_is_open(const struct cpu *cpu);
 
 /* Whether a fault that strikes every Nth window is injected, and strikes the latest. */
 bool window_is_nth(const struct cpu *cpu, enum fault fault);
-
-/* Call after the write that has opened one. */
-void window_opened(struct cpu *cpu);

@@ -1,6 +1,6 @@
 #include "model/code/address.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 #include "model/code/operands.h"
 
 enum { REX_ROW = 4, MOV_STORE = 0x89, MOV_LOAD = 0x8b, HAS_SIB = 4, RIP_RELATIVE = 5 };

@@ -5,7 +5,6 @@
 #include <string.h>
 
 enum { ESCAPE = 0x0f, ESCAPE_38 = 0x38, ESCAPE_3A = 0x3a, VEX3 = 0xc4, VEX2 = 0xc5 };
-enum { LOOPNE = 0xe0, LOOPE, LOOP, JRCXZ };
 enum {
     FENCES = 0xae,
     MODRM_MFENCE = 0xf0,
@@ -199,11 +198,6 @@ void decode_retire_times(const struct instruction *instruction, bool taken, uint
 void decode_retire(const struct instruction *instruction, bool taken, struct activity *sum)
 {
     decode_retire_times(instruction, taken, 1, sum);
-}
-
-bool decode_is_jcc(const struct instruction *instruction)
-{
-    return instruction->flow == FLOW_CONDITIONAL && instruction->opcode < LOOPNE;
 }
 
 bool decode_was_taken(const struct instruction *instruction, uint64_t rflags, uint64_t rcx)

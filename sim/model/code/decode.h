@@ -4,6 +4,7 @@
 #include "model/code/floating.h"
 
 enum { MAX_INSTRUCTION_BYTES = 15 };
+enum { LOOPNE = 0xe0, LOOPE, LOOP, JRCXZ };
 
 /* These bits of a Jcc opcode pick the test, and bit 0 negates it. */
 #define JCC_TEST BITS(3, 1)
@@ -55,7 +56,10 @@ void decode_retire_times(const struct instruction *instruction, bool taken, uint
                          struct activity *sum);
 
 /* Whether it is a conditional branch on the flags alone, unlike LOOP and JRCXZ. */
-bool decode_is_jcc(const struct instruction *instruction);
+static inline bool decode_is_jcc(const struct instruction *instruction)
+{
+    return instruction->flow == FLOW_CONDITIONAL && instruction->opcode < LOOPNE;
+}
 
 /* Whether a conditional branch was taken, from the registers that it left. */
 bool decode_was_taken(const struct instruction *instruction, uint64_t rflags, uint64_t rcx);

@@ -1,6 +1,6 @@
 #include "model/counters/amd.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 #include "model/chip/unmodelled.h"
 #include "model/flaws/quirks.h"
 
@@ -226,6 +226,7 @@ static bool any_tap(const struct cpu *cpu, bool (*test)(const struct tap *tap))
 }
 
 const struct pmu_ops amd_ops = {
+    .is_amd = true,
     .reset = reset,
     .claims = claims,
     .read = read_msr,

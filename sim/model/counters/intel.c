@@ -1,7 +1,7 @@
 #include "model/counters/intel.h"
 
-#include "model/chip/machine.h"
 #include "model/chip/msr.h"
+#include "model/chip/state.h"
 #include "model/flaws/intel_errata.h"
 #include "model/flaws/quirks.h"
 #include "model/records/pebs.h"

@@ -1,4 +1,4 @@
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 #include "model/chip/unmodelled.h"
 #include "model/flaws/intel_errata.h"
 #include "model/flaws/quirks.h"
@@ -339,6 +339,15 @@ static bool is_frozen(const struct cpu *cpu, const struct intel_counter *counter
 {
     bool is_upper = counter->bit >= 4 && counter->bit < INTEL_FIRST_FIXED_BIT;
     return cpu->intel.status & INTEL_STATUS_FROZEN && !(is_upper && errata_has(&cpu->errata, ERRATUM_SKL090));
+}
+
+/* NULL if the event has none. */
+static const struct pebs_rule *pebs_rule_of(const struct core_type *type, const struct intel_event *event)
+{
+    for (const struct pebs_rule *rule = type->pebs_rules; rule && rule->counters; rule++)
+        if (rule->code == event->code && rule->umask == event->umask)
+            return rule;
+    return NULL;
 }
 
 void intel_connect(const struct cpu *cpu, struct intel_counter *counter)

@@ -1,6 +1,6 @@
 #include "model/counters/netburst.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 #include "model/chip/unmodelled.h"
 
 enum { COUNTER0 = 0x300, CCCR0 = 0x360, WIDTH = 40 };
@@ -234,7 +234,7 @@ static bool is_running(const struct cpu *core, unsigned counter)
 
     if (!tap_is_open(&c->tap) || config->dead_counters & BIT(counter))
         return false;
-    unsigned active = machine_active_threads(core), mode = field(c->cccr, CCCR_ACTIVE_THREAD);
+    unsigned active = cpu_active_threads(core), mode = field(c->cccr, CCCR_ACTIVE_THREAD);
     if (config->injected[FAULT_STUCK_MODE])
         mode = config->fault[FAULT_STUCK_MODE];
     return mode == MODE_ANY ? active > 0 : mode == active;

@@ -1,6 +1,6 @@
 #include "model/counters/tap.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 
 bool tap_is_open(const struct tap *tap)
 {
@@ -46,7 +46,7 @@ static unsigned active_set(const struct cpu *cpu)
 
 static bool seems_alone(const struct cpu *cpu)
 {
-    return machine_active_threads(cpu) == 1 || cpu->config->injected[FAULT_ALWAYS_ALONE];
+    return cpu_active_threads(cpu) == 1 || cpu->config->injected[FAULT_ALWAYS_ALONE];
 }
 
 static bool is_live(const struct tap *tap, const struct cpu *owner, const struct cpu *runner)

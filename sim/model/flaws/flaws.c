@@ -1,6 +1,6 @@
 #include "model/flaws/flaws.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 
 enum { OUTLIER_FACTOR = 16 };
 

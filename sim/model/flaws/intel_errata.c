@@ -1,7 +1,7 @@
 #include "model/flaws/intel_errata.h"
 
-#include "model/chip/machine.h"
 #include "model/chip/msr.h"
+#include "model/chip/state.h"
 
 enum { FIXED_INSTRUCTIONS = INTEL_FIRST_FIXED_BIT, HSD143_MOST = 32, LEAST_SAFE_PERIOD = 32 };
 

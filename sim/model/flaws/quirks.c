@@ -1,6 +1,6 @@
 #include "model/flaws/quirks.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 
 enum effect { DROPS_BITS, SETS_BITS, READS_FLIPPED, TOLERATES_BITS, ASSUMES_BITS, IGNORES_BITS };
 

@@ -1,7 +1,7 @@
 /* The registers are those of Linux's arch/x86/include/asm/amd-ibs.h. */
 #include "model/records/ibs.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 #include "model/code/address.h"
 
 #define FIRST_MSR 0xc0011030U

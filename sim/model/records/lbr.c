@@ -1,7 +1,7 @@
 /* The addresses, filters and flags are those of Linux's arch/x86/events/intel/lbr.c and amd/lbr.c. */
 #include "model/records/lbr.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 #include <string.h>
 
 enum { FROM, TO, INFO, WORDS };
@@ -109,7 +109,7 @@ void lbr_write(struct cpu *cpu, uint32_t msr, uint64_t value)
 
 static uint64_t *status_of(const struct cpu *cpu)
 {
-    return (uint64_t *)(machine_is_amd(cpu) ? &cpu->amd.status : &cpu->intel.status);
+    return (uint64_t *)(cpu_is_amd(cpu) ? &cpu->amd.status : &cpu->intel.status);
 }
 
 bool lbr_is_on(const struct cpu *cpu)
@@ -152,7 +152,7 @@ void lbr_record(struct cpu *cpu, struct branch branch, uint64_t times)
         words[FROM] = branch.from + cpu->config->fault[FAULT_WRONG_ADDRESS];
         words[TO] = branch.to;
         words[INFO] = 0;
-        if (machine_is_amd(cpu)) { /* An address is 58 bits with copies of its sign, and flags above those. */
+        if (cpu_is_amd(cpu)) { /* An address is 58 bits with copies of its sign, and flags above those. */
             words[FROM] &= LOW_BITS(63);
             words[TO] = (words[TO] & LOW_BITS(61)) | AMD_VALID;
         }
@@ -164,7 +164,7 @@ void lbr_freeze(struct cpu *cpu)
 {
     if (!cpu->type->lbr || !(cpu->debugctl & DEBUGCTL_FREEZE_LBR))
         return;
-    if (machine_is_amd(cpu) || cpu->type->version >= INTEL_STATUS_SET_VERSION)
+    if (cpu_is_amd(cpu) || cpu->type->version >= INTEL_STATUS_SET_VERSION)
         *status_of(cpu) |= STATUS_LBR_FROZEN;
     else
         cpu->debugctl &= ~DEBUGCTL_LBR;

@@ -1,7 +1,7 @@
 #include "model/records/pebs.h"
 
-#include "model/chip/machine.h"
 #include "model/chip/msr.h"
+#include "model/chip/state.h"
 
 enum { SHADOW_TICKS = 3, BDM11_LEAST_PERIOD = 100, PDIST_LEAST_PERIOD = 128, BDM130_LEAST_PERIOD = 1000 };
 
@@ -11,14 +11,6 @@ struct ds_area {
     uint64_t bts[4];
     uint64_t base, index, maximum, threshold;
 };
-
-const struct pebs_rule *pebs_rule_of(const struct core_type *type, const struct intel_event *event)
-{
-    for (const struct pebs_rule *rule = type->pebs_rules; rule && rule->counters; rule++)
-        if (rule->code == event->code && rule->umask == event->umask)
-            return rule;
-    return NULL;
-}
 
 bool pebs_is_missing(const struct cpu *cpu, const struct intel_counter *counter)
 {

@@ -11,9 +11,6 @@
 #include "model/counters/intel.h"
 #include "model/records/pebs_record.h"
 
-/* NULL if the event has none. */
-const struct pebs_rule *pebs_rule_of(const struct core_type *type, const struct intel_event *event);
-
 /* Whether the fault `pebs-only` silences the counter, as its event needs PEBS and has none. */
 bool pebs_is_missing(const struct cpu *cpu, const struct intel_counter *counter);
 

@@ -1,6 +1,6 @@
 #include "model/records/pebs_record.h"
 
-#include "model/chip/machine.h"
+#include "model/chip/state.h"
 #include "model/code/address.h"
 
 enum { FIRST_ADAPTIVE_FORMAT = 4, LATENCY_SHIFT = 32, SIZE_SHIFT = 48, MEMORY_WORDS = 4, VECTORS = 16 };
