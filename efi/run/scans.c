@@ -37,27 +37,29 @@ static void log_event(Waiting *event, const Line *results, Text skip)
 }
 
 /* Takes the events that fit, in their order. One that fits no empty batch is logged with the reason. */
-static void fill(Batch *batch, Waiting **taken)
+static unsigned fill(Batch *batch, Waiting **taken)
 {
+    unsigned count = 0;
     for (Waiting *event = block.events; event < block.events + block.event_count; event++) {
         const char *objection;
         if (event->done)
             continue;
         if (batch_add(batch, block.scans, &event->subject, &objection))
-            taken[batch->count - 1] = event;
-        else if (!batch->count)
+            taken[count++] = event;
+        else if (!count)
             log_event(event, NULL, text_of(objection ? objection : "counter"));
     }
+    return count;
 }
 
-static void run_batch(const Batch *batch, Waiting **taken)
+static void run_batch(const Batch *batch, Waiting **taken, unsigned count)
 {
     static Line results[MAX_BATCH];
     const char *skips[MAX_BATCH] = {0};
     bool is_lost = !machine_begin_trial(batch->number);
     Batch accepted = *batch;
     accepted.count = 0;
-    for (unsigned i = 0; i < batch->count; i++) {
+    for (unsigned i = 0; i < count; i++) {
         line_clear(&results[i]);
         line_add(&results[i], " n=%lu counter=", batch->number);
         describe_counter(&results[i], batch->members[i].counter);
@@ -72,7 +74,7 @@ static void run_batch(const Batch *batch, Waiting **taken)
             line_add(accepted.members[i].cells, " s%u=", scan + 1);
         batch_count(&accepted, &block.scans[scan]);
     }
-    for (unsigned i = 0; i < batch->count; i++)
+    for (unsigned i = 0; i < count; i++)
         log_event(taken[i], &results[i], text_of(skips[i]));
 }
 
@@ -80,12 +82,12 @@ static void run_waiting(void)
 {
     for (;; block.trials++) {
         Batch batch = {.plan = block.plan, .core = block.core};
-        Waiting *taken[MAX_BATCH] = {0};
-        fill(&batch, taken);
-        if (!batch.count)
+        Waiting *taken[MAX_BATCH];
+        unsigned count = fill(&batch, taken);
+        if (!count)
             break;
         batch.number = trial_next_number();
-        run_batch(&batch, taken);
+        run_batch(&batch, taken, count);
     }
     block.event_count = 0;
 }
