@@ -213,7 +213,7 @@ def test_a_plan_for_one_chip_gives_it_what_the_whole_plan_does():
     whole = compile_plan(shipped_checks(), load_processors())
     for chip, label in (
         ("broadwell", "Broadwell"),
-        ("arrowlake", "Arrow Lake E-core"),
+        ("arrowlake", r"Arrow Lake E-core \(Skymont"),
         ("zen5", "Zen 5"),
     ):
         own = compile_plan(shipped_checks(), load_processors(), chip=chip)

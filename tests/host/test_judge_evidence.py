@@ -187,20 +187,15 @@ def test_a_finding_names_the_erratum_that_it_looks_like(cpu, period, tries, erra
     assert ("looks like" in finding["text"]) == bool(errata)
 
 
-EVENT_IS_THE_TRIGGER = {"AAJ107"}
-"""Their controls count another event."""
-
-
-def test_controls_count_as_many_instructions_as_their_triggers():
+def test_controls_count_as_many_events_as_their_triggers():
     """Or a fault that grows with the count could show in the triggers alone."""
     for check in filter(lambda each: each.kind == "erratum", shipped_checks()):
         for cpu, fit in fit_check(check, load_processors()).items():
             longest = {}
             for _, group in fit.groups:
-                if group.fields.get("counts") == "instructions" and group.trials.measure == "count":
+                if (quantity := group.fields.get("counts")) and group.trials.measure == "count":
                     kernel = (shipped_kernels() | special_kernels())[group.fields["kernel"]]
-                    events = kernel.per_turn["instructions"] * int(group.fields.get("turns") or kernel.turns)
+                    events = kernel.per_turn.get(quantity, 0) * int(group.fields.get("turns") or kernel.turns)
                     role = group.notes["role"] == "trigger"
                     longest[role] = max(longest.get(role, 0), events)
-            if check.id not in EVENT_IS_THE_TRIGGER:
-                assert longest.get(False, 0) >= longest.get(True, 0), (check.id, cpu)
+            assert longest.get(False, 0) >= longest.get(True, 0), (check.id, cpu)
