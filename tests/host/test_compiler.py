@@ -206,9 +206,15 @@ def test_no_count_is_expected_of_an_event_for_pebs_only(own, trial, cpu, counts)
 
 def test_a_plan_for_one_chip_gives_it_what_the_whole_plan_does():
     def lines(plan, label):
+        """Each check's lines. Processors share lines, so the groups of one table come in no fixed order."""
         name = re.search(rf'cpu name=(\S+) .* label="?{label}', plan)[1]
-        found = re.findall(r"(?m)^(check id=\S+|group) cpus=(\S+)(.*)", plan)
-        return [(head, rest) for head, cpus, rest in found if name in cpus.split(",")]
+        checks = []
+        for head, cpus, rest in re.findall(r"(?m)^(check id=\S+|group) cpus=(\S+)(.*)", plan):
+            if name in cpus.split(","):
+                if head != "group":
+                    checks.append([])
+                checks[-1].append(head + rest)
+        return [sorted(check) for check in checks]
 
     whole = compile_plan(shipped_checks(), load_processors())
     for chip, label in (
