@@ -2,6 +2,7 @@
 
 import html
 import json
+import subprocess
 from importlib.resources import files
 
 import jsonschema
@@ -54,7 +55,8 @@ def test_limits_that_do_not_apply_are_left_out(report, hypervisor, target):
     result, forms = report(linux_log(hypervisor, "interrupts=seen"))
     for text in forms:
         assert [words for words in (*ALWAYS, *SOMETIMES) if words in text] == ALWAYS
-    assert f"pmuvet run {target} --only exact-count -o again" in (result.folder / "summary.txt").read_text()
+    summary = (result.folder / "summary.txt").read_text().replace("\\\n    ", "")
+    assert f"pmuvet run {target} --only exact-count -o again" in summary
 
 
 def test_the_firmware_has_none_of_them(report):
@@ -62,3 +64,11 @@ def test_the_firmware_has_none_of_them(report):
     assert (result.run["runner"], result.run["caveats"]) == ("firmware", [])
     assert [trial["repeatability"] for trial in result.trials()] == ["exact"]
     assert all("firmware" in text and "Linux" not in text for text in forms)
+
+
+def test_the_shell_reads_a_long_repeat_command_as_it_was_meant(report):
+    name = " ".join(["a long name"] * 8)
+    result, _ = report(Log().check(f'"{name}"').group().count(*EXACT).end())
+    command = (result.folder / "summary.txt").read_text().split("To repeat it:\n  pmuvet")[1]
+    words = subprocess.check_output(["sh", "-c", f"printf '%s\\n' {command}"], text=True).splitlines()
+    assert words[-4:] == ["--experiment", f"{name}.toml", "-o", "again"]

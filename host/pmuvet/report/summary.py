@@ -1,5 +1,6 @@
 """summary.txt: plain text that fits a mailing-list post."""
 
+import shlex
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -68,11 +69,26 @@ def _lines(run: Run, named: bool) -> Iterator[str]:
     skipped = sum(each.decision.verdict == Verdict.NOT_APPLICABLE for each in run.checks)
     yield ""
     yield _wrap(
-        f"{len(run.trials)} trials, {tries} tries. Invalid trials: {len(run.invalid)}. "
-        f"Sporadic: {len(run.sporadic)}. Checks not applicable: {skipped}."
+        f"{wording.plural(len(run.trials), 'trial')}, {wording.plural(tries, 'try')}. "
+        f"Invalid trials: {len(run.invalid)}. Sporadic: {len(run.sporadic)}. "
+        f"Checks not applicable: {skipped}."
     )
     if run.checks:
-        command = textwrap.wrap(
-            printable(repeat_command(run)), _WIDTH - 6, break_long_words=False, break_on_hyphens=False
-        )
-        yield "To repeat it:\n  " + " \\\n    ".join(command)
+        yield "To repeat it:\n  " + " \\\n    ".join(_command_lines(printable(repeat_command(run))))
+
+
+def _command_lines(command: str) -> list[str]:
+    """Breaks only before an option, so never inside quotes or between an option and its value."""
+    options: list[list[str]] = [[]]
+    for word in shlex.split(command):
+        if word.startswith("-"):
+            options.append([])
+        options[-1].append(word)
+    first, *rest = map(shlex.join, options)
+    lines = [first]
+    for option in rest:
+        if len(f"    {lines[-1]} {option} \\") <= _WIDTH:
+            lines[-1] += f" {option}"
+        else:
+            lines.append(option)
+    return lines
