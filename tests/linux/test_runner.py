@@ -80,7 +80,7 @@ def test_without_rdpmc_the_counts_are_read(mended):
     result, _ = mended("broadwell", *RULES, rdpmc=0)
     assert (result.status, result.verdicts) == (0, HOLDS)
     assert [core["read"] for core in result.run["cores"]] == ["read"]
-    assert [core["read"] for core in mended("broadwell")[0].run["cores"]] == ["rdpmc"]
+    assert [core["read"] for core in mended("broadwell", "exact-count")[0].run["cores"]] == ["rdpmc"]
 
 
 def test_a_forbidding_paranoid_level_is_named_with_its_remedy(mended):
