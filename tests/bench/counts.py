@@ -74,7 +74,9 @@ def intrusion(folder):
 def serial_bytes(folder):
     image = folder / "standard.img"
     subprocess.run(
-        [sys.executable, "-m", "pmuvet", "image", "--listen=0", "-o", image], check=True, capture_output=True
+        [sys.executable, "-m", "pmuvet", "image", "--listen=0", "--hold=0", "-o", image],
+        check=True,
+        capture_output=True,
     )
     sizes = {
         (cpu.name, smt): len(boot_image(image, cpu.name, smt=smt, boot="bios").serial)

@@ -28,7 +28,7 @@ def test_smis_violate_no_rule(boot, cpu):
 @pytest.mark.parametrize(("cpu", "busy"), [("prescott", "3"), ("broadwell", "0,f1,f2"), ("zen4", "0")])
 def test_the_firmwares_counters_are_named_and_left_alone(pmuvet, tmp_path, cpu, busy):
     image = tmp_path / "stick.img"
-    assert pmuvet("image", "--end", "poweroff", "--listen", "0", output=image).status == 0
+    assert pmuvet("image", "--hold", "0", "--listen", "0", output=image).status == 0
     booted = boot_image(image, cpu, inject=["firmware-counters=1"], boot="bios")
     assert booted.of("core")[0]["busy"] == busy
     assert b"disturbed" not in booted.stderr
