@@ -9,7 +9,7 @@ RECENT_DRIVERS = {
     "graniterapids": "Granite Rapids events",
     "lunarlake": "Lunarlake Hybrid events",
     "arrowlake": "generic architected perfmon",  # Linux 6.12 has no case for model C5
-    "zen5": "Fam17h+ core perfctr, AMD PMU driver",
+    "zen5": "Fam17h+ 16-deep LBR, core perfctr, AMD PMU driver",
 }
 DRIVERS = {
     "broadwell": "PEBS fmt2+, Broadwell events",
@@ -17,7 +17,7 @@ DRIVERS = {
     "icelake": "PEBS fmt4+-baseline, Icelake events",
     "alderlake": "Alderlake Hybrid events",
     "zen2": "Fam17h+ core perfctr, AMD PMU driver",
-    "zen4": "Fam17h+ core perfctr, AMD PMU driver",
+    "zen4": "Fam17h+ 16-deep LBR, core perfctr, AMD PMU driver",
     **RECENT_DRIVERS,
 }
 BRANCH_STACKS = {"icelake": 32, "graniterapids": 32, "zen5": 16}
@@ -74,8 +74,9 @@ def test_perf_loads_ibs():
     """The simulator has AMD's extended APIC registers, which IBS needs, in x2APIC mode only.
 
     With no IOMMU, Linux stays in that mode only if it leaves the I/O APIC alone.
+    The simulator's x2APIC delivers to physical destinations only.
     """
-    guest = boot_linux("zen4", "--inject", "x2apic=1", parameters="noapic")
+    guest = boot_linux("zen4", "--inject", "x2apic=1", parameters="noapic x2apic_phys")
     assert "AMD IBS detected" in guest.console and guest.answer("ibs")["type"] > 0
     assert linux("broadwell").answer("ibs")["type"] == 0
 
