@@ -104,7 +104,9 @@ def test_a_hang_up_powers_off_and_reports(tmp_path, used):
     off = f"touch {tmp_path}/going; sleep 1; touch {tmp_path}/off"
     arguments = ["run", *QUICK, "--exec", f"cat {tmp_path}/part.log; sleep 100", "--power-off", off]
     ours, theirs = pty.openpty()
-    with subprocess.Popen([*COMMAND, *arguments, "-o", used], stdout=theirs, stderr=theirs) as process:
+    # Under nohup the command would inherit an ignored SIGHUP.
+    command = ["env", "--default-signal=HUP", *COMMAND, *arguments, "-o", used]
+    with subprocess.Popen(command, stdout=theirs, stderr=theirs) as process:
         os.close(theirs)
         os.close(ours)
         wait_for(lambda: b"000002" in (used / "serial.log").read_bytes())
