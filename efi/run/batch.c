@@ -176,8 +176,15 @@ static void note_disturbances(Results *results)
         results->redone[reason] += trial.totals.redone[reason];
         results->invalid[reason] += trial.totals.invalid[reason];
     }
-    for (WindowKind kind = SHORT_WINDOW; trial.only_timed && kind <= LONG_WINDOW; kind++)
-        results->blind = MAX(results->blind, timing_blind_spot(&trial.timings[kind]));
+    results->blind = MAX(results->blind, trial_blind_spot(&trial));
+}
+
+/* Linux puts only a batch's first event where it is asked to. Without RDPMC it does not say where the rest
+ * are. */
+static void note_counter(Results *results, unsigned index)
+{
+    if (index && trial.core->traits.under_linux && trial.setting.known)
+        results->counter = index < trial.setting.given_count ? trial.setting.given[index] : ANY_COUNTER;
 }
 
 static void count_item(const Batch *batch, const Scan *scan, Text item)
@@ -199,9 +206,11 @@ static void count_item(const Batch *batch, const Scan *scan, Text item)
             print_counts(&batch->members[i], i);
         else
             line_add(line, "x");
-        if (possible)
-            note_disturbances(results);
-        if (possible && scan->lead && !trial.fault.happened && trial.totals.tries.rows)
+        if (!possible)
+            continue;
+        note_disturbances(results);
+        note_counter(results, i);
+        if (scan->lead && !trial.fault.happened && trial.totals.tries.rows)
             note_lead(results, i, item);
     }
 }

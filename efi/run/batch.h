@@ -10,6 +10,8 @@
 /* What an event's record gathers over all scans. */
 typedef struct {
     Line cells;
+    uint64_t batch; /* its number as a trial */
+    unsigned counter;
     uint64_t redone[INVALID_FAULT], invalid[INVALID_FAULT], blind;
     Text moved_by; /* the leading kernel that moved it most */
     int64_t rate;  /* how much, in thousandths for each turn; one in each turn is enough */

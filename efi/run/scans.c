@@ -30,6 +30,8 @@ static struct {
 
 static void print_results(const Results *results, Line *record)
 {
+    line_add(record, " n=%lu counter=", results->batch);
+    describe_counter(record, results->counter);
     line_add(record, "%s", results->cells.text);
     if (results->moved_by.length) {
         line_add(record, " moved_by=");
@@ -77,8 +79,8 @@ static void run_batch(const Batch *batch, Waiting **taken, unsigned count)
     accepted.count = 0;
     for (unsigned i = 0; i < count; i++) {
         __builtin_memset(&results[i], 0, sizeof results[i]);
-        line_add(&results[i].cells, " n=%lu counter=", batch->number);
-        describe_counter(&results[i].cells, batch->members[i].counter);
+        results[i].batch = batch->number;
+        results[i].counter = batch->members[i].counter;
         skips[i] = is_lost ? "reset" : batch_is_accepted(batch, block.scans, i) ? "" : "msr";
         if (!skips[i][0]) {
             accepted.members[accepted.count] = batch->members[i];

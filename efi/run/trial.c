@@ -191,3 +191,11 @@ Verdict trial_run_tries(Trial *trial, uint64_t until, void (*report)(const Trial
     progress.verdict.apic_id = trial->setting.apic_id;
     return progress.verdict;
 }
+
+uint64_t trial_blind_spot(const Trial *trial)
+{
+    if (!trial->only_timed)
+        return 0;
+    return MAX(timing_blind_spot(&trial->timings[SHORT_WINDOW]),
+               timing_blind_spot(&trial->timings[LONG_WINDOW]));
+}

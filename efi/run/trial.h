@@ -58,6 +58,9 @@ Verdict trial_run_tries(Trial *trial, uint64_t until, void (*report)(const Trial
 /* For the measures: runs a window and notes its evidence. */
 Validity trial_run_window(Trial *trial, Window *window, WindowKind kind);
 
+/* In microseconds, the longest SMI that could have passed unnoticed. 0 if none could, or only a short one. */
+uint64_t trial_blind_spot(const Trial *trial);
+
 void trial_print_point(const Trial *trial, Line *line);
 void trial_log(const Trial *trial);
 /* For one that hung or reset the machine in an earlier boot. */

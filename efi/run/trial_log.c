@@ -43,12 +43,10 @@ static void print_conditions(const Trial *trial, Line *line)
 /* What watched for SMIs, where the core has no SMI count. */
 static void print_smi_watch(const Trial *trial, Line *line)
 {
-    uint64_t blind = MAX(timing_blind_spot(&trial->timings[SHORT_WINDOW]),
-                         timing_blind_spot(&trial->timings[LONG_WINDOW]));
     if (trial->only_timed && trial->core->smi_event)
         line_add(line, " smi=gaps");
-    if (trial->only_timed && blind)
-        line_add(line, " blind=%lu", blind);
+    if (trial_blind_spot(trial))
+        line_add(line, " blind=%lu", trial_blind_spot(trial));
 }
 
 static void print_result(const Trial *trial, Line *line)

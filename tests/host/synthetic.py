@@ -18,6 +18,7 @@ class Log:
         smi="counter",
         microcode="0x2f",
         runner=None,
+        name="test",
     ):
         self.boot = boot
         self.lines = []
@@ -26,7 +27,7 @@ class Log:
         self.add("begin format=1 build=1 plan=2 id=3" + (f" runner={runner}" if runner else ""))
         identity = f'vendor=GenuineIntel family=6 model=61 brand="{brand}" microcode={microcode}'
         self.add(f"machine {identity} hypervisor={hypervisor}")
-        self.add(f"core name=test smt=on driver={driver} smi={smi} -- label=Test")
+        self.add(f"core name={name} smt=on driver={driver} smi={smi} -- label=Test")
 
     def add(self, text):
         body = f"#pv {self.boot} {len(self.lines)} {text}"

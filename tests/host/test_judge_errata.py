@@ -64,3 +64,11 @@ def test_a_guest_cannot_try_a_workaround_whose_bit_is_dropped(hypervisor, verdic
     log.group("measure=pebs counter=1 period=64", "control").trial("0*30", "exp=100")
     log.group("measure=pebs counter=2 period=64", "workaround").add("trial g=3 invalid=readback*30")
     assert log.judged()["checks"][0]["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("trigger", "verdict"), [("3/5/9*30", "reproduced"), ("0*30", "not_reproduced")])
+def test_a_script_that_fails_is_the_prediction_whatever_the_direction(trigger, verdict):
+    log = Log().check("E1", "erratum", notes="predicts=fewer")
+    for role, tries in ("trigger", trigger), ("control", "0*30"):
+        log.group("measure=script", role).trial(tries)
+    assert verdicts(log.judged()) == {"E1": verdict}

@@ -6,9 +6,15 @@ from host.synthetic import Log, verdicts
 EXACT, RAISED = (10000, 0), (10002, 0)
 
 
-def verdict(*counters, hypervisor="KVMKVMKVM", driver="amd", counts="instructions", mended=False):
+def verdict(
+    *counters, hypervisor="KVMKVMKVM", driver="amd", counts="instructions", mended=False, name="test"
+):
     """Each counter is given as its tries."""
-    log = Log(driver, hypervisor).check("exact").group(notes=f"counts={counts}", trials=len(counters))
+    log = (
+        Log(driver, hypervisor, name=name)
+        .check("exact")
+        .group(notes=f"counts={counts}", trials=len(counters))
+    )
     for number, tries in enumerate(counters):
         log.count(*tries, counter=number)
     if mended:
@@ -32,6 +38,18 @@ def test_a_few_exits_at_random_are_allowed_for():
 )
 def test_the_same_counts_convict_where_exits_cannot_count(otherwise):
     assert verdict(*AT_TIMES, **otherwise) == "violated"
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "expected"),
+    [
+        ("sierraforest", "branches", "holds"),
+        ("clearwaterforest", "instructions", "holds"),
+        ("clearwaterforest", "branches", "violated"),
+    ],
+)
+def test_an_atom_is_excused_only_the_events_that_its_erratum_names(name, counts, expected):
+    assert verdict(*AT_TIMES, driver="intel", name=name, counts=counts) == expected
 
 
 @pytest.mark.parametrize(

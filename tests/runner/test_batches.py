@@ -53,6 +53,13 @@ def test_under_linux(tmp_path):
     assert_alike(Booted(log, log.read_bytes()), 3)
 
 
+def test_the_log_has_the_counters_that_linux_gave(tmp_path):
+    """Asked for counters 2 and 3, Linux gives the second event the fixed counter of instructions."""
+    text = plan(["event=0x100c4 counter=2", "event=0x100c0 counter=3"], 3, "loop")
+    log = boot_runner(tmp_path, "skylake", f"plan format=1 end=poweroff\n{text}").log
+    assert [each["counter"] for each in Booted(log, log.read_bytes()).of("event")] == ["2", "f0"]
+
+
 @pytest.mark.parametrize("ring", ["0", "3"])
 def test_the_stick_gives_a_snippet_its_registers_and_memory(pmuvet, ring):
     loop = "mov ecx, eax; add ecx, r8d; .l: dec ecx; jnz .l"

@@ -48,10 +48,10 @@ def explain_by_erratum(trials: Sequence[JudgedTrial], verdict: Verdict) -> Itera
 
 
 def _is_predicted(trial: JudgedTrial, attempt: Try) -> bool:
+    """A script has no direction: the line that fails is its prediction."""
     check = trial.check
-    if not attempt.effects or not attempt.effects <= PREDICTED.get(
-        check.fields.get("predicts", "any"), set()
-    ):
+    direction = "any" if trial.measure.takes_script else check.fields.get("predicts", "any")
+    if not attempt.effects or not attempt.effects <= PREDICTED.get(direction, set()):
         return False
     most = check.fields.get("at_most", "")
     return not most.isdecimal() or max(map(abs, attempt.out_by or [attempt.deviation or 0])) <= int(most)

@@ -45,6 +45,8 @@ class Exceptions:
     event_number_bits: int = 8
     exit_erratum: str = ""
     """The erratum by which it counts a guest's exits."""
+    exits_add: Sequence[str] = ("instructions", "branches", "taken", "far")
+    """The quantities that an exit may then raise."""
     sound_pebs: Sequence[Sequence[int]] = ()
     """For models of family 6 whose PEBS may not work: each stepping and least microcode where it does."""
     known: Sequence[Known] = ()

@@ -1,6 +1,5 @@
 """Keeps what a guest's exits add from convicting its counters (docs/verdicts.md)."""
 
-import functools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -11,14 +10,8 @@ from pmuvet.judge.statistics import fisher_greater
 from pmuvet.kernels import shipped_kernels, special_kernels
 from pmuvet.log.model import Core
 from pmuvet.measures.tries import direction
-from pmuvet.plan.checks import shipped_checks
-from pmuvet.plan.fitting import fit_check
-from pmuvet.processors.catalogue import load_processors
 
-_COUNTED = frozenset({"instructions", "branches", "taken", "far"})
-"""The quantities that a chip may raise for an exit."""
 _TRAPPING_KERNELS = frozenset({"cpuid", "rdpmc"})
-_COUNTS_FAR_BRANCHES = "SRF7"
 _FEWEST_EXITS, _EVENTS_FOR_AN_EXIT = 8, 10_000
 _STEADY_TRIES = 10
 _SHORT_WINDOW = 100_000
@@ -37,14 +30,7 @@ def _exit_erratum(core: Core, trials: Trials) -> str | None:
     triggers = [t for t in trials if t.check.id == VMRUN_COUNTS and t.group.role == "trigger" and t.valid]
     if triggers and not any(trial.deviating for trial in triggers):
         return None
-    return core.exceptions.exit_erratum or _atoms_erratum(core.fields.get("name", ""))
-
-
-@functools.cache
-def _atoms_erratum(name: str) -> str | None:
-    """Its file says which processors have it."""
-    check = next(check for check in shipped_checks() if check.id == _COUNTS_FAR_BRANCHES)
-    return check.id if name in fit_check(check, load_processors()) else None
+    return core.exceptions.exit_erratum or None
 
 
 def allow_for_exits(trials: Trials, context: Context) -> Iterator[JudgedTrial]:
@@ -52,7 +38,7 @@ def allow_for_exits(trials: Trials, context: Context) -> Iterator[JudgedTrial]:
     if not context.in_guest:
         return
     yield from _without_dropped_interrupts(trials)
-    erratum = _exit_erratum(context.core, trials)
+    erratum, counted = _exit_erratum(context.core, trials), set(context.core.exceptions.exits_add)
     pools: dict[tuple[object, ...], list[JudgedTrial]] = defaultdict(list)
     for trial in (each for each in trials if each.valid and each.measure.counts_events):
         fields = trial.group.fields
@@ -60,7 +46,7 @@ def allow_for_exits(trials: Trials, context: Context) -> Iterator[JudgedTrial]:
             yield _with_best_try(trial)
         elif (
             not erratum
-            or _COUNTED.isdisjoint(terms_of(fields.get("counts", "")))
+            or counted.isdisjoint(terms_of(fields.get("counts", "")))
             or (trial.check.id == VMRUN_COUNTS and _traps(trial))
         ):
             continue
