@@ -8,7 +8,7 @@ from host.synthetic import EXACT, Log
 
 from pmuvet.judge.run import judge
 from pmuvet.log.reader import read_log
-from pmuvet.report.outline import next_step
+from pmuvet.report.advice import next_step
 
 BRIEF = {"PMUVET_VERBOSE": "0"}
 

@@ -27,7 +27,7 @@ from pmuvet.report.files import (
 from pmuvet.report.fleet import print_fleet
 from pmuvet.report.folder import locked_folder
 from pmuvet.report.glance import print_glance
-from pmuvet.report.reproducer import experiment_files
+from pmuvet.report.reproducer import describe_finding_files
 from pmuvet.report.terminal import print_run
 from pmuvet.report.widgets import plain
 
@@ -75,9 +75,8 @@ def finish(runs: Sequence[Run], folder: Path, inputs: Sequence[Path] = (), verbo
         raise
     _print_runs(console, runs, verbose)
     console.print(plain(describe_files(folder)), soft_wrap=True)
-    if experiments := experiment_files(runs).values():
-        paths = ", ".join(str(folder / name) for name in experiments)
-        console.print(plain(f"To see each fault again, run --experiment on: {paths}"), soft_wrap=True)
+    for line in describe_finding_files(runs, folder):
+        console.print(plain(line), soft_wrap=True)
     raise typer.Exit(max(judged.status for judged in runs))
 
 

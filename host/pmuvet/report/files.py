@@ -13,7 +13,7 @@ from pmuvet.report.document import write_json
 from pmuvet.report.junit import write_junit
 from pmuvet.report.ktap import write_ktap
 from pmuvet.report.page import write_page
-from pmuvet.report.reproducer import FOLDER, experiment_files, write_experiments
+from pmuvet.report.reproducer import FOLDER, finding_files
 from pmuvet.report.spreadsheet import write_csv
 from pmuvet.report.summary import write_summary
 
@@ -51,7 +51,7 @@ def refuse_to_overwrite(outputs: Sequence[Path], inputs: Sequence[Path], what: s
 
 def write_reports(runs: Sequence[Run], folder: Path, inputs: Sequence[Path] = ()) -> None:
     """Replaces the folder's report only once every file of the new one is on the disk."""
-    experiments = list(experiment_files(runs).values())
+    experiments = finding_files(runs)
     with writing(folder):
         scratch = tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder)
     with scratch:
@@ -60,7 +60,9 @@ def write_reports(runs: Sequence[Run], folder: Path, inputs: Sequence[Path] = ()
             with writing(folder / name):
                 write(runs, draft / name)
         with writing(folder / FOLDER):
-            write_experiments(runs, draft)
+            (draft / FOLDER).mkdir()
+            for name, text in experiments.items():
+                (draft / name).write_text(text, encoding="utf-8")
             if experiments:
                 (folder / FOLDER).mkdir(exist_ok=True)
         # report.json comes last, so a program that waits for it finds the rest.

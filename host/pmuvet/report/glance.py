@@ -8,7 +8,8 @@ from rich.console import Console
 from pmuvet.hypervisors.identity import hypervisor_of
 from pmuvet.judge.model import Run, Verdict
 from pmuvet.report import wording
-from pmuvet.report.outline import gist, limit_conclusion, next_step
+from pmuvet.report.advice import next_step
+from pmuvet.report.outline import gist, limit_conclusion
 from pmuvet.report.remarks import remarks
 from pmuvet.report.terminal import STYLES, print_answer, print_problems, was_asked_for
 from pmuvet.report.warnings import Kind, warnings

@@ -26,11 +26,15 @@ def experiment_files(runs: Sequence[Run]) -> dict[int, str]:
     return paths
 
 
-def write_experiments(runs: Sequence[Run], folder: Path) -> None:
+def finding_files(runs: Sequence[Run]) -> dict[str, str]:
+    """The text of each file in `FOLDER`, by its path in the report's folder."""
     paths = experiment_files(runs)
-    for run, finding in _discovered(runs):
-        (folder / FOLDER).mkdir(exist_ok=True)
-        (folder / paths[id(finding)]).write_text(_experiment(run, finding), encoding="utf-8")
+    return {paths[id(finding)]: _experiment(run, finding) for run, finding in _discovered(runs)}
+
+
+def describe_finding_files(runs: Sequence[Run], folder: Path) -> list[str]:
+    paths = ", ".join(str(folder / name) for name in experiment_files(runs).values())
+    return [f"To see each fault again, run --experiment on: {paths}"] if paths else []
 
 
 def _discovered(runs: Sequence[Run]) -> Iterator[tuple[Run, Finding]]:

@@ -11,9 +11,10 @@ from markupsafe import Markup
 from pmuvet.judge.model import JudgedCheck, JudgedTrial, Run, Verdict
 from pmuvet.log.model import Group
 from pmuvet.report import machine, survey, wording
+from pmuvet.report.advice import next_step
 from pmuvet.report.events import registers
 from pmuvet.report.fleet import matrix
-from pmuvet.report.outline import gist, next_step
+from pmuvet.report.outline import gist
 from pmuvet.report.page.heat import heat_map
 from pmuvet.report.page.plots import plots
 from pmuvet.report.page.recipe import recipe
