@@ -45,7 +45,7 @@ def run_session(
     follow: Callable[[Record], None] = lambda record: None,
     warn: Callable[[str], None] = lambda text: None,
 ) -> Session:
-    """Writes the raw capture to `log`. Compile the plan with the target's `listen`."""
+    """Adds the raw capture to `log`. Compile the plan with the target's `listen`."""
     build = None if target.virtual else built_file("build-id").read_text().strip()
     identity = Identity(plan, build, any_plan)
     if isinstance(target, QemuTarget):  # A new machine has no earlier boots to be told from.
@@ -70,7 +70,7 @@ def run_session(
 @contextmanager
 def _opened(log: Path) -> Iterator[BinaryIO]:
     log.parent.mkdir(exist_ok=True)
-    capture = log.open("wb")
+    capture = log.open("ab")
     try:
         yield capture
     finally:

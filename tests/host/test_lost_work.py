@@ -1,6 +1,7 @@
 """No command damages earlier work, and no failure of the host passes for a finding."""
 
 import errno
+import gzip
 import os
 import pty
 import resource
@@ -57,7 +58,7 @@ def used(tmp_path, log):
     return folder
 
 
-def test_runs_that_never_start_leave_the_earlier_one_and_the_next_replaces_it(pmuvet, tmp_path, used):
+def test_runs_that_never_start_leave_the_earlier_one_and_the_next_moves_it_aside(pmuvet, tmp_path, used):
     before = contents(used)
     assert pmuvet("run", *QUICK, "--serial", tmp_path / "ttyUBS0", output=used).status == 2
     assert contents(used) == before
@@ -75,7 +76,54 @@ def test_runs_that_never_start_leave_the_earlier_one_and_the_next_replaces_it(pm
     result = pmuvet("run", *QUICK, "--exec", f"cat {tmp_path}/next.log", output=used)
     assert (result.run["boot"], result.run["log"]) == ("000002", str(result.log))
     assert result.log.read_bytes() == (tmp_path / "next.log").read_bytes()
-    assert sorted(os.listdir(used)) == sorted(before)
+    assert sorted(os.listdir(used)) == sorted([*before, "earlier"])
+    assert b"No bootable device" in (used / "earlier/2/serial.log").read_bytes()
+    assert f"Kept the earlier run in {used}/earlier/3\n" in result.stderr
+    assert contents(used / "earlier/3") == before
+    for folder, boot in (used, "000002"), (used / "earlier/3", "3fa2c1"):
+        assert pmuvet("report", folder, output=tmp_path / boot).run["boot"] == boot
+
+
+def test_a_run_that_dies_keeps_the_earlier_one_with_its_findings(pmuvet, tmp_path, used):
+    (used / "findings").mkdir()
+    for name in "edited.toml", "edited.txt", "given.toml", "mine.toml":
+        (used / "findings" / name).write_text('events = "instructions"\nkernels = "loop"')
+    (used / "report.json").write_text('["findings/edited.toml", "findings/given.toml"]')
+    (used / "serial.log.gz").write_bytes(gzip.compress(Log().bytes()))
+    before = contents(used)
+    (tmp_path / "dies.log").write_bytes(Log(boot="000002").bytes())
+    given = ["--experiment", used / "findings/given.toml"]
+    assert pmuvet("run", *QUICK, *given, "--exec", f"cat {tmp_path}/dies.log", output=used).status == 3
+    assert sorted(os.listdir(used / "findings")) == ["given.toml", "mine.toml"]
+    del before["findings/given.toml"], before["findings/mine.toml"]
+    assert contents(used / "earlier/1") == before
+
+
+@pytest.mark.parametrize("whose", ["a run's", "the user's"])
+def test_junk_displaces_nothing(pmuvet, tmp_path, used, whose):
+    if whose == "the user's":
+        for name in os.listdir(used):
+            (used / name).write_text(f"my {name}")
+    before = contents(used)
+    (tmp_path / "junk.txt").write_text("login:")
+    for command in ["report", tmp_path / "junk.txt"], ["run", *QUICK, "--exec", "true"]:
+        result = pmuvet(*command, output=used)
+        assert result.status == 3 and f"its files are in {used}/not-started\n" in result.stderr
+        assert before.items() <= contents(used).items()
+
+
+def test_a_report_on_another_log_takes_the_old_log_aside_with_its_report(pmuvet, used, log):
+    assert pmuvet("report", used, output=used).status == 0
+    before = contents(used)
+    assert pmuvet("report", used, output=used).stderr == "" and contents(used) == before
+    assert pmuvet("report", log, output=used).status == 0
+    assert contents(used / "earlier/2").items() <= before.items() and not (used / "serial.log").exists()
+    assert sorted(os.listdir(used / "earlier/2")) == sorted(["serial.log", *files.WRITERS])
+
+
+def test_a_report_leaves_a_capture_that_is_not_its_own(pmuvet, used, log):
+    assert pmuvet("report", log, "--require", "E1", output=used).status == 0
+    assert (used / "serial.log").exists() and (used / "earlier/1/report.html").exists()
 
 
 def test_a_failed_run_replaces_a_failed_run(pmuvet, tmp_path):
@@ -118,13 +166,15 @@ def test_a_hang_up_powers_off_and_reports(tmp_path, used):
     assert "interrupted" in (used / "report.json").read_text()
 
 
-def test_a_clean_report_removes_the_old_findings_and_none_of_the_users(used, log):
+def test_a_new_finding_replaces_neither_the_users_file_nor_an_input(monkeypatch, used, log):
+    names = ["findings/given.toml", "findings/mine.toml"]
     (used / "findings").mkdir()
-    for name in "old", "given", "mine":
-        (used / f"findings/{name}.toml").touch()
-    (used / "report.json").write_text('["findings/old.toml", "findings/given.toml"]')
-    files.write_reports(judge_logs([log]), used, [used / "findings/given.toml"])
-    assert sorted(os.listdir(used / "findings")) == ["given.toml", "mine.toml"]
+    for name in names:
+        (used / name).write_text("edited")
+    monkeypatch.setattr(files, "finding_files", lambda runs: dict.fromkeys(names, "new"))
+    files.write_reports(judge_logs([log]), used, [used / names[0]])
+    assert contents(used / "findings") == {"given.toml": b"edited", "mine.toml": b"new"}
+    assert contents(used / "earlier/1/findings") == {"mine.toml": b"edited"}
 
 
 @pytest.mark.parametrize("name", files.WRITERS)

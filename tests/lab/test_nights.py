@@ -78,7 +78,9 @@ def test_a_machine_that_never_starts_keeps_its_last_run_and_does_not_pass_on_it(
     (tmp_path / "lab.toml").write_text('[machines.m]\nexec = "cat m.log"\nany-plan = true\n')
     for data, status in (CLEAN, 0), (b"", 3):
         (tmp_path / "m.log").write_bytes(data)
-        assert pmuvet("lab", tmp_path / "lab.toml", output=tmp_path / "out").status == status
+        result = pmuvet("lab", tmp_path / "lab.toml", output=tmp_path / "out")
+        assert result.status == status
+    assert f"its files are in {tmp_path}/out/m/not-started" in result.stderr
     assert (tmp_path / "out/m/serial.log").read_bytes() == CLEAN
     assert json.loads((tmp_path / "out/m/report.json").read_text())["runs"][0]["status"] == 0
 

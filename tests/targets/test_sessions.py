@@ -77,6 +77,7 @@ def session(tmp_path):
     def call(stick, **options):
         warnings = []
         log = tmp_path / "serial.log"
+        log.unlink(missing_ok=True)
         done = run_session(stick, PLAN, log, Patience(1, 0.3), warn=warnings.append, **options)
         return done.stopped, done.own(judge_logs([log])), "\n".join(warnings)
 

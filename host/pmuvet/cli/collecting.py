@@ -16,7 +16,7 @@ from pmuvet.log.records import Record
 from pmuvet.plan.settings import HOLD_SECONDS, Settings, parse_cores, read_microcode
 from pmuvet.proof import prove_simulator
 from pmuvet.report.files import CAPTURE, WRITERS, refuse_to_overwrite
-from pmuvet.report.folder import RunFolder, locked_folder
+from pmuvet.report.folder import RunFolder, locked_folder, say_not_started
 from pmuvet.report.progress import progress_bar
 from pmuvet.report.widgets import complain
 from pmuvet.session import run_session
@@ -147,7 +147,7 @@ def collected(
         if session.stopped:
             complain(session.stopped)
         if folder.path != output:
-            complain(f"the earlier run in {output} is kept; this one's files are in {folder.path}")
+            say_not_started(folder.path)
         runs = session.own(judge_logs([folder.capture]))
         for each in runs:
             each.simulator = options.simulator()

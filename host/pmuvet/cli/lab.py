@@ -94,4 +94,5 @@ def lab(
 
 
 def _announce(child: Child) -> None:
-    Console(stderr=True).print(plain(f"{child.machine.name} has ended", "dim"))
+    for line in f"{child.machine.name} has ended", *child.kept():
+        Console(stderr=True).print(plain(line, "dim"), soft_wrap=True)

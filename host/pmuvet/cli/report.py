@@ -9,6 +9,7 @@ import typer
 from rich.console import Console
 
 from pmuvet.cli.options import Expect, Folder, Require, Verbose, items
+from pmuvet.errors import writing
 from pmuvet.image.logs import LogStream, find_streams, stream_capture
 from pmuvet.judge.model import Run
 from pmuvet.judge.run import judge
@@ -25,7 +26,7 @@ from pmuvet.report.files import (
     write_reports,
 )
 from pmuvet.report.fleet import print_fleet
-from pmuvet.report.folder import locked_folder
+from pmuvet.report.folder import folder_if_not_started, locked_folder, reported_logs, say_not_started
 from pmuvet.report.glance import print_glance
 from pmuvet.report.reproducer import describe_finding_files
 from pmuvet.report.terminal import print_run
@@ -54,7 +55,13 @@ def report(
     # The capture of a run that is still going may be judged in place.
     in_place = (output / CAPTURE).resolve() in map(Path.resolve, inputs)
     with nullcontext() if in_place else locked_folder(output):
-        finish(runs, output, inputs, verbose)
+        has_started = any(each.boot.id for each in runs)
+        folder = output if has_started or in_place else folder_if_not_started(output, inputs)
+        if folder != output:
+            with writing(folder):
+                folder.mkdir(exist_ok=True)
+            say_not_started(folder)
+        finish(runs, folder, inputs, verbose, reported_logs(folder, inputs))
 
 
 def judge_logs(logs: Sequence[Path]) -> list[Run]:
@@ -66,10 +73,16 @@ def _judge(logs: Sequence[LogStream]) -> list[Run]:
     return [judge(boot, names[boot]) for boot in drop_superseded(list(names))]
 
 
-def finish(runs: Sequence[Run], folder: Path, inputs: Sequence[Path] = (), verbose: bool = True) -> NoReturn:
+def finish(
+    runs: Sequence[Run],
+    folder: Path,
+    inputs: Sequence[Path] = (),
+    verbose: bool = True,
+    old_logs: Sequence[str] = (),
+) -> NoReturn:
     console = Console()
     try:
-        write_reports(runs, folder, inputs)
+        write_reports(runs, folder, inputs, old_logs)
     except OSError:
         _print_runs(console, runs, True)  # The terminal is then the only place for the verdicts.
         raise

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pmuvet.lab.machine import EXPECT_FILE, Machine
+from pmuvet.report.earlier import KEPT
 from pmuvet.report.files import NOT_STARTED, REPORT
 
 _POLL_SECONDS = 0.05
@@ -24,11 +25,14 @@ class Child:
     process: subprocess.Popen[bytes] | None = None
     _earlier: dict[Path, tuple[int, int]] = field(default_factory=dict)
     """The stamps of the reports that were there before, which stay until the child replaces them."""
+    _printed_before: int = 0
+    """Each run adds to the file of its output."""
 
     def prepare(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         self._earlier = self._stamps()
-        (self.folder / _OUTPUT).write_bytes(b"")
+        with (self.folder / _OUTPUT).open("ab") as output:
+            self._printed_before = output.tell()
         if expected := self.machine.expected:
             lines = (f'{json.dumps(check)} = "{verdict}"\n' for check, verdict in expected.items())
             (self.folder / EXPECT_FILE).write_text("".join(lines))
@@ -46,7 +50,7 @@ class Child:
 
     def start(self) -> None:
         # In a session of its own it misses the terminal's Ctrl-C, and so is told to stop exactly once.
-        with (self.folder / _OUTPUT).open("wb") as output:
+        with (self.folder / _OUTPUT).open("ab") as output:
             self.process = subprocess.Popen(
                 self.machine.command(self.folder),
                 stdin=subprocess.DEVNULL,
@@ -74,8 +78,18 @@ class Child:
             return []
 
     def complaints(self) -> list[str]:
-        lines = (self.folder / _OUTPUT).read_text(errors="replace").splitlines()
-        return [line.removeprefix(_PREFIX) for line in lines if line.startswith((_PREFIX, "Error: "))]
+        return [
+            line.removeprefix(_PREFIX) for line in self._printed() if line.startswith((_PREFIX, "Error: "))
+        ]
+
+    def kept(self) -> list[str]:
+        """Where it said that its earlier run is. These lines have paths, so no report may hold them."""
+        return [line for line in self._printed() if line.startswith(KEPT)]
+
+    def _printed(self) -> list[str]:
+        with (self.folder / _OUTPUT).open("rb") as output:
+            output.seek(self._printed_before)
+            return output.read().decode(errors="replace").splitlines()
 
     def why_no_report(self) -> str:
         if self.process is None:

@@ -23,6 +23,8 @@ class Session:
     def __init__(self, config: pytest.Config) -> None:
         self.machine = _machine(config)
         self.result: Result | None = None
+        self.kept: list[str] = []
+        """Lines that say where the output folder's earlier run is."""
         paths = [Path(name).absolute() for name in config.getoption("pmuvet_experiment")]
         self._own = load_experiments([*(self.machine.experiments if self.machine else ()), *paths])
         self._only, self._skip = (_names(config, option) for option in ("pmuvet_only", "pmuvet_skip"))
@@ -77,6 +79,7 @@ class Session:
         )
         child = Child(machine, folder)
         run_children([child], 1)
+        self.kept = child.kept()
         if not (runs := child.runs()):
             if child.status == Status.USAGE:
                 pytest.exit(f"pmuvet: {child.why_no_report()}", pytest.ExitCode.USAGE_ERROR)

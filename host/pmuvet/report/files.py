@@ -1,5 +1,6 @@
 """The files of a report folder."""
 
+import filecmp
 import os
 import tempfile
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ from pmuvet.errors import UsageError, writing
 from pmuvet.judge.model import Run
 from pmuvet.log.capture import CAPTURE as CAPTURE
 from pmuvet.report.document import write_json
+from pmuvet.report.earlier import EARLIER, move_aside, uninterrupted
 from pmuvet.report.junit import write_junit
 from pmuvet.report.ktap import write_ktap
 from pmuvet.report.page import write_page
@@ -41,17 +43,23 @@ def prepare_folder(folder: Path) -> None:
     for path in (folder / name for name in WRITERS):
         if path.exists():
             path.open("ab").close()
+    if (folder / EARLIER).is_file():
+        raise UsageError(f"{folder / EARLIER} is a file, and earlier runs go there; choose another folder")
 
 
 def refuse_to_overwrite(outputs: Sequence[Path], inputs: Sequence[Path], what: str, remedy: str) -> None:
     for output in outputs:
-        if _is_among(output, inputs):
+        if is_among(output, inputs):
             raise UsageError(f"the {what} would overwrite its input {output}; choose another {remedy}")
 
 
-def write_reports(runs: Sequence[Run], folder: Path, inputs: Sequence[Path] = ()) -> None:
-    """Replaces the folder's report only once every file of the new one is on the disk."""
-    experiments = finding_files(runs)
+def write_reports(
+    runs: Sequence[Run], folder: Path, inputs: Sequence[Path] = (), old_logs: Sequence[str] = ()
+) -> None:
+    """Once the new report is on the disk, the old one moves aside with `old_logs`. `inputs` stay."""
+    findings = {
+        name: text for name, text in finding_files(runs).items() if not is_among(folder / name, inputs)
+    }
     with writing(folder):
         scratch = tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder)
     with scratch:
@@ -61,42 +69,45 @@ def write_reports(runs: Sequence[Run], folder: Path, inputs: Sequence[Path] = ()
                 write(runs, draft / name)
         with writing(folder / FOLDER):
             (draft / FOLDER).mkdir()
-            for name, text in experiments.items():
+            for name, text in findings.items():
                 (draft / name).write_text(text, encoding="utf-8")
-            if experiments:
+            if findings:
                 (folder / FOLDER).mkdir(exist_ok=True)
         # report.json comes last, so a program that waits for it finds the rest.
-        names = sorted([*experiments, *WRITERS], key=REPORT.__eq__)
+        names = sorted([*findings, *WRITERS], key=REPORT.__eq__)
         for name in names:
             with writing(folder / name), (draft / name).open("ab") as file:
                 os.fsync(file)
-        _remove_experiments(folder, [*inputs, *(folder / name for name in experiments)])
-        for name in names:
-            with writing(folder / name):
-                (folder / name).parent.mkdir(exist_ok=True)
-                (draft / name).replace(folder / name)
+        old = [
+            name
+            for name in (*findings, *report_files(folder, inputs), *old_logs)
+            if os.path.lexists(folder / name)
+        ]
+        with uninterrupted():
+            if filecmp.cmpfiles(folder, draft, old, shallow=False)[0] != old:
+                move_report_aside(folder, old)
+            for name in names:
+                with writing(folder / name):
+                    (folder / name).parent.mkdir(exist_ok=True)
+                    (draft / name).replace(folder / name)
 
 
-def remove_reports(folder: Path, inputs: Sequence[Path] = ()) -> None:
-    _remove_experiments(folder, inputs)
-    for name in WRITERS:
-        (folder / name).unlink(missing_ok=True)
+def report_files(folder: Path, inputs: Sequence[Path] = ()) -> list[str]:
+    """The names that the folder's report may have. Of its findings, those that it lists, less `inputs`."""
+    found = sorted(path for path in (folder / FOLDER).glob("*") if path.suffix in (".toml", ".txt"))
+    report = (folder / REPORT).read_bytes() if found and (folder / REPORT).is_file() else b""
+    listed = (path for path in found if os.fsencode(f'"{FOLDER}/{path.stem}.') in report)
+    return [*(f"{FOLDER}/{path.name}" for path in listed if not is_among(path, inputs)), *WRITERS]
 
 
-def _remove_experiments(folder: Path, spared: Sequence[Path]) -> None:
-    """Only those that the folder's report lists: any other file there is the user's."""
-    found = list((folder / FOLDER).glob("*.toml"))
-    if not found or not (folder / REPORT).is_file():
-        return
-    report = (folder / REPORT).read_bytes()
-    for path in found:
-        if os.fsencode(f'"{FOLDER}/{path.name}"') in report and not _is_among(path, spared):
-            path.unlink()
-    with suppress(OSError):
-        (folder / FOLDER).rmdir()
+def move_report_aside(folder: Path, names: Sequence[str]) -> None:
+    move_aside(folder, names)
+    if any(name.startswith(f"{FOLDER}/") for name in names):
+        with suppress(OSError):  # The user's own files may be left in it.
+            (folder / FOLDER).rmdir()
 
 
-def _is_among(path: Path, others: Sequence[Path]) -> bool:
+def is_among(path: Path, others: Sequence[Path]) -> bool:
     return path.exists() and any(other.exists() and path.samefile(other) for other in others)
 
 

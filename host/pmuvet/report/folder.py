@@ -1,4 +1,4 @@
-"""Keeps a report folder to one command at a time, and its earlier run whole until a new one has begun."""
+"""Keeps a report folder to one command at a time, and its earlier run in place until a new one has begun."""
 
 import fcntl
 import json
@@ -9,8 +9,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pmuvet.errors import UsageError, writing
-from pmuvet.log.records import MARKER
-from pmuvet.report.files import CAPTURE, DRAFT_PREFIX, NOT_STARTED, REPORT, prepare_folder, remove_reports
+from pmuvet.report.earlier import move_subfolder_aside, say_kept, uninterrupted
+from pmuvet.report.files import (
+    CAPTURE,
+    DRAFT_PREFIX,
+    NOT_STARTED,
+    REPORT,
+    WRITERS,
+    is_among,
+    move_report_aside,
+    prepare_folder,
+    report_files,
+)
+
+_LOGS = (f"{CAPTURE}.gz", CAPTURE)
 
 
 @contextmanager
@@ -36,13 +48,13 @@ def locked_folder(folder: Path) -> Iterator[None]:
 
 
 class RunFolder:
-    """Where a run's capture and report go: beside an earlier run, until `take_over`."""
+    """Where a run's capture and report go: beside an earlier run, until `take_over` moves that aside."""
 
     def __init__(self, output: Path, inputs: Sequence[Path] = ()) -> None:
         self.output = output
-        self.path = output / NOT_STARTED if _holds_a_run(output) else output
         self._inputs = inputs
-        self._is_taken = False
+        self.path = folder_if_not_started(output, inputs)
+        self._clear(self.path)
 
     @property
     def capture(self) -> Path:
@@ -50,26 +62,52 @@ class RunFolder:
 
     def take_over(self) -> None:
         """The capture stays open while it moves. No earlier report is left to pass for this run's."""
-        if self._is_taken:
+        if self.path == self.output:
             return
-        with writing(self.output):
-            remove_reports(self.output, self._inputs)
-            if self.path != self.output:
-                remove_reports(self.path)
-                self.capture.replace(self.output / CAPTURE)
-                aside, self.path = self.path, self.output
-                with suppress(OSError):
-                    aside.rmdir()
-        self._is_taken = True
+        with uninterrupted():
+            self._clear(self.output)
+            with writing(self.output):
+                self.capture.rename(self.output / CAPTURE)
+            with suppress(OSError):
+                self.path.rmdir()
+            self.path = self.output
+
+    def _clear(self, folder: Path) -> None:
+        # The log goes last, so that a report is never left here without it.
+        move_report_aside(folder, [*report_files(folder, self._inputs), *_LOGS])
 
 
-def _holds_a_run(folder: Path) -> bool:
-    """Whether a runner's records are there, or a report on some."""
-    if (folder / CAPTURE).is_file():
-        with (folder / CAPTURE).open("rb") as capture:
-            if any(MARKER in line for line in capture):
-                return True
+def folder_if_not_started(output: Path, inputs: Sequence[Path]) -> Path:
+    """Where a run with no record goes. It displaces only another such run, which moves aside."""
+    subfolder = output / NOT_STARTED
+    if (
+        subfolder.is_dir()
+        and any(subfolder.iterdir())
+        and not any(is_among(each.parent, [subfolder]) for each in inputs)
+    ):
+        move_subfolder_aside(subfolder)
+    if runs := _reported_runs(output):
+        is_taken = any(boot for boot, _ in runs)
+    else:
+        files = (output / name for name in (*_LOGS, *WRITERS))
+        is_taken = any(os.path.lexists(file) and not is_among(file, inputs) for file in files)
+    return subfolder if is_taken else output
+
+
+def say_not_started(subfolder: Path) -> None:
+    say_kept(f"what is in {subfolder.parent}. This run never started, and its files are", subfolder)
+
+
+def reported_logs(folder: Path, inputs: Sequence[Path]) -> list[str]:
+    """The folder's own log, if its report is on that, and it is not among `inputs`."""
+    logs = [name for name in _LOGS if (folder / name).exists() and not is_among(folder / name, inputs)]
+    return logs if logs and any(log in _LOGS for _, log in _reported_runs(folder)) else []
+
+
+def _reported_runs(folder: Path) -> list[tuple[str | None, str]]:
+    """The boot and the log's file name of each."""
     try:
-        return any(run["boot"] for run in json.loads((folder / REPORT).read_bytes())["runs"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return False
+        runs = json.loads((folder / REPORT).read_bytes())["runs"]
+        return [(run["boot"], Path(run["log"]).name) for run in runs]
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return []

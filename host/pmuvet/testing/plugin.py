@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 _PARAMETER = "pmuvet_check"
 _NOTE = "pmuvet_note"
 _NOTES = pytest.StashKey[list[str]]()
+_KEPT = pytest.StashKey[list[str]]()
 _UNMET = pytest.StashKey[bool]()
 
 
@@ -76,6 +77,8 @@ def pmuvet_run(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPath
         result = session.boot({call[_PARAMETER] for call in calls if _PARAMETER in call}, folder)
     except OSError as error:
         pytest.exit(f"pmuvet: {error.filename}: {error.strerror}", pytest.ExitCode.USAGE_ERROR)
+    finally:
+        config.stash[_KEPT] = session.kept
     config.stash[_NOTES] = result.notes
     config.stash[_UNMET] = bool(result.unmet)
     return result
@@ -107,6 +110,7 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     lines = [form.format_map(row) for row in properties if _PARAMETER in row]
     # Properties are what reaches this process from pytest-xdist's workers.
     lines += dict.fromkeys(value for pairs in listed for key, value in pairs if key == _NOTE)
+    lines += terminalreporter.config.stash.get(_KEPT, [])
     if lines:
         terminalreporter.section("pmuvet")
     for line in lines:
