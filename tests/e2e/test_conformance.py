@@ -188,17 +188,17 @@ def run_script(boot, tmp_path, script, cpu="skylake"):
         ("refuses GLOBAL_CTRL = 1 << 62", "holds", ""),
         ("refuses GLOBAL_CTRL = 1", "violated", "`refuses GLOBAL_CTRL = 1` did not raise #GP"),
         ("GLOBAL_CTRL = 1 << 62\nexpect 1", "violated", "`GLOBAL_CTRL = 1 << 62` raised #GP"),
-        ("COUNT = 7\nx = COUNT * 3 - 1\nexpect 19 < x < 20", "violated", "compared 20 with 20"),
+        ("COUNT = 7\nx = COUNT * 3 - 1\nexpect 19 < x < 20", "violated", "20 < 20 is false"),
         ("x = 0\nexpect (x and MSR[0x38f + 99] or 5 // x + 1) == 1", "holds", ""),
         ("refuses run", "violated", "`refuses run` did not raise #GP"),
-        ("CR4 = CR4 & ~PCE\nexpect CR4 & PCE", "violated", "found 0"),
+        ("CR4 = CR4 & ~PCE\nexpect CR4 & PCE", "violated", "it was 0"),
         ("expect CR4 & PCE\nexpect LVTPC == NMI\nCR4 = CR4 & ~PCE\nLVTPC = MASKED", "holds", ""),
         ("expect step(99)", "inconclusive", "is at fault: `expect step(99)` raised exception 6"),
     ],
 )
 def test_a_users_script(boot, tmp_path, script, verdict, words):
     check = run_script(boot, tmp_path, script)
-    assert check["verdict"] == verdict and words in check["reason"]
+    assert check["verdict"] == verdict and words in check["headline"]
 
 
 def test_a_finding_names_a_published_erratum_that_has_no_check(boot):

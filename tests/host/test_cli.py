@@ -108,5 +108,5 @@ def test_sporadic_and_invalid_trials_are_shown(pmuvet, tmp_path):
     log = Log().check("r").group().count((10000, 1), (10007, 1)).trial("", "counter=1 invalid=smi*3")
     (tmp_path / "log").write_bytes(log.end().bytes())
     result = pmuvet("report", tmp_path / "log", output=tmp_path / "out")
-    assert "+7 in 1 of 2 tries" in result.words
+    assert "10,007 events were counted" in result.words
     assert "invalid because of SMIs (smi)" in result.words

@@ -24,7 +24,7 @@ def standard(pmuvet, tmp_path_factory):
 
 def test_the_default_run_fits_a_screen_and_names_every_verdict_whole(standard):
     lines = standard.stdout.splitlines()
-    assert len(lines) <= 40 and max(len(line) for line in lines[:-1]) <= 80
+    assert len(lines) <= 50 and max(len(line) for line in lines[:-1]) <= 80
     assert set(standard.decided) <= {word.rstrip(",:") for word in standard.stdout.split()}
     assert "Next: Check that your driver" in standard.words
 

@@ -46,7 +46,10 @@ def show(browser, reports):
     ("name", "words"),
     [
         ("passing", ["errata explain every", "0x2f", "SMT on", "▲ reproduced BDM11", "Invalid trials none"]),
-        ("failing", ["no erratum explains", "Finding: stuck-mode=3", "+10000 in 3 of 3 tries"]),
+        (
+            "failing",
+            ["no erratum explains", "Finding: stuck-mode=3", "where 0 were expected, in all 3 tries"],
+        ),
         ("incomplete", ["Incomplete", "without its end record", "inconclusive"]),
     ],
 )

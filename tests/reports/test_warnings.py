@@ -152,7 +152,13 @@ def test_diff_leaves_out_what_comes_by_chance(tmp_path, fields):
 @pytest.mark.parametrize(
     ("kind", "cells"),
     [
-        ("storm", {"storms": "30", "result": "an interrupt storm in 30 of 30 tries"}),
+        (
+            "storm",
+            {
+                "storms": "30",
+                "result": "an interrupt storm came where 1 interrupt was expected, in all 30 tries",
+            },
+        ),
         ("late", {"late": "30", "late_events": "900..950", "late_ns": "4000"}),
         ("invalid", {"invalid": "smi*29 nmi*1"}),
         ("hang", {"result": "hung or reset the machine"}),
@@ -196,7 +202,9 @@ def test_an_outlier_stands_apart_from_the_deviation_that_recurs(tmp_path):
     run = judged(log.count(*drifting, (3_200_025_872, 0), expected=200_000_000))
     texts = forms(run, tmp_path)
     for name in "terminal", "report.html", "trials.csv":
-        assert "+1620 in 4 of 5 tries" in texts[name] and "+3000025872 in 1 of 5 tries" in texts[name]
+        for observed in "200,001,620", "3,200,025,872":
+            assert f"{observed} instructions were counted" in texts[name]
+    assert "expected, in 4 of 5 tries; sporadically, 3,200,025,872" in texts["trials.csv"]
     (trial,) = json.loads((tmp_path / "report.json").read_text())["runs"][0]["trials"]
     assert [each["recurs"] for each in trial["tries"]] == [True, False]
 

@@ -30,7 +30,8 @@ def decide_erratum(
         rate = Rate(_times(hits), _times(triggers), highest_rate(_times(hits), _times(triggers)))
         decision = _compare(trials, hits, rate, errata)
         decision = _unsupported(decision.verdict, trials, hits, seen) or decision
-        decision = replace(decision, reason=decision.reason + _left_out(check, decision.verdict), rate=rate)
+        reason = decision.reason + _left_out(check, decision.verdict)
+        decision = replace(decision, reason=reason, rate=rate, tally=(rate.hits, rate.tries))
     return decision
 
 

@@ -207,6 +207,8 @@ class Decision:
     rate: Rate | None = None
     resembles: str | None = None
     """Another erratum that no experiment tells from this one."""
+    tally: tuple[int, int] | None = None
+    """The deviating tries that the reason counts, and the tries that they are among."""
 
 
 @dataclass(frozen=True)

@@ -49,10 +49,7 @@ def _rule(check: Check, trials: Sequence[JudgedTrial], seen: Proven) -> Decision
         where = f"{recurring} of {len(valid)} trial{'s' * (len(valid) > 1)}"
         times = sum(attempt.times for trial in valid for attempt in trial.tries if attempt.recurs)
         test = f"{times} of {total} tries, p < {SIGNIFICANCE}"
-        first = next(trial for trial in valid if trial.recurs)
-        words = first.typical and first.measure.describe(first.group, first.typical)
-        example = f" In '{first.group.name}', {words}." if words else ""
-        return Decision(Verdict.VIOLATED, f"A deviation recurs in {where} ({test}).{example}")
+        return Decision(Verdict.VIOLATED, f"A deviation recurs in {where} ({test}).", tally=(times, total))
     if decision := doubted(valid) or untried(check, trials):
         return decision
     if not valid and (guesses := _note_guesses(trials)):

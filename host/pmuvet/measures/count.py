@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pmuvet.log.model import Group, Outcome, Trial
 from pmuvet.measures.measure import Measure
 from pmuvet.measures.repeatability import Repeatability, classify
-from pmuvet.measures.tries import Try, direction
+from pmuvet.measures.tries import Effect, Try, direction
+from pmuvet.measures.units import Unit, amount, unit_of, were, where_expected
 
 WRITE_COST = range(3)
 """The enabling and disabling writes are two instructions, and chips differ in whether each counts itself."""
@@ -39,6 +40,24 @@ class Count(Measure):
             for outcome, times in trial.outcomes.items()
         ]
 
+    def manner(self, attempt: Try) -> object:
+        """Which windows are out, where that is known, and whether by the same amount."""
+        return tuple(map(bool, attempt.out_by)), attempt.excess is None
+
+    def compare(self, group: Group, alike: Sequence[Try]) -> str:
+        first, unit = alike[0], unit_of(group.fields.get("counts", ""))
+        if first.expected is None:
+            return "the counter stayed at 0 where some events were expected"
+        if first.excess is not None:
+            return _compare_both_windows(unit, alike)
+        if sum(map(bool, first.out_by)) == 1:
+            return _compare_one_window(unit, alike)
+        observed = [each.observed or 0 for each in alike]
+        bound = ("at most" if Effect.MORE in first.effects else "at least") if group.band else ""
+        expected = where_expected((each.expected or 0 for each in alike), bound)
+        exits = ", allowing for VM exits" if any(each.exits for each in alike) else ""
+        return f"{unit.of(observed)} {were(observed)} counted {expected}{exits}"
+
     def counted(self, trial: Trial) -> bool | None:
         return any(any(outcome.numbers[:2]) for outcome in trial.outcomes)
 
@@ -58,6 +77,25 @@ class Count(Measure):
 
 def slopes(attempt: Try) -> list[int]:
     return [long - short for short, long in zip(attempt.numbers[::2], attempt.numbers[1::2], strict=True)]
+
+
+def _compare_both_windows(unit: Unit, alike: Sequence[Try]) -> str:
+    """The intercept is out. Without a counter to compare it with, the cost of a window is a guess."""
+    first = alike[0]
+    about = "about " if first.excess and len(first.excess) > 1 else ""
+    size = unit.of(abs(each.out_by[0]) for each in alike)
+    read = " and ".join(amount(each.numbers[window] for each in alike) for window in (0, 1))
+    due = " and ".join(f"{first.numbers[window] - first.out_by[window]:,}" for window in (0, 1))
+    way = "many" if Effect.MORE in first.effects else "few"
+    return f"each window counted {about}{size} too {way}: {read} where {about}{due} were expected"
+
+
+def _compare_one_window(unit: Unit, alike: Sequence[Try]) -> str:
+    """The difference of the windows would mislead: a high short one lowers it."""
+    window = 0 if alike[0].out_by[0] else 1
+    read = unit.of(each.numbers[window] for each in alike)
+    due = where_expected(each.numbers[window] - each.out_by[window] for each in alike)
+    return f"the {'longer' if window else 'shorter'} of two windows counted {read} {due}"
 
 
 def _within_band(group: Group, trial: Trial, outcome: Outcome) -> Outcome:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pmuvet.log.model import Group, Trial
 from pmuvet.measures.repeatability import Repeatability
 from pmuvet.measures.tries import Try
+from pmuvet.measures.units import amount, where_expected
 
 
 class PeriodScope(NamedTuple):
@@ -35,6 +36,18 @@ class Measure(ABC):
     """The handler reloads the counter after each interrupt."""
     takes_script = False
     """The group's script programs the counter, and may sweep periods."""
+
+    def manner(self, attempt: Try) -> object:
+        """Tries with the same effects and the same manner differ only in size."""
+        return None
+
+    def compare(self, group: Group, alike: Sequence[Try]) -> str:
+        """A clause with what these deviating tries observed, its unit, and what was expected.
+
+        They have the same effects and manner, and the most frequent comes first.
+        """
+        observed = [each.observed or 0 for each in alike]
+        return f"the result was {amount(observed)} {where_expected(each.expected or 0 for each in alike)}"
 
     def describe(self, group: Group, attempt: Try) -> str | None:
         """What went wrong in a try, where a number would not say it."""

@@ -3,11 +3,13 @@
 from pmuvet.log.model import Group
 from pmuvet.measures.measure import PeriodScope
 from pmuvet.measures.periodic import Periodic
+from pmuvet.measures.units import Unit
 
 
 class Pebs(Periodic):
     name = "pebs"
     uses_pebs = True
+    unit = Unit("PEBS record", "PEBS records")
 
     def period_scope(self, group: Group) -> PeriodScope | None:
         """One for each event. Published errata are about PEBS, and must keep their own trials."""

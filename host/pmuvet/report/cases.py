@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pmuvet.hypervisors.identity import hypervisor_of
 from pmuvet.judge.model import Expectation, JudgedCheck, Run, Verdict
 from pmuvet.report import machine, wording
-from pmuvet.report.outline import gist
+from pmuvet.report.outline import DEVIATING, gist
 from pmuvet.report.remarks import remarks
 from pmuvet.report.warnings import Kind, RunWarning, answer
 
@@ -58,8 +58,11 @@ def cases(run: Run, found: Sequence[RunWarning]) -> Iterator[Case]:
     for judged in run.checks:
         verdict, reason = judged.decision.verdict, judged.decision.reason
         notes = [each.text for each in found if judged.check.id in each.checks]
-        if gist(judged) != reason:
-            notes.append(gist(judged))
+        headline = gist(judged)
+        if verdict in DEVIATING and reason not in headline:
+            reason = f"{headline} {reason}"
+        elif headline != reason:
+            notes.append(headline)
         message = " ".join([f"{verdict} ({source}): {reason}", *remarks(run, judged)])
         yield Case(wording.name_check(run, judged), _outcome(run, judged, unmet), message, notes)
     problems = "; ".join([*map(str, run.boot.problems), *(w.text for w in found if w.kind == Kind.UNMET)])

@@ -16,6 +16,7 @@ from pmuvet.report.faults import describe_fault
 from pmuvet.report.forms import GAP, with_forms
 from pmuvet.report.interruptions import describe_reset, resets
 from pmuvet.report.known_faults import known_faults
+from pmuvet.report.outline import gist
 from pmuvet.report.reproducer import experiment_files
 from pmuvet.report.survey import survey_json
 from pmuvet.report.warnings import answer, warnings
@@ -119,6 +120,7 @@ def _check(run: Run, judged: JudgedCheck) -> Json:
     return {
         "id": check.id,
         "verdict": decision.verdict,
+        "headline": gist(judged),
         "reason": decision.reason,
         "expectation": run.expectation(judged),
         "known_faults": known_faults(run, judged),

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pmuvet.errors import Status
 from pmuvet.fields import format_numbers
 from pmuvet.hypervisors.identity import hypervisor_of, is_simulated
-from pmuvet.judge.model import GRAVITY, Effect, Finding, JudgedCheck, JudgedTrial, Run, Try, Verdict, cpus_of
+from pmuvet.judge.model import GRAVITY, Finding, JudgedCheck, JudgedTrial, Run, Verdict, cpus_of
 from pmuvet.log.topology import name_cpus
 from pmuvet.period import Limit
 from pmuvet.report import machine
+from pmuvet.report.deviation import describe_tries
 from pmuvet.report.disturbances import describe_cause, readings, storms
 from pmuvet.report.faults import describe_fault
 from pmuvet.report.widgets import span
@@ -230,40 +231,15 @@ def describe_result(trial: JudgedTrial) -> str:
     sporadic = trial.sporadic
     steady = [each for each in trial.tries if each.effects and (each.recurs or each.is_claimed)]
     if steady and sporadic:
-        return f"{_describe_tries(trial, steady)}; sporadically, {_describe_tries(trial, sporadic)}"
-    return _describe_tries(trial, steady or sporadic)
+        return f"{describe_tries(trial, steady)}; sporadically, {describe_tries(trial, sporadic)}"
+    return describe_tries(trial, steady or sporadic) or f"no deviation in {plural(trial.total, 'try')}"
 
 
 def describe_recurring(trial: JudgedTrial) -> str:
     """Under a finding, for which an outlier in the same trial is no evidence."""
     recurring = [attempt for attempt in trial.tries if attempt.recurs]
-    return _describe_tries(trial, recurring) if recurring else describe_result(trial)
+    return describe_tries(trial, recurring) if recurring else describe_result(trial)
 
 
 def describe_sporadic(trial: JudgedTrial) -> str:
-    return _describe_tries(trial, trial.sporadic)
-
-
-def _describe_tries(trial: JudgedTrial, wrong: Sequence[Try]) -> str:
-    times, stormy = sum(attempt.times for attempt in wrong), storms(trial, wrong)
-    share = f"in {times} of {trial.total} tries"
-    if wrong and (
-        words := trial.measure.describe(trial.group, max(wrong, key=lambda attempt: attempt.times))
-    ):
-        return f"{words} {share}"
-    if stormy and stormy == times:
-        return f"an interrupt storm {share}"
-    size = span(map(_size, wrong), "+")
-    if size == "-":
-        size = " and ".join(sorted({effect for attempt in wrong for effect in attempt.effects}))
-    return f"{size} {share}, {stormy} of them a storm" if stormy else f"{size} {share}"
-
-
-def _size(attempt: Try) -> int | None:
-    """A short window that is out moves the slope the other way."""
-    if len(out := [size for size in attempt.out_by if size]) == 1:
-        return out[0]
-    deviation = attempt.deviation or 0
-    return (
-        -deviation if attempt.windows and (deviation < 0) == (Effect.MORE in attempt.effects) else deviation
-    ) or None
+    return describe_tries(trial, trial.sporadic)

@@ -8,11 +8,17 @@ from pmuvet.judge.model import Context, JudgedTrial, Trials, by_check
 from pmuvet.log.model import Check
 
 METHODS = {
-    "core-clocks": Method(core_clocks.describe, core_clocks.mark, core_clocks.obstacle),
-    "distribution": Method(distribution.describe, distribution.mark, distribution.obstacle),
+    "core-clocks": Method(
+        core_clocks.describe, core_clocks.mark, core_clocks.obstacle, compare=core_clocks.compare
+    ),
+    "distribution": Method(
+        distribution.describe, distribution.mark, distribution.obstacle, compare=distribution.compare
+    ),
     "limit": Method(limit.describe, explain=limit.explain),
-    "period-average": Method(period_average.describe, period_average.mark, period_average.obstacle),
-    "thread-filter": Method(thread_filter.describe, thread_filter.mark),
+    "period-average": Method(
+        period_average.describe, period_average.mark, period_average.obstacle, compare=period_average.compare
+    ),
+    "thread-filter": Method(thread_filter.describe, thread_filter.mark, compare=thread_filter.compare),
 }
 
 

@@ -77,6 +77,16 @@ def mark(trials: Trials) -> Iterator[JudgedTrial]:
         )
 
 
+def compare(trial: JudgedTrial, attempt: Try) -> str | None:
+    wrong = [error for error in _errors(trial, attempt) if error.is_wrong]
+    if not (worst := max(wrong, key=lambda error: abs(error.error), default=None)):
+        return None
+    return (
+        f"the formula {_NAMES[worst.formula]} gave {1 + worst.error:.1%} of the {worst.scope}'s cycles "
+        f"where 100% was expected, to within {worst.band:.1%}"
+    )
+
+
 def obstacle(check: Check, trials: Trials) -> Decision | None:
     deciding = (trial for trial in trials if trial.group.role != "probe")
     if any(error.chosen for trial in deciding for each in trial.tries for error in _errors(trial, each)):

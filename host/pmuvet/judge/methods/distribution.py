@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from pmuvet.fields import parse_series
 from pmuvet.judge.methods.method import marked_wrong
-from pmuvet.judge.model import Analysis, Decision, Figure, JudgedTrial, Trials, Verdict
+from pmuvet.judge.model import Analysis, Decision, Figure, JudgedTrial, Trials, Try, Verdict
 from pmuvet.judge.skips import left_to_other_runner, why_skipped
 from pmuvet.log.model import Check, Group, Point
 from pmuvet.measures import MEASURES
@@ -78,6 +78,15 @@ def mark(trials: Trials) -> Iterator[JudgedTrial]:
     for trial in _biased(distances):
         if not _missing_baseline(trial.check, distances):
             yield marked_wrong(trial, trial.tries)
+
+
+def compare(trial: JudgedTrial, attempt: Try) -> str | None:
+    if not any(counts := histogram(trial)):
+        return None
+    return (
+        f"one of the loop's {len(counts)} instructions got {max(counts) / sum(counts):.0%} of the samples "
+        f"where each should get {1 / len(counts):.0%}"
+    )
 
 
 def obstacle(check: Check, trials: Trials) -> Decision | None:

@@ -21,6 +21,8 @@ class Method:
     """Runs last, for a rule that would hold, and gives the verdict if the method lacked its evidence."""
     explain: Revise = lambda trials: ()
     """Gives the trials whose recurring deviations it accounts for."""
+    compare: Callable[[JudgedTrial, Try], str | None] = lambda trial, attempt: None
+    """For a try that `mark` found wrong: a clause with what was observed and what was expected."""
 
 
 def marked_wrong(trial: JudgedTrial, tries: Iterable[Try]) -> JudgedTrial:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pmuvet.fields import parse_number, parse_series
 from pmuvet.judge.methods.method import marked_wrong
-from pmuvet.judge.model import Analysis, Decision, Figure, JudgedTrial, Trials, Verdict
+from pmuvet.judge.model import Analysis, Decision, Figure, JudgedTrial, Trials, Try, Verdict
 from pmuvet.log.model import Check
 from pmuvet.period import Limit, Pacer
 
@@ -57,6 +57,18 @@ def mark(trials: Trials) -> Iterator[JudgedTrial]:
     for trial in trials:
         if (replay := _replay(trial)) and replay.is_wrong:
             yield marked_wrong(trial, trial.tries[:1])
+
+
+def compare(trial: JudgedTrial, attempt: Try) -> str | None:
+    if not (replay := _replay(trial)):
+        return None
+    if not replay.agrees:
+        return "the handler loaded the counter with other periods than Linux would have"
+    worst = max(replay.errors, key=lambda error: (error < 0, abs(error)))
+    return (
+        f"a sample came {abs(worst):,} events {'before' if worst < 0 else 'after'} it was due "
+        f"where 0 to {replay.floor + replay.skid - 1:,} after were expected"
+    )
 
 
 def obstacle(check: Check, trials: Trials) -> Decision | None:

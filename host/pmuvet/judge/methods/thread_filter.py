@@ -39,6 +39,22 @@ def mark(trials: Trials) -> Iterator[JudgedTrial]:
         yield marked_wrong(trial, (attempt for attempt in trial.tries if _is_wrong(trial, attempt)))
 
 
+def compare(trial: JudgedTrial, attempt: Try) -> str | None:
+    if _is_independent(trial):
+        if any(attempt.numbers[:2]):
+            return f"{max(attempt.numbers[:2]):,} events were counted where the thread bits should allow none"
+        return "the counter stayed at 0 where the thread bits should let it count"
+    if not (modes := _modes(trial, attempt)):
+        return None
+    either, single, both = modes
+    if single + both != either:
+        return f"single and both counted {single + both:,} events where mode any's {either:,} were expected"
+    return (
+        f"mode both counted {both / max(either, 1):.0%} of mode any's {either:,} events "
+        f"where {trial.trial.point.share or 0}% was expected"
+    )
+
+
 def _filters(trials: Trials) -> Figure:
     cells: dict[int, dict[str, JudgedTrial]] = defaultdict(dict)
     for trial in sorted(trials, key=lambda each: each.group.number):
