@@ -31,6 +31,7 @@ dist: all $(DEV_PYTHON) ## Leave a wheel and a ready USB image in dist/
 
 results: dev ## Remake results/simulated and the README's picture
 	$(VENV)/bin/python scripts/make_results.py
+	$(VENV)/bin/python scripts/fill_manual.py
 
 hypervisors: all ## Run under each of Debian's KVMs and Xens, and remake results/hypervisors and the manual's table
 	$(VENV)/bin/python scripts/make_hypervisors.py $(VERSIONS)
@@ -53,7 +54,7 @@ lint: dev $(TIDY) ## Run clang-format, clang-tidy, ruff and mypy
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 
-docs: all ## Refill the manual's tables from the model files
+docs: all ## Remake each check's standing from results/, and the manual's tables
 	$(VENV)/bin/python scripts/fill_manual.py
 
 format: $(DEV_PACKAGES) $(DEV_PYTHON) ## Reformat all code

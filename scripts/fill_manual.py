@@ -1,4 +1,4 @@
-"""Fills the manual's tables from the product's own data; `--check` only compares."""
+"""Remakes standing.json and the manual's tables from the product's data; `--check` only compares."""
 
 import json
 import re
@@ -11,15 +11,14 @@ from typing import Any
 
 import typer
 from make_hypervisors import VERSIONS
+from make_standing import in_brief, standing_text, stored_runs
 from stored import RESULTS
 
 from pmuvet.cli import app
 from pmuvet.hypervisors.identity import hypervisor_of
-from pmuvet.image.logs import find_logs
 from pmuvet.judge.model import Verdict
-from pmuvet.judge.run import judge
-from pmuvet.log.reader import read_log
 from pmuvet.plan.checks import Check, shipped_checks
+from pmuvet.report.standing import DATA, standings
 from pmuvet.targets.simulator import load_catalogue
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -31,6 +30,10 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     cells = ([cell.replace("|", r"\|") for cell in row] for row in (headings, *rows))
     head, *body = (f"| {' | '.join(row)} |\n" for row in cells)
     return f"{head}{'|---' * len(headings)}|\n{''.join(body)}"
+
+
+def standing(check: Check) -> str:
+    return in_brief(standings(json.loads(DATA.read_text())).get(check.id))
 
 
 def entry(check: Check) -> Iterator[str]:
@@ -46,7 +49,7 @@ def catalogue() -> str:
     text = ""
     for check in (check for check in shipped_checks() if check.kind == "erratum"):
         text += f"\n### {check.id}: {check.title}\n\n{textwrap.fill(' '.join(entry(check)), 120)}\n\n"
-        text += f"- Processors: {', '.join(check.file.strings('cpus'))}\n"
+        text += f"- Processors: {', '.join(check.file.strings('cpus'))}. Standing: {standing(check)}\n"
         for role in "trigger", "control", "workaround":
             names = [each.table.get("name", str) for each in check.trials if each.role == role]
             text += f"- {role.capitalize()}: {'; '.join(names) or 'none is published'}\n"
@@ -69,21 +72,21 @@ def rules() -> str:
             f"`{check.id}`",
             ", ".join(check.file.strings("cpus")) or "all",
             f"{check.title}. {check.prediction}",
+            standing(check),
         )
         for check in shipped_checks()
         if check.kind == "rule"
     ]
-    return table(("Rule", "Processors", "Promise"), rows)
+    return table(("Rule", "Processors", "Promise", "Standing"), rows)
 
 
 def hypervisors() -> str:
     """A column for each stored run, and a row for each check that fails in one."""
     columns = {}
     for name, version in VERSIONS.items():
-        (log,) = find_logs(RESULTS / "hypervisors" / name)
-        (boot,) = read_log(log.data)
-        heading = f"{hypervisor_of(boot)}{', mediated' * bool(version.options)}"
-        rules = (each for each in judge(boot, log.name).checks if each.check.kind == "rule")
+        (run,) = stored_runs(RESULTS / "hypervisors" / name)
+        heading = f"{hypervisor_of(run.boot)}{', mediated' * bool(version.options)}"
+        rules = (each for each in run.checks if each.check.kind == "rule")
         columns[heading] = {each.check.id: each.decision.verdict for each in rules}
     cells = {Verdict.NOT_APPLICABLE: "-", Verdict.HOLDS: "holds"}
     rows, sound = [], []
@@ -154,6 +157,10 @@ FILLS = {
 
 
 def main() -> None:
+    if "--check" not in sys.argv:
+        DATA.write_text(standing_text())
+    elif DATA.read_text() != standing_text():
+        sys.exit(f"{DATA.name} is out of date; run `make docs`")
     for path in DOCS.glob("*.md"):
         old = path.read_text()
         new = BLOCK.sub(lambda block: block[1] + FILLS[block[2]](), old)

@@ -16,7 +16,10 @@ def test_check(pmuvet_check: str, pmuvet_run: Result, request: pytest.FixtureReq
         _fail(["the run gave no verdict", *unmet, *pmuvet_run.problems])
     check = pmuvet_run.check(pmuvet_check)
     verdict = check["verdict"]
-    reason = plain(" ".join([check["reason"], *(fault["text"] for fault in check["known_faults"])])).plain
+    words = dict.fromkeys(
+        [check["headline"], check["reason"], *(each["text"] for each in check["known_faults"])]
+    )
+    reason = plain(" ".join(words)).plain
     request.node.user_properties += [
         ("pmuvet_check", pmuvet_check),
         ("verdict", verdict),

@@ -275,6 +275,8 @@ class Finding:
     """What could have caused it from outside the PMU, in the log's words for an invalid try."""
     place: str = ""
     """Its `cpus`, in words."""
+    is_known_fault: bool = False
+    """All its trials match a known fault of the guest's hypervisor."""
 
     @property
     def cpus(self) -> list[int]:

@@ -7,6 +7,7 @@ from pmuvet.judge.erratum import Faults, explain_by_erratum
 from pmuvet.judge.findings import all_findings, evidence_among
 from pmuvet.judge.guests import read_as_guest, withheld
 from pmuvet.judge.inference import infer_faults
+from pmuvet.judge.known_faults import with_known_faults
 from pmuvet.judge.methods import METHODS, explain_by_methods
 from pmuvet.judge.microcode import skip_unaffected, skip_unsound_pebs
 from pmuvet.judge.model import (
@@ -51,6 +52,7 @@ def judge(boot: Boot, log: str) -> Run:
     run.findings = join_findings(boot, found)
     if len(boot.kinds) > 1:
         run.checks = _without_needless(run.checks)
+    run.findings = with_known_faults(run)
     return run
 
 

@@ -157,6 +157,7 @@ def _check_lines(check: Check, fits: Mapping[str, GroupLines]) -> list[str]:
         **check.bounds,
         "guessed": 1 if check.guessed else None,
         "asked": 1 if check.asked else None,
+        "origin": "own" if check.file.path.parent != SHIPPED else "shipped" if check.asked else None,
         "resembles": check.resembles,
         "resemblance": check.resemblance,
         "method": check.method,

@@ -18,6 +18,7 @@ from pmuvet.report.interruptions import describe_reset, resets
 from pmuvet.report.known_faults import known_faults
 from pmuvet.report.outline import gist
 from pmuvet.report.reproducer import experiment_files
+from pmuvet.report.standing import standing_json
 from pmuvet.report.survey import survey_json
 from pmuvet.report.warnings import answer, warnings
 from pmuvet.report.wording import caveats
@@ -124,6 +125,7 @@ def _check(run: Run, judged: JudgedCheck) -> Json:
         "reason": decision.reason,
         "expectation": run.expectation(judged),
         "known_faults": known_faults(run, judged),
+        "standing": standing_json(judged),
         "kind": check.kind,
         "aliases": list(filter(None, check.fields.get("aliases", "").split(","))),
         **{key: check.fields.get(key) for key in ("title", "source", "prediction")},

@@ -3,31 +3,27 @@
 from dataclasses import asdict
 from typing import Any
 
-from pmuvet.hypervisors.faults import Fix, Match, State, match_faults
+from pmuvet.hypervisors.faults import Fix, Match, State
 from pmuvet.hypervisors.identity import Hypervisor, hypervisor_of
-from pmuvet.judge.model import JudgedCheck, Run, Verdict
+from pmuvet.judge.known_faults import matches
+from pmuvet.judge.model import JudgedCheck, Run
 
 
 def known_faults(run: Run, judged: JudgedCheck) -> list[dict[str, Any]]:
     """As report.json has them. Empty unless the check is a rule that is violated in a guest."""
-    hypervisor = hypervisor_of(run.boot)
-    if not hypervisor or judged.decision.verdict != Verdict.VIOLATED or judged.survey:
+    if not (hypervisor := hypervisor_of(run.boot)):
         return []
-    deviating = judged.where(lambda trial: trial.recurs and trial.decides and trial.group.role != "probe")
-    groups: dict[str, set[str]] = {}
-    for trial in deviating:
-        effects = groups.setdefault(trial.group.name, set())
-        effects.update(effect for attempt in trial.tries if attempt.recurs for effect in attempt.effects)
-    matches = match_faults(hypervisor, run.boot.machine.get("vendor", ""), judged.check.id, groups)
+    found = matches(run, judged)
+    groups = {group for match in found for group in match.groups}
     return [
         {
             "state": match.state,
             "groups": match.groups,
             "description": match.fault and match.fault.description,
             "fix": asdict(match.fault.fix) if match.fault and match.fault.fix else None,
-            "text": _describe(match, hypervisor, is_whole=match.groups == list(groups)),
+            "text": _describe(match, hypervisor, is_whole=set(match.groups) == groups),
         }
-        for match in matches
+        for match in found
     ]
 
 

@@ -1,11 +1,18 @@
 """What every form of report says beside a check's verdict."""
 
-from pmuvet.judge.model import FAILING, Expectation, JudgedCheck, Run
+from pmuvet.judge.model import FAILING, Expectation, JudgedCheck, Run, Verdict
 from pmuvet.report.known_faults import describe_known_faults
+from pmuvet.report.standing import describe_standing
 
 
 def remarks(run: Run, judged: JudgedCheck) -> list[str]:
-    return [*_describe_expectation(run, judged), *describe_known_faults(run, judged)]
+    """A failure may be the check's own, so it comes with its standing."""
+    standing = [describe_standing(judged)] if shows_standing(judged) else []
+    return [*_describe_expectation(run, judged), *describe_known_faults(run, judged), *standing]
+
+
+def shows_standing(judged: JudgedCheck) -> bool:
+    return judged.decision.verdict in (Verdict.VIOLATED, Verdict.CONTRADICTED) and not judged.survey
 
 
 def _describe_expectation(run: Run, judged: JudgedCheck) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pmuvet.errors import Status
 from pmuvet.fields import format_numbers
 from pmuvet.hypervisors.identity import hypervisor_of, is_simulated
+from pmuvet.judge.known_faults import matches
 from pmuvet.judge.model import GRAVITY, Finding, JudgedCheck, JudgedTrial, Run, Verdict, cpus_of
 from pmuvet.log.topology import name_cpus
 from pmuvet.period import Limit
@@ -116,6 +117,8 @@ def name_check(run: Run, judged: JudgedCheck) -> str:
 
 
 def name_finding(finding: Finding) -> str:
+    if finding.is_known_fault and finding.kind == "unexplained":
+        return "known fault"
     return finding.kind if finding.value is None else f"{finding.kind}={finding.value}"
 
 
@@ -191,6 +194,8 @@ def conclusion(run: Run) -> str:
         what = "no deviation recurs" if any(trial.deviating for trial in run.distinct) else "no deviation"
         return f"Complete{label}: {what}."
     if run.status == Status.UNEXPLAINED:
+        if (hypervisor := hypervisor_of(run.boot)) and _are_all_known_faults(run):
+            return f"Complete{label}: each deviation matches a known fault of {hypervisor.title}."
         beyond = ", beyond those expected" if describe_expected(run) else ""
         return f"Complete{label}: there are deviations that no erratum explains{beyond}."
     if run.complete and run.unmet:
@@ -198,6 +203,14 @@ def conclusion(run: Run) -> str:
     if run.complete:
         return f"Incomplete{label}: a check could not be decided."
     return f"Incomplete{label}{'.' if run.checks else ': no verdicts.'}"
+
+
+def _are_all_known_faults(run: Run) -> bool:
+    wrong = [each for each in run.checks if each.decision.verdict in (Verdict.VIOLATED, Verdict.CONTRADICTED)]
+    found = (matches(run, each) for each in wrong)
+    return all(each.is_known_fault for each in run.findings) and all(
+        own and all(match.fault for match in own) for own in found
+    )
 
 
 def describe_trial(trial: JudgedTrial) -> str:

@@ -9,6 +9,8 @@ from pmuvet.judge.inference.wording import on_counters
 from pmuvet.judge.model import Finding, JudgedTrial, by_check
 from pmuvet.log.model import Core
 
+NO_ERRATUM = "No erratum explains"
+
 
 def infer_faults(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
     """Each rule takes the trials that it accounts for, and leaves the rest to the next.
@@ -28,8 +30,9 @@ def unexplained(trials: Sequence[JudgedTrial]) -> list[Finding]:
     """What is left once the rules and the errata have had their share: one finding for each check."""
     findings = []
     for check, own in by_check(trial for trial in trials if trial.unexplained).items():
-        text = f"No model explains {len(own)} of the trials of {check.id}, {on_counters(own)}."
+        number = "1 trial" if len(own) == 1 else f"{len(own)} trials"
+        text = f"{NO_ERRATUM} the deviation in {number} of {check.id}, {on_counters(own)}."
         deviating, total = sum(trial.deviating for trial in own), sum(trial.total for trial in own)
-        rate = f"{deviating} of their {total} tries deviate."
+        rate = f"{deviating} of {'its' if len(own) == 1 else 'their'} {total} tries deviate."
         findings.append(Finding("unexplained", None, text, own, evidence=rate))
     return findings

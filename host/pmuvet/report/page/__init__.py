@@ -21,6 +21,7 @@ from pmuvet.report.page.recipe import recipe
 from pmuvet.report.page.topology import sockets
 from pmuvet.report.remarks import remarks
 from pmuvet.report.repeat import repeat_command
+from pmuvet.report.standing import describe_standing
 from pmuvet.report.warnings import in_brief, warnings
 from pmuvet.report.widgets import printable, span
 
@@ -102,6 +103,7 @@ def write_page(runs: Sequence[Run], path: Path) -> None:
         "survey": survey,
         "signs": _SIGNS,
         "gist": gist,
+        "describe_standing": describe_standing,
         "remarks": remarks,
         "recipe": recipe,
         "culprits": _culprits,
