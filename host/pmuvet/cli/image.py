@@ -62,6 +62,9 @@ def image(
         int | None,
         typer.Option(metavar="SECONDS", help=f"Keep the result on the screen; {HOLD_SECONDS} by default."),
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace a file that holds logs, or is not pmuvet's image.")
+    ] = False,
 ) -> None:
     """Write the USB image, a file for network boot or GRUB, or the runner for another Linux machine."""
     if form == "linux":
@@ -101,7 +104,7 @@ def image(
     ]
     refuse_to_overwrite([output], inputs, "image", "file")
     output.parent.mkdir(parents=True, exist_ok=True)
-    if saved := write_image(output, plan, form, Signer(key, cert) if key and cert else None):
+    if saved := write_image(output, plan, form, Signer(key, cert) if key and cert else None, force):
         Console().print(plain(f"Saved the logs of the earlier image in {saved}"), soft_wrap=True)
     for check in filter(own.__contains__, checks):
         fits = fit_check(check, processors)

@@ -66,6 +66,10 @@ def elf_with_plan(binary: bytes, plan: bytes) -> bytes:
     return bytes(file) + plan
 
 
+def is_firmware(file: bytes) -> bool:
+    return file.startswith((b"MZ", b"\x7fELF")) and _MARK in file
+
+
 def _point_at(file: bytearray, offset: int, plan: bytes) -> None:
     struct.pack_into("<2I", file, file.index(_MARK) + len(_MARK), offset, len(plan))
 

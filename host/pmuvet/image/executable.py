@@ -14,6 +14,10 @@ def write_executable(path: Path, plan: str) -> None:
     make_executable(path)
 
 
+def is_runner(file: bytes) -> bool:
+    return file.endswith(_MAGIC)
+
+
 def make_executable(path: Path) -> None:
     """Whoever may read it may run it."""
     mode = path.stat().st_mode
