@@ -1,6 +1,7 @@
 """A lab from night to night, on captures."""
 
 import json
+import shlex
 
 import pytest
 from host.synthetic import EXACT, Log
@@ -39,7 +40,74 @@ def test_an_empty_night_leaves_the_baseline(night, tmp_path, empty):
     assert night(m=EMPTY[empty]).status == night().status == (1 if empty == "no verdict" else 3)
     third = night(m=FAULTY)
     assert third.status == 1 and "holds -> violated" in third.words
-    assert not (tmp_path / "out/baseline.json").exists()
+    assert night(m=CLEAN).status == 0
+
+
+def accept_as_told(pmuvet, red):
+    (line,) = (line for line in red.stdout.splitlines() if line.startswith("  pmuvet accept "))
+    return pmuvet(*shlex.split(line)[1:])
+
+
+def test_a_regression_stays_red_until_it_is_accepted(night, pmuvet, tmp_path):
+    out = tmp_path / "out"
+    assert night(a=CLEAN, b=CLEAN).status == 0
+    first = (out / "baseline.json").read_bytes()
+    assert night(a=FAULTY, b=FAULTY).status == 1
+    assert pmuvet("lab", tmp_path / "lab.toml", "--machine=b", output=out).status == 1
+    assert (out / "baseline.json").read_bytes() == first
+    for name, cause in ("a", "a has no complete run"), ("c", "unknown machine 'c'"):
+        refused = pmuvet("accept", out, "--machine", name)
+        assert refused.status == 2 and cause in refused.stderr
+    accepted = pmuvet("accept", out)
+    assert "holds -> violated" in accepted.words and "a keeps its baseline" in accepted.stderr
+    assert [path.read_bytes() for path in out.glob("earlier/*/baseline.json")] == [first]
+    red = night()
+    assert red.status == 1 and f"pmuvet accept {out} --machine a\n" in red.stdout
+    assert accept_as_told(pmuvet, red).status == 0
+    green = night()
+    assert green.status == 0 and "accept" not in green.stdout
+
+
+def test_a_regression_stays_red_from_folder_to_folder(night, pmuvet, tmp_path):
+    def lab(baseline, output):
+        return pmuvet(
+            "lab", tmp_path / "lab.toml", "--baseline", tmp_path / baseline, output=tmp_path / output
+        )
+
+    night(m=CLEAN)
+    (tmp_path / "m.log").write_bytes(FAULTY)
+    red = lab("out", "tuesday")
+    assert red.status == lab("tuesday", "wednesday").status == 1
+    assert accept_as_told(pmuvet, red).status == 0
+    assert lab("out", "thursday").status == lab("tuesday", "thursday").status == 0
+
+
+def test_machines_that_come_and_go(night, pmuvet, tmp_path):
+    night(old=CLEAN)
+    (tmp_path / "old.log").unlink()
+    night(healthy=CLEAN, faulty=FAULTY)
+    red = night()
+    assert red.status == 1 and "--machine faulty,old\n" in red.stdout and "healthy (" not in red.stdout
+    accept_as_told(pmuvet, red)
+    assert night().status == 0
+
+
+def test_a_dead_machine_is_not_accepted(night, pmuvet, tmp_path):
+    night(m=CLEAN)
+    assert "accept" not in night(m=b"").stdout
+    refused = pmuvet("accept", tmp_path / "out")
+    assert refused.status == 2 and "no machine has a complete run" in refused.stderr
+    assert pmuvet("accept", tmp_path / "typo").status == 2 and not (tmp_path / "typo").exists()
+
+
+def test_a_baseline_of_only_the_dead_machines_is_read_with_its_report(night, tmp_path):
+    path = tmp_path / "out/baseline.json"
+    night(dead=CLEAN, alive=CLEAN)
+    night(dead=b"")
+    runs = [run for run in json.loads(path.read_text())["runs"] if run["name"] == "dead"]
+    path.write_text(json.dumps({"format": 1, "runs": runs}))
+    assert night(dead=FAULTY, alive=FAULTY).words.count("holds -> violated") == 2
+    path.unlink()
     assert night().status == 0
 
 

@@ -1,5 +1,7 @@
 """`pmuvet lab`."""
 
+import shlex
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -8,10 +10,11 @@ import typer
 from rich.console import Console
 
 from pmuvet.cli.options import Expect, Folder, Only, Require, Skip, items
-from pmuvet.diff import compare, read_report
+from pmuvet.diff import compare
 from pmuvet.diff.terminal import print_changes
 from pmuvet.errors import Status, UsageError
-from pmuvet.lab.baseline import Baseline, read_baseline
+from pmuvet.judge.model import Run
+from pmuvet.lab.baseline import Baseline, baseline_folder, read_baseline, read_last_runs
 from pmuvet.lab.children import Child, run_children
 from pmuvet.lab.expected import expecting, known_checks
 from pmuvet.lab.gather import gather
@@ -36,7 +39,8 @@ def lab(
     ] = None,
     jobs: Annotated[int | None, typer.Option(metavar="N", help="At most N machines at a time.")] = None,
     baseline: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Speak only of changes since this report.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Speak only of changes from this folder's accepted runs."),
     ] = None,
     require: Require = None,
     expect: Expect = None,
@@ -53,44 +57,67 @@ def lab(
         ]
         for experiments, *choice in dict.fromkeys((m.experiments, m.only, m.skip) for m in machines):
             choose_checks(load_experiments(experiments), *choice)
-    if names := items(require):
+    if required := items(require):
         for experiments in dict.fromkeys(each.experiments for each in machines if not each.log):
-            find_ids(names, check_names(load_experiments(experiments)))
-        machines = [replace(each, require=(*each.require, *names)) for each in machines]
+            find_ids(required, check_names(load_experiments(experiments)))
+        machines = [replace(each, require=(*each.require, *required)) for each in machines]
     if expect is not None:
         known = known_checks(everyone)
         machines = [expecting(each, find_expect_file(expect), known) for each in machines]
     before = read_baseline(baseline, output) if baseline else None
+    names = [each.name for each in everyone]
     children = [Child(each, output / each.name) for each in machines]
+    console = Console()
     with locked_folder(output):
+        if before:  # It may have come from the report, which is about to move aside.
+            before.machines = names
+            before.save(output)
         try:
             run_children(children, jobs or len(children), _announce)
         except KeyboardInterrupt:
             complain("interrupted; reporting on what came")
         runs = [run for child in children for run in gather(child)]
-        (before or Baseline()).carry(runs, [each.name for each in everyone], output)
         write_reports(runs, output)
-    console = Console()
-    status = max(run.status for run in runs)
-    if before is None:
-        print_lab(console, runs)
-    else:
-        after = read_report(output)
-        changes = compare(before.of(items(machine)), after)
-        print_changes(console, changes, {run.origin for run in after})
-        for run in runs:
-            for warning in unexpected_passes(run):
-                console.print(plain(f"{run.name}: {warning.text}", "yellow"), soft_wrap=True)
-        dead = [run for run in runs if not run.complete or run.unmet]
-        for run in dead:
-            if run.complete:
-                complain(f"{run.name}: {conclusion(run)}")
-            else:
-                complain(f"{run.name} is incomplete: {run.boot.problems[-1]}")
-        alarms = compare(before.of(items(machine)), after, without_expected=True)
-        status = Status.INCOMPLETE if dead else Status.UNEXPLAINED if alarms else Status.EXPLAINED
+        if baseline and before:
+            tonight = read_last_runs(output)
+            old, new = before.of(items(machine)), [run.snapshot for run in tonight.values()]
+            print_changes(console, compare(old, new), {run.origin for run in new})
+            changed = {change.machine for change in compare(old, new, without_expected=True)}
+            status = _print_alarms(console, runs, changed)
+            lasting = changed - before.add_healthy(tonight) - {run.name for run in runs if not run.complete}
+            before.save(output)
+            if lasting:
+                _print_how_to_accept(console, sorted(lasting), output, baseline)
+        else:
+            print_lab(console, runs)
+            status = max(run.status for run in runs)
+            if baseline:
+                Baseline(read_last_runs(output), names).save(output)
     console.print(plain(describe_files(output)), soft_wrap=True)
     raise typer.Exit(status)
+
+
+def _print_alarms(console: Console, runs: Sequence[Run], changed: Collection[str]) -> Status:
+    for run in runs:
+        for warning in unexpected_passes(run):
+            console.print(plain(f"{run.name}: {warning.text}", "yellow"), soft_wrap=True)
+    dead = [run for run in runs if not run.complete or run.unmet]
+    for run in dead:
+        if run.complete:
+            complain(f"{run.name}: {conclusion(run)}")
+        else:
+            complain(f"{run.name} is incomplete: {run.boot.problems[-1]}")
+    return Status.INCOMPLETE if dead else Status.UNEXPLAINED if changed else Status.EXPLAINED
+
+
+def _print_how_to_accept(console: Console, machines: Sequence[str], output: Path, baseline: Path) -> None:
+    command = ["pmuvet", "accept", str(output), "--machine", ",".join(machines)]
+    folder = baseline_folder(baseline)
+    if folder and not folder.samefile(output):
+        command += ["--baseline", str(folder)]
+    sequel = "" if folder else f", and from then on give --baseline {output}"
+    for line in f"These changes fail every run until you accept them{sequel}:", f"  {shlex.join(command)}":
+        console.print(plain(line), soft_wrap=True)
 
 
 def _announce(child: Child) -> None:

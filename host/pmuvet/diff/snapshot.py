@@ -123,16 +123,15 @@ class Snapshot:
 
 def read_report(path: Path) -> list[Snapshot]:
     """Takes a report's folder, or its JSON file."""
-    return [snapshot for _, snapshot in read_runs(path)]
+    return read_document(path / REPORT if path.is_dir() else path)[1]
 
 
-def read_runs(path: Path) -> list[tuple[Json, Snapshot]]:
-    file = path / REPORT if path.is_dir() else path
+def read_document(file: Path) -> tuple[Json, list[Snapshot]]:
     try:
         document = json.loads(file.read_bytes(), parse_float=_number)
         if document["format"] != FORMAT:
             raise UsageError(f"{file}: only report format {FORMAT} can be read")
-        return [(run, _snapshot(run)) for run in document["runs"]]
+        return document, [_snapshot(run) for run in document["runs"]]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise UsageError(f"{file} is not a report of pmuvet; `pmuvet report LOG -o DIR` makes one") from error
 

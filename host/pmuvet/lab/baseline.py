@@ -1,61 +1,104 @@
-"""What a lab's night is compared with: for each machine, its last run that was complete and had a verdict."""
+"""What a lab's night is compared with: for each machine, the run that was last accepted."""
 
 import json
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from pmuvet.diff.snapshot import Json, Snapshot, read_runs
-from pmuvet.errors import UsageError, writing
-from pmuvet.judge.model import Run
+from pmuvet.diff.snapshot import Json, Snapshot, read_document
+from pmuvet.errors import Status, UsageError, writing
 from pmuvet.report.document import FORMAT
-from pmuvet.report.files import REPORT
-from pmuvet.report.wording import is_judged
+from pmuvet.report.earlier import copy_aside
+from pmuvet.report.files import REPORT, draft_folder
 
-CARRIED = "baseline.json"
-"""In a report's format: the earlier runs of the machines that have no whole run in report.json."""
+BASELINE = "baseline.json"
+"""In a report's format. If it has no `machines`, report.json supplies the runs that it lacks."""
+
+
+class MachineRun(NamedTuple):
+    json: Json
+    snapshot: Snapshot
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.snapshot.checks) and not self.snapshot.problems
 
 
 @dataclass
 class Baseline:
-    snapshots: dict[str, Snapshot] = field(default_factory=dict)
-    """By the machine's name. Where it never had a whole run, its last."""
-    whole: dict[str, Json] = field(default_factory=dict)
+    runs: dict[str, MachineRun] = field(default_factory=dict)
+    """By the machine's name."""
+    machines: list[str] = field(default_factory=list)
+    """Those of the lab file, on the last night."""
 
     def of(self, machines: Collection[str]) -> list[Snapshot]:
         """Of all machines, if none is named."""
-        return [run for name, run in self.snapshots.items() if not machines or name in machines]
+        return [run.snapshot for name, run in self.runs.items() if not machines or name in machines]
 
-    def carry(self, runs: Sequence[Run], machines: Collection[str], folder: Path) -> None:
-        """Saves what these runs do not replace. A machine that has left the lab's `machines` is dropped."""
-        renewed = {run.name for run in runs if run.complete and is_judged(run)}
-        kept = [run for name, run in self.whole.items() if name in machines and name not in renewed]
-        path = folder / CARRIED
-        if not kept:
-            path.unlink(missing_ok=True)
+    def add_healthy(self, runs: dict[str, MachineRun]) -> set[str]:
+        """A machine's first whole run needs no accepting if nothing is wrong with it. Returns their names."""
+        first = {
+            name: run
+            for name, run in runs.items()
+            if run.is_whole and run.json["status"] == Status.EXPLAINED
+            if name not in self.runs or not self.runs[name].is_whole
+        }
+        self.runs |= first
+        return set(first)
+
+    def save(self, folder: Path) -> None:
+        path = folder / BASELINE
+        runs = [run.json for run in self.runs.values()]
+        data = json.dumps({"format": FORMAT, "machines": self.machines, "runs": runs}).encode() + b"\n"
+        if path.is_file() and path.read_bytes() == data:
             return
-        draft = path.with_suffix(".new")
-        with writing(path):
-            try:
-                draft.write_text(json.dumps({"format": FORMAT, "runs": kept}) + "\n")
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
+        with draft_folder(folder) as draft, writing(path):
+            with (draft / BASELINE).open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file)
+            if path.exists():
+                copy_aside(path)
+            (draft / BASELINE).replace(path)
 
 
-def read_baseline(path: Path, output: Path) -> Baseline | None:
+def baseline_folder(path: Path) -> Path | None:
+    """None for a report's JSON file that has been given another name."""
+    if not path.is_file():
+        return path
+    return path.parent if path.name == REPORT else None
+
+
+def read_baseline(path: Path, output: Path | None = None) -> Baseline | None:
     """None on the first night in a folder that is its own baseline."""
-    report = path / REPORT if path.is_dir() else path
-    files = [file for file in [report.with_name(CARRIED)] if report.name == REPORT and file.is_file()]
-    if report.exists() or path.resolve() != output.resolve():
-        files.append(report)
-    baseline = Baseline()
-    for run, snapshot in (pair for file in files for pair in read_runs(file)):
-        if not snapshot.name:
-            raise UsageError(f"{path} is not a lab's report: its runs have no names")
-        if snapshot.checks and not snapshot.problems:
-            baseline.whole[snapshot.name] = run
-        elif snapshot.name in baseline.whole:
-            continue
-        baseline.snapshots[snapshot.name] = snapshot
-    return baseline if files else None
+    folder = baseline_folder(path)
+    report = folder / REPORT if folder and folder.is_dir() else path
+    runs: list[MachineRun] = []
+    if folder and (folder / BASELINE).exists():
+        document, runs = _read(folder / BASELINE)
+        if isinstance(document.get("machines"), list):
+            return Baseline(_by_name(runs), document["machines"])
+    if report.exists() or output is None or path.resolve() != output.resolve():
+        runs += _read(report)[1]
+    if not runs:
+        return None
+    chosen = _by_name(runs) | _by_name([run for run in runs if run.is_whole])
+    return Baseline(chosen, list(chosen))
+
+
+def read_last_runs(folder: Path) -> dict[str, MachineRun]:
+    """Of the folder's report, by the machine's name."""
+    return _by_name(_read(folder / REPORT)[1])
+
+
+def _by_name(runs: Sequence[MachineRun]) -> dict[str, MachineRun]:
+    return {run.snapshot.label: run for run in runs}
+
+
+def _read(file: Path) -> tuple[Json, list[MachineRun]]:
+    document, snapshots = read_document(file)
+    if not all(snapshot.name for snapshot in snapshots):
+        raise UsageError(f"{file} is not a lab's report: its runs have no names")
+    return document, list(map(MachineRun, document["runs"], snapshots))

@@ -3,8 +3,8 @@
 import filecmp
 import os
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pmuvet.errors import UsageError, writing
@@ -53,6 +53,15 @@ def refuse_to_overwrite(outputs: Sequence[Path], inputs: Sequence[Path], what: s
             raise UsageError(f"the {what} would overwrite its input {output}; choose another {remedy}")
 
 
+@contextmanager
+def draft_folder(folder: Path) -> Iterator[Path]:
+    """If the command is killed, the next one that locks `folder` removes it."""
+    with writing(folder):
+        scratch = tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder)
+    with scratch:
+        yield Path(scratch.name)
+
+
 def write_reports(
     runs: Sequence[Run], folder: Path, inputs: Sequence[Path] = (), old_logs: Sequence[str] = ()
 ) -> None:
@@ -60,10 +69,7 @@ def write_reports(
     findings = {
         name: text for name, text in finding_files(runs).items() if not is_among(folder / name, inputs)
     }
-    with writing(folder):
-        scratch = tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder)
-    with scratch:
-        draft = Path(scratch.name)
+    with draft_folder(folder) as draft:
         for name, write in WRITERS.items():
             with writing(folder / name):
                 write(runs, draft / name)
