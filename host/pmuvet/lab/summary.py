@@ -8,6 +8,7 @@ from rich.console import Console
 from pmuvet.errors import Status
 from pmuvet.judge.model import FAILING, JudgedCheck, Run, Verdict
 from pmuvet.report import machine, wording
+from pmuvet.report.outline import gist
 from pmuvet.report.remarks import remarks
 from pmuvet.report.terminal import was_asked_for
 from pmuvet.report.warnings import Kind, warnings
@@ -71,9 +72,9 @@ def _concerns(run: Run) -> Iterator[str]:
             yield _describe(run, check)
     for finding in run.findings:
         if not run.expects(finding):
-            yield f"{finding.kind}: {wording.describe_finding(finding)}"
+            yield f"{wording.name_finding(finding) if finding.is_known_fault else finding.kind}: {wording.describe_finding(finding)}"
 
 
 def _describe(run: Run, judged: JudgedCheck) -> str:
-    verdict = f"{judged.check.id} {judged.decision.verdict}: {judged.decision.reason}"
+    verdict = f"{judged.check.id} {judged.decision.verdict}: {gist(judged)}"
     return " ".join([verdict, *remarks(run, judged)])

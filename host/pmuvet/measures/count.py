@@ -7,7 +7,7 @@ from pmuvet.log.model import Group, Outcome, Trial
 from pmuvet.measures.measure import Measure
 from pmuvet.measures.repeatability import Repeatability, classify
 from pmuvet.measures.tries import Effect, Try, direction
-from pmuvet.measures.units import Unit, amount, unit_of, were, where_expected
+from pmuvet.measures.units import Unit, amount, were, where_expected
 
 WRITE_COST = range(3)
 """The enabling and disabling writes are two instructions, and chips differ in whether each counts itself."""
@@ -45,7 +45,7 @@ class Count(Measure):
         return tuple(map(bool, attempt.out_by)), attempt.excess is None
 
     def compare(self, group: Group, alike: Sequence[Try]) -> str:
-        first, unit = alike[0], unit_of(group.fields.get("counts", ""))
+        first, unit = alike[0], self.unit_in(group)
         if first.expected is None:
             return "the counter stayed at 0 where some events were expected"
         if first.excess is not None:

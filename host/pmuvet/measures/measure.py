@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pmuvet.log.model import Group, Trial
 from pmuvet.measures.repeatability import Repeatability
 from pmuvet.measures.tries import Try
-from pmuvet.measures.units import amount, where_expected
+from pmuvet.measures.units import Unit, amount, unit_of, where_expected
 
 
 class PeriodScope(NamedTuple):
@@ -36,6 +36,10 @@ class Measure(ABC):
     """The handler reloads the counter after each interrupt."""
     takes_script = False
     """The group's script programs the counter, and may sweep periods."""
+
+    def unit_in(self, group: Group) -> Unit:
+        """Of what a try expects and observes."""
+        return unit_of(group.fields.get("counts", ""))
 
     def manner(self, attempt: Try) -> object:
         """Tries with the same effects and the same manner differ only in size."""

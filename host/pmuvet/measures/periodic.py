@@ -24,6 +24,9 @@ class Periodic(Measure):
     def judge(self, group: Group, trial: Trial, gated: bool) -> list[Try]:
         return [_judge(group, outcome, times) for outcome, times in trial.outcomes.items()]
 
+    def unit_in(self, group: Group) -> Unit:
+        return self.unit
+
     def manner(self, attempt: Try) -> object:
         """Whether it was a storm."""
         return bool(attempt.numbers[3])

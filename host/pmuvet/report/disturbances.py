@@ -16,7 +16,7 @@ _CAUSES = {
     "sibling": "a sibling that left its state",
     "readback": "a control register that did not hold what was written",
     "full": "a full PEBS buffer",
-    "unlearnt": "too few PEBS records at the long period",
+    "unlearnt": "too few PEBS records to measure their spacing",
     "interrupt": "interrupts",
     "preempted": "preemption",
     "migrated": "a move to another CPU",
@@ -27,8 +27,8 @@ _CAUSES = {
 
 
 def describe_cause(reason: str) -> str:
-    """With the log's own word, which the manual explains."""
-    return f"{_CAUSES[reason]} ({reason})" if reason in _CAUSES else reason
+    """With the log's own word, where that is one of the field's."""
+    return f"{_CAUSES[reason]} ({reason})" if reason in _CAUSES.keys() - {"unlearnt"} else name_cause(reason)
 
 
 def name_cause(reason: str) -> str:

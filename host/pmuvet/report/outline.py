@@ -12,7 +12,7 @@ DEVIATING = (Verdict.VIOLATED, Verdict.CONTRADICTED, Verdict.REPRODUCED)
 
 def gist(judged: JudgedCheck) -> str:
     """What a verdict rests on: for a deviation, the observed and the expected value, and the tries."""
-    return " ".join(filter(None, (_evidence(judged), limit_conclusion(judged))))
+    return " ".join(filter(None, (describe_evidence(judged), limit_conclusion(judged))))
 
 
 def limit_conclusion(judged: JudgedCheck) -> str:
@@ -25,7 +25,8 @@ def describe_deviation(trial: JudgedTrial) -> str:
     return _capitalised(f"{_at_period(trial)}{wording.describe_recurring(trial)}.")
 
 
-def _evidence(judged: JudgedCheck) -> str:
+def describe_evidence(judged: JudgedCheck) -> str:
+    """The headline without what a method adds to it."""
     decision = judged.decision
     sizes = {alike[0]: len(alike) for alike in judged.alike}
     deciding = [t for t in sizes if t.valid and t.decides and t.group.role in ("rule", "trigger")]
@@ -53,7 +54,7 @@ def _describe_deviations(judged: JudgedCheck, trials: Sequence[JudgedTrial], tim
     tries = [each for trial in peers for each in _counted(trial) or trial.tries if each.effects]
     usual, *others = by_manner(example, tries)
     clause = _at_period(example) + compare(example, usual)
-    name = example.group.name
+    name = example.group.fields.get("label") or f"event {example.group.event}"
     label = "" if name == f"period {example.trial.point.period}" else f" ({name})"
     kind = "trigger" if judged.check.kind == "erratum" else ""
     tally = share(times, total, kind)

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -148,13 +149,17 @@ def _name_machines(seen: Sequence[Sighting]) -> str:
         )
         return f"on {_listed(filter(None, chips))}"
     versions: dict[str | None, list[str]] = defaultdict(list)
-    for each in seen:
+    for each in sorted(seen, key=lambda each: (each.hypervisor, _release(each), each.version or "")):
         # Arguments are worth naming only where they change the verdict.
         if (version := each.version or "of unknown version").partition(" with ")[0] not in versions[
             each.hypervisor
         ]:
             versions[each.hypervisor].append(version)
     return "under " + " and ".join(f"{name} {_listed(own)}" for name, own in versions.items())
+
+
+def _release(sighting: Sighting) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", (sighting.version or "").partition(" ")[0])]
 
 
 def _name_hypervisor(sighting: Sighting) -> str:

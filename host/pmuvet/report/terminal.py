@@ -12,7 +12,7 @@ from pmuvet.judge.model import Finding, JudgedCheck, JudgedTrial, Run, Verdict
 from pmuvet.report import machine, wording
 from pmuvet.report.events import event_lines
 from pmuvet.report.faults import SIMULATED_REFUSAL, is_refused_msr
-from pmuvet.report.outline import DEVIATING, gist, limit_conclusion
+from pmuvet.report.outline import DEVIATING, describe_evidence
 from pmuvet.report.remarks import remarks
 from pmuvet.report.survey import survey_lines
 from pmuvet.report.tables import check_tables, trial_table
@@ -118,8 +118,8 @@ def _print_check(console: Console, run: Run, judged: JudgedCheck) -> None:
         plain(decision.verdict, STYLES[decision.verdict]),
     ]
     console.print(Text("  ").join([*parts, plain(check.fields.get("title", ""), "dim")]))
-    if decision.verdict in DEVIATING and decision.reason not in (headline := gist(judged)):
-        _indented(console, plain(headline.removesuffix(limit_conclusion(judged))))
+    if decision.verdict in DEVIATING and decision.reason not in (headline := describe_evidence(judged)):
+        _indented(console, plain(headline))
     _indented(console, plain(decision.reason))
     for remark in remarks(run, judged):
         _indented(console, plain(remark))

@@ -40,6 +40,13 @@ _LINUX_LIMITS = {
     ("barred", "1"): "The sibling was outside the allowed CPUs, so nothing is known of what it ran.",
 }
 """By a field of the `core` record, and its value."""
+_SIBLINGS = {
+    "halt": "sibling halted",
+    "spin": "sibling spinning",
+    "kernel": "sibling running a kernel",
+    "part": "sibling partly busy",
+    "none": "no sibling",
+}
 _UNKNOWN_COUNTER = "Where a trial's counter is `any`, Linux chose it and did not say which."
 
 
@@ -167,6 +174,8 @@ def needs_care(run: Run) -> bool:
 def name_status(run: Run) -> str:
     if run.status == Status.EXPLAINED and describe_expected(run):
         return "as expected"
+    if run.status == Status.UNEXPLAINED and hypervisor_of(run.boot) and _are_all_known_faults(run):
+        return "known faults"
     return run.status.name.lower() if run.status != Status.EXPLAINED or is_judged(run) else "nothing judged"
 
 
@@ -220,7 +229,7 @@ def describe_trial(trial: JudgedTrial) -> str:
         f"kernel {trial.group.fields.get('kernel')}",
         f"counter {point.counter}",
         f"on {format_numbers(trial.trial.cpus)}" if trial.check.is_on_every_cpu else f"thread {point.thread}",
-        f"sibling {point.sibling}",
+        _SIBLINGS.get(point.sibling, f"sibling {point.sibling}"),
     ]
     if point.mode != "any":
         parts.append(f"mode {point.mode}")

@@ -13,6 +13,7 @@ Box = tuple[float, float, float | None, float | None]
 """Left, right, bottom and top. None is the edge of the plot."""
 Project = Callable[[float, float], Point]
 
+MOST_LABELS = 7
 _WIDTH = 560
 _STYLES = (
     ("\N{BLACK UP-POINTING TRIANGLE}", "m0-6 6 10h-12z"),
