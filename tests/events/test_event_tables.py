@@ -103,3 +103,15 @@ def test_a_bad_file_is_refused(tmp_path, text, cause):
     (tmp_path / "bad.json").write_text(text)
     with pytest.raises(UsageError, match=rf"bad\.json: .*{cause}"):
         encode("skylake", "cycles", tables=[tmp_path / "bad.json"])
+
+
+def test_a_makers_file_under_any_name_is_kept_from_processors_with_other_codes(tmp_path):
+    skylake = next(each for each in load_processors() if each.name == "skylake").events_table
+    own = [
+        {"EventName": each.name, "EventCode": hex(each.codes[0]), "UMask": hex(each.umasks[0])}
+        for name, each in skylake.items()
+        if name.startswith(("L2_RQSTS", "MEM_INST_RETIRED"))
+    ]
+    processors = with_event_files(load_processors(), [saved(tmp_path, [*own, NEW], "cache.json")])
+    takers = {each.name for each in processors if "NEW.THING" in each.events_table}
+    assert "skylake" in takers and not {"haswell", "icelake", "zen4"} & takers

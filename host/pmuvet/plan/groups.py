@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pmuvet.events import EventError, UnknownEvent
+from pmuvet.fields import parse_number
 from pmuvet.kernels import BANDS, FURTHER_QUANTITIES, MEMORY_QUANTITIES, QUANTITIES, Kernel
 from pmuvet.plan.bands import Band
 from pmuvet.plan.checks import SHIPPED
@@ -15,6 +16,8 @@ from pmuvet.plan.trials import MOST_STEPS, WIDE_WINDOWS, Trials
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.generic import Event, levels_in, with_mode
 
+_REPLAY_TAGGING = {0x3F1, 0x3F2}
+"""MSR_PEBS_ENABLE and MSR_PEBS_MATRIX_VERT."""
 _DEFAULT_REPEATS = 3
 _MOST_SPARE = 4
 """With so few, most processors can share a line of the plan."""
@@ -176,11 +179,21 @@ def _steps(trials: Trials, events: Sequence[Event]) -> str:
     if len({step.split(":")[1] for step in writes}) < len(writes):
         raise trials.table.error("also", "two of the events need different values in one MSR", Unfit)
     steps = writes + trials.table.strings("steps")
+    _require_tagging(trials, events, steps)
     if len(steps) > MOST_STEPS:
         raise trials.table.error(
             "steps", f"with the events' own MSRs there are more than {MOST_STEPS}", Unfit
         )
     return ",".join(steps)
+
+
+def _require_tagging(trials: Trials, events: Sequence[Event], steps: Sequence[str]) -> None:
+    """NetBurst's replay_event reads 0 unless two more MSRs tag uops, and that 0 would pass for a fault."""
+    if trials.measurement.takes_script or not any(each.decoded.startswith("replay_event") for each in events):
+        return
+    if not {parse_number(step.split(":")[1]) for step in steps} >= _REPLAY_TAGGING:
+        cause = "replay_event counts only what MSRs 0x3f1 and 0x3f2 tag; set both in `steps`"
+        raise trials.table.error("events", cause, Unfit)
 
 
 def _expectation(trials: Trials, event: Event, kernel: Kernel, processor: Processor) -> str | int | Band:

@@ -10,12 +10,14 @@ from pmuvet.errors import UsageError
 from pmuvet.inputs.text import read_text
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.registers import AMD, INTEL, Layout
-from pmuvet.processors.tables import EventTable, ListedEvent
+from pmuvet.processors.tables import EventTable, ListedEvent, table_key
 
 CORE_UNITS = ("cpu", "cpu_core", "cpu_atom", "cpu_lowpower")
 """perf's names for core PMUs. An event of any other unit is left out."""
 
 _SMALL_CORES = ("cpu_atom", "cpu_lowpower")
+_FEWEST_SHARED = 4
+"""A file with fewer of a list's events may be the user's correction to another list."""
 _FIXED = re.compile(r"fixed counter (\d+)", re.IGNORECASE)
 _NAME = re.compile(r"[\w=-]+(?:[.:][\w=-]+)*", re.ASCII)
 _NOTHING = ("", "na", "null", "none")
@@ -35,15 +37,32 @@ def with_event_files(processors: Sequence[Processor], paths: Sequence[Path]) -> 
     result = list(processors)
     for path in paths:
         file, name = read_units(path), list_name(path)
-        is_intels = any(each.table == name for each in result)
+        tables = {name} if any(each.table == name for each in result) else _lists_like(file, processors)
         for index, each in enumerate(result):
-            if not is_intels:
+            if not tables:
                 units = [each.unit] if each.unit in _SMALL_CORES else units_for(each)
             else:
                 has_no_list = not each.known or each.is_among(["architectural"])
-                units = units_for(each) if each.table == name or has_no_list else []
+                units = units_for(each) if each.table in tables or has_no_list else []
             result[index] = replace(each, users_events=added_to(each.events_table, each.layout, file, units))
     return result
+
+
+def _lists_like(file: EventFile, processors: Sequence[Processor]) -> set[str]:
+    """The makers' lists that it agrees with best, if it is mostly theirs.
+
+    On other processors its codes mean other events.
+    """
+    lists = {each.table: each.events_table for each in processors if each.table}
+
+    def is_in(table: EventTable, event: ListedEvent) -> bool:
+        listed = table.get(table_key(event.name))
+        return listed is not None and (listed.codes[0], listed.umasks[0]) == (event.codes[0], event.umasks[0])
+
+    shared = {name: sum(is_in(table, event) for _, event in file) for name, table in lists.items()}
+    most = max(shared.values(), default=0)
+    is_theirs = most >= max(_FEWEST_SHARED, len(file) / 2) and all(unit == "cpu" for unit, _ in file)
+    return {name for name, number in shared.items() if number == most} if is_theirs else set()
 
 
 def added_to(table: EventTable, layout: Layout, file: EventFile, units: Sequence[str]) -> EventTable:
