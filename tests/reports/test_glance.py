@@ -37,7 +37,7 @@ def test_verbose_gives_the_tables(pmuvet, standard, tmp_path):
 
 @pytest.mark.parametrize("name", ["summary.txt", "junit.xml", "report.html"])
 def test_every_form_has_the_terminals_words(standard, name):
-    top = flat((standard.folder / name).read_text().partition('<section class="check"')[0])
+    top = flat((standard.folder / name).read_text().partition('<details class="check"')[0])
     for check in "BDM55", "bdw-limit-period":
         said = standard.words.partition(f" {check}: ")[2].partition(" reproduced ")[0].partition(" holds ")[0]
         assert len(said) > 20 and said.partition(" not_reproduced ")[0] in top

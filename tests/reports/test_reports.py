@@ -62,10 +62,26 @@ def test_the_first_screen_has_the_answer(show, tmp_path, name, words):
     page.screenshot(path=tmp_path / f"{name}.png", full_page=True)
 
 
+def opened(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
+    return page.locator(".check:target")
+
+
+def test_what_holds_is_folded_until_a_link_leads_to_it(show):
+    page = show("passing")
+    assert page.evaluate("document.documentElement.scrollHeight") < 3200
+    assert not page.locator(".check", has_text="exact-count:").locator("header").is_visible()
+    assert "Standing" in opened(page, "exact-count").locator("header").inner_text()
+
+
+def test_a_violation_is_open(show):
+    assert show("failing").locator(".check").first.locator(".card.recurring").first.is_visible()
+
+
 def test_a_check_shows_its_roles_side_by_side_down_to_the_log(show, reports):
-    section = show("passing").locator(".check", has_text="BDM55:")
+    section = opened(show("passing"), "BDM55")
     cards = section.locator(".card").all()
-    assert [card.locator("h3 small").text_content() for card in cards] == [
+    assert [card.locator("h4 small").text_content() for card in cards] == [
         "trigger",
         *["control"] * 3,
         "workaround",
@@ -74,18 +90,18 @@ def test_a_check_shows_its_roles_side_by_side_down_to_the_log(show, reports):
     facts = dict(zip(*(cards[0].locator(tag).all_inner_texts() for tag in ("dt", "dd")), strict=True))
     assert facts["MSR 0x187"] == "0x4201c0"
     line = reports["passing"].log.read_bytes().split(b"\n")[int(facts["Log line"]) - 1].decode().strip()
-    assert cards[0].locator("pre").first.inner_text()[:300] == line[:300]
+    assert line[:300] in cards[0].locator("pre").first.text_content()
 
 
 def test_the_command_in_the_page_repeats_the_check(show, pmuvet, tmp_path):
-    command = shlex.split(show("failing").locator(".check header code").first.inner_text())
+    command = shlex.split(show("failing").locator(".check header dd code").first.inner_text())
     assert pmuvet(*command[1:-2], "--boot=bios", output=tmp_path).verdicts == {
         "netburst-active-thread": "violated"
     }
 
 
 def test_triggers_are_plotted_in_the_predicted_region_and_the_workaround_outside(show):
-    plot = show("passing").locator(".check", has_text="BDM11:").locator("svg")
+    plot = opened(show("passing"), "BDM11").locator("svg")
     shade, trigger, workaround = (
         plot.locator(name).bounding_box() for name in (".shade", ".series0", ".series2")
     )

@@ -62,18 +62,22 @@ def describe(trials: Trials) -> Analysis:
     free = [trial for trial in trials if trial.group.role == "probe"]
     overflows = _tally(free)[2]
     if needed:
-        conclusion, detail = "still needed", f", for: {'; '.join(needed)}"
+        conclusion, detail = "still needed", f"The limit is still needed for {', '.join(map(repr, needed))}"
     elif any(trial.recurs for trial in free):
-        conclusion, detail = "undecided", ": deviations recur, but the limit is not shown to cure them"
+        conclusion, detail = (
+            "undecided",
+            "Deviations recur without the limit, but it is not shown to stop them",
+        )
     elif not overflows:
-        conclusion, detail = "undecided", ": no overflow was seen without it"
+        conclusion, detail = "undecided", "No overflow was seen without the limit, so it may still be needed"
     else:
-        conclusion, detail = f"no evidence in {overflows} overflows", " that it is needed"
+        conclusion = f"no evidence in {overflows} overflows"
+        detail = f"There is {conclusion} that the limit is needed"
     if overflows and (unprobed := [name for name, (probes, _) in forms.items() if not probes]):
         detail += f". Not tried without it: {'; '.join(unprobed)}"
     headings = ["deviating tries", "without the limit", "with it", "overflows without"]
     return Analysis(
-        f"The limit: {conclusion}{detail}.",
+        f"{detail}.",
         [Figure(headings, rows, numeric=3)],
         {"conclusion": conclusion, "overflows": overflows, "forms": data},
     )

@@ -52,7 +52,9 @@ def _finalize(value: object) -> str:
 def _with_code(text: str) -> Markup:
     """What stands between backquotes is a script's line, or a key of a check file."""
     parts = re.split(r"`([^`]*)`", printable(text))
-    return Markup().join(Markup("<code>%s</code>") % part if at % 2 else part for at, part in enumerate(parts))
+    return Markup().join(
+        Markup("<code>%s</code>") % part if at % 2 else part for at, part in enumerate(parts)
+    )
 
 
 def write_page(runs: Sequence[Run], path: Path) -> None:

@@ -98,5 +98,3 @@ def cards(judged: JudgedCheck, rows: int) -> tuple[list[Card], list[Card]]:
     if judged.check.kind == "erratum" or len(clean) == len(found):
         return found, []
     return [card for card in found if card.telling[0].state != "clean"], clean
-
-
