@@ -14,7 +14,7 @@ DEV_PYTHON   := $(VENV)/dev.stamp
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all dev products dist results hypervisors kvm run test lint docs format clean help
+.PHONY: all dev products dist results add-result hypervisors kvm run test lint docs format clean help
 
 # Each part adds to PRODUCTS (shipped), TEST_PROGRAMS (run by pytest) and TIDY (lint targets).
 include $(wildcard */build.mk)
@@ -32,6 +32,9 @@ dist: all $(DEV_PYTHON) ## Leave a wheel and a ready USB image in dist/
 results: dev ## Remake results/simulated and the README's picture
 	$(VENV)/bin/python scripts/make_results.py
 	$(VENV)/bin/python scripts/fill_manual.py
+
+add-result: all ## Add a bundle to results/hardware (BUNDLE=file NAME=name, and for a lab's MACHINE=name)
+	@$(VENV)/bin/python scripts/add_result.py --machine="$$MACHINE" -- "$$BUNDLE" "$$NAME"
 
 hypervisors: all ## Run under each of Debian's KVMs and Xens, and remake results/hypervisors and the manual's table
 	$(VENV)/bin/python scripts/make_hypervisors.py $(VERSIONS)

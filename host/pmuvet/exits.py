@@ -47,6 +47,9 @@ def run_and_exit(command: Callable[[], object]) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
         signal.signal(signal.SIGHUP, _hang_up)
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # As in a script's background job.
+        # The user's commands would inherit that, and SIGINT is how they are ended.
+        signal.signal(signal.SIGINT, lambda *_: None)
     output = _Output(sys.stdout) if sys.__stdout__ and sys.stdout is sys.__stdout__ else None
     if output:
         sys.stdout = output.text

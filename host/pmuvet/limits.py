@@ -30,4 +30,8 @@ def read_chunks(path: Path, most: int, file: IO[bytes] | None = None) -> Iterato
             size += len(chunk)
             if size <= most:
                 yield chunk
-    raise UsageError(f"{path} is too large; the limit is {most // MIB} MiB")
+    raise too_large(path, most)
+
+
+def too_large(path: Path, most: int) -> UsageError:
+    return UsageError(f"{path} is too large; the limit is {most // MIB} MiB")

@@ -49,10 +49,11 @@ def _version(program: str) -> str | None:
 def _failure(qemu: Path | None) -> str | None:
     target = QemuTarget(simulator_arguments("broadwell", "on", ["all"], []), "bios", qemu)
     plan = compile_plan(choose_checks([], _KNOWN_LOOPS), load_processors(), "poweroff", Settings("auto"))
+    details: list[str] = []
     with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
-        session = run_session(target, plan, Path(folder, "serial.log"), _PATIENCE)
+        session = run_session(target, plan, Path(folder, "serial.log"), _PATIENCE, warn=details.append)
         if session.stopped:
-            return session.stopped
+            return "; ".join([session.stopped, *details])
         runs = [judge(boot, str(session.log)) for boot in read_log(session.log.read_bytes())]
     held = {each.check.id for run in runs for each in run.checks if each.decision.verdict == Verdict.HOLDS}
     return next(

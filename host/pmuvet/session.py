@@ -42,12 +42,13 @@ def run_session(
     patience: Patience,
     *,
     any_plan: bool = False,
+    wrong_clock: bool = False,
     follow: Callable[[Record], None] = lambda record: None,
     warn: Callable[[str], None] = lambda text: None,
 ) -> Session:
     """Adds the raw capture to `log`. Compile the plan with the target's `listen`."""
     build = None if target.virtual else built_file("build-id").read_text().strip()
-    identity = Identity(plan, build, any_plan)
+    identity = Identity(plan, build, any_plan, wrong_clock)
     if isinstance(target, QemuTarget):  # A new machine has no earlier boots to be told from.
         identity = replace(identity, run="")
     collector: Collector | None = None
@@ -57,7 +58,7 @@ def run_session(
             collector = Collector(machine, identity, capture, patience, follow, warn)
             stopped = collector.collect()
     except LinkClosed as closed:
-        stopped = f"the run never started: {closed}"
+        stopped = f"the run never started: {closed.explain(warn)}"
     except KeyboardInterrupt:
         pass
     if collector is None:

@@ -23,7 +23,7 @@ HANG = "time.sleep(60)"
         (IN_TRIAL, HANG, "the run hung in trial 7 (exact)"),
         (b"chatter\r\n", HANG, "the run never started: no record"),
         (PART, "", "the run was cut short"),
-        (b"", "sys.exit('no plugin')", "exited with status 1: no plugin"),
+        (b"", "sys.exit('no plugin')", "exited with status 1"),
     ],
 )
 def test_output_is_kept_and_every_wait_ends(output, then, reason):

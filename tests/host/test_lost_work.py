@@ -74,7 +74,7 @@ def test_runs_that_never_start_leave_the_earlier_one_and_the_next_moves_it_aside
 
     (tmp_path / "next.log").write_bytes(rule_and_erratum(boot="000002").bytes())
     result = pmuvet("run", *QUICK, "--exec", f"cat {tmp_path}/next.log", output=used)
-    assert (result.run["boot"], result.run["log"]) == ("000002", str(result.log))
+    assert (result.run["boot"], result.run["log"]) == ("000002", "serial.log")
     assert result.log.read_bytes() == (tmp_path / "next.log").read_bytes()
     assert sorted(os.listdir(used)) == sorted([*before, "earlier"])
     assert b"No bootable device" in (used / "earlier/2/serial.log").read_bytes()

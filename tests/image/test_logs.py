@@ -20,7 +20,7 @@ def test_logs_in_an_image_copied_to_a_larger_stick(pmuvet, tmp_path, form):
     os.truncate(image, 100 << 20)
     assert [log.data for log in find_logs(image)] == [b"1", b"2"]
     runs = pmuvet("report", image, output=tmp_path / "out").runs
-    assert [run["log"] for run in runs] == [f"{image}/PMUVET/LOG000{number}.TXT" for number in "12"]
+    assert [run["log"] for run in runs] == [f"LOG000{number}.TXT" for number in "12"]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from pmuvet.errors import UsageError
+from pmuvet.log.private import public_release
 from pmuvet.targets import local
 from pmuvet.tools import LINUX_RUNNER, built_file
 
@@ -41,7 +42,7 @@ def test_a_pmu_gets_verdicts(here):
 @pytest.mark.skipif(HAS_PMU, reason="this machine has a PMU")
 def test_no_pmu_is_explained_once(here):
     assert (here.status, here.verdicts, here.run["runner"]) == (3, {}, "linux")
-    assert here.run["machine"]["linux"] == os.uname().release
+    assert here.run["machine"]["linux"] == public_release(os.uname().release)
     (core,) = here.run["cores"]
     assert (here.words + here.stderr).count(core["reason"]) == 1
 

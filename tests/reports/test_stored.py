@@ -29,7 +29,8 @@ def test_a_stored_log_gives_its_stored_verdicts(tmp_path, folder):
     (log,) = find_logs(folder)
     write_summary([judge(boot, log.name) for boot in read_log(log.data)], tmp_path / "summary.txt")
     stored, again = ((each / "summary.txt").read_text() for each in (folder, tmp_path))
-    assert verdicts(again) == verdicts(stored) != []
+    assert verdicts(again) == verdicts(stored)
+    assert verdicts(stored) or folder.parent.name == "hardware"  # A real run may die before its first check.
     assert (
         again.startswith("SIMULATED") == stored.startswith("SIMULATED") == (folder.parent.name != "hardware")
     )

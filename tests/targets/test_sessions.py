@@ -157,8 +157,9 @@ def test_what_came_is_reported_and_the_power_goes_off(session, tmp_path, event, 
 
 
 def test_a_failed_or_endless_power_command_is_named(session):
-    stopped, _, _ = session(Stick(power_on=PowerCommand("--power-on", "echo no BMC; exit 7")))
-    assert stopped == "the --power-on command failed with status 7: no BMC"
+    stopped, _, warnings = session(Stick(power_on=PowerCommand("--power-on", "echo no BMC; exit 7")))
+    assert stopped == "the --power-on command failed with status 7"
+    assert warnings == "the --power-on command said: no BMC"
     with pytest.raises(PowerFailed, match="--reset command did not end"):
         PowerCommand("--reset", "sleep 60", 0.1)(lambda: None)
 

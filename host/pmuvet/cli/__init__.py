@@ -12,6 +12,7 @@ from pmuvet.tools import built_file
 # Each command's module and function.
 _COMMANDS = {
     **{name: (name, name) for name in ("run", "image", "report", "discover", "diff", "lab", "accept")},
+    "bundle": ("bundle", "bundle"),
     **{name: ("survey", name) for name in ("survey", "measure")},
     **{name: ("events", name) for name in ("encode", "decode")},
     **{name: (name, name) for name in ("period", "cpu", "sim")},

@@ -60,6 +60,7 @@ def set_up(
     boot_timeout: on.BootTimeout = None,
     trial_timeout: on.TrialTimeout = None,
     any_plan: on.AnyPlan = False,
+    wrong_clock: on.WrongClock = False,
     cores: Cores = None,
     end: End = None,
     microcode: Microcode = None,
@@ -82,6 +83,7 @@ def set_up(
         boot_timeout=boot_timeout,
         trial_timeout=trial_timeout,
         any_plan=any_plan,
+        wrong_clock=wrong_clock,
         local=local,
         linux=linux,
         sim_cores=sim_cores,
@@ -141,6 +143,7 @@ def collected(
                 folder.capture,
                 options.patience(soak),
                 any_plan=options.any_plan,
+                wrong_clock=options.wrong_clock,
                 follow=follow,
                 warn=complain,
             )

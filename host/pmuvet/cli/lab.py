@@ -106,7 +106,7 @@ def _print_alarms(console: Console, runs: Sequence[Run], changed: Collection[str
         if run.complete:
             complain(f"{run.name}: {conclusion(run)}")
         else:
-            complain(f"{run.name} is incomplete: {run.boot.problems[-1]}")
+            complain(f"{run.name} is incomplete: {run.boot.problems[-1].in_full}")
     return Status.INCOMPLETE if dead else Status.UNEXPLAINED if changed else Status.EXPLAINED
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -28,6 +29,7 @@ from pmuvet.report.files import (
 from pmuvet.report.fleet import print_fleet
 from pmuvet.report.folder import folder_if_not_started, locked_folder, reported_logs, say_not_started
 from pmuvet.report.glance import print_glance
+from pmuvet.report.records import Records, zipped_logs
 from pmuvet.report.reproducer import describe_finding_files
 from pmuvet.report.terminal import print_run
 from pmuvet.report.widgets import plain
@@ -40,12 +42,13 @@ def report(
     expect: Expect = None,
     verbose: Verbose = False,
 ) -> None:
-    """Judge captured logs, or those on a stick: its image, device or mounted folder."""
+    """Judge captured logs, a bundle, or the logs on a stick: its image, device or mounted folder."""
     found = [log for path in logs for log in find_streams(path)]
     expect_file = None if expect is None else find_expect_file(expect)
     inputs = [*(log.file for log in found), *filter(None, [expect_file])]
     refuse_to_overwrite([output / name for name in WRITERS], inputs, "report", "folder")
-    runs = _judge(found)
+    copies = [Records(log.machine) for log in found]
+    runs = _judge(found, copies)
     known = logged_names(each.boot for each in runs) if require or expect_file else {}
     required = find_ids(items(require), known)
     expected = read_expected(expect_file, known) if expect_file else {}
@@ -61,16 +64,26 @@ def report(
             with writing(folder):
                 folder.mkdir(exist_ok=True)
             say_not_started(folder)
-        finish(runs, folder, inputs, verbose, reported_logs(folder, inputs))
+        # No report names a log outside its folder, so `bundle` needs the records there.
+        is_here = [log.file.resolve() for log in found] == [(output / CAPTURE).resolve()]
+        records = zipped_logs(copies) if has_started and not is_here else b""
+        finish(runs, folder, inputs, verbose, reported_logs(folder, inputs), records)
 
 
 def judge_logs(logs: Sequence[Path]) -> list[Run]:
     return _judge([stream_capture(path) for path in logs])
 
 
-def _judge(logs: Sequence[LogStream]) -> list[Run]:
-    names = {boot: log.name for log in logs for boot in read_log(log.chunks)}
-    return [judge(boot, names[boot]) for boot in drop_superseded(list(names))]
+def _judge(logs: Sequence[LogStream], copies: Sequence[Records] = ()) -> list[Run]:
+    homes = {
+        boot: log
+        for log, copy in zip_longest(logs, copies)
+        for boot in read_log(log.chunks, copy.lines if copy else None)
+    }
+    runs = [judge(boot, homes[boot].name) for boot in drop_superseded(list(homes))]
+    for run in runs:
+        run.name = homes[run.boot].machine
+    return runs
 
 
 def finish(
@@ -79,10 +92,11 @@ def finish(
     inputs: Sequence[Path] = (),
     verbose: bool = True,
     old_logs: Sequence[str] = (),
+    records: bytes = b"",
 ) -> NoReturn:
     console = Console()
     try:
-        write_reports(runs, folder, inputs, old_logs)
+        write_reports(runs, folder, inputs, old_logs, records)
     except OSError:
         _print_runs(console, runs, True)  # The terminal is then the only place for the verdicts.
         raise

@@ -75,3 +75,6 @@ TrialTimeout = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="The wait for each later record: 120, plus the soak.")
 ]
 AnyPlan = Annotated[bool, typer.Option("--any-plan", help="Accept a target's own plan or build.")]
+WrongClock = Annotated[
+    bool, typer.Option("--wrong-clock", help="The target's clock is wrong: accept a log of any date.")
+]

@@ -1,24 +1,27 @@
-"""Finds logs: in a capture, a run's folder, or a stick that is mounted, a device or an image."""
+"""Finds logs: in a capture, a zip file, a run's folder, or a stick that is mounted, a device or an image."""
 
-import gzip
-import io
 import json
 import re
 import tempfile
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import IO
 
 from pmuvet.errors import UsageError
 from pmuvet.image.grub import SECTOR
 from pmuvet.image.programs import mtools, run_program
-from pmuvet.limits import LOG_BYTES, LOG_LINE_BYTES, MIB, read_chunks
-from pmuvet.log.capture import CAPTURE
+from pmuvet.limits import LOG_BYTES, LOG_LINE_BYTES, MIB, read_chunks, too_large
+from pmuvet.log.capture import CAPTURE, RECORDS
+from pmuvet.log.packed import format_of, open_member, own_comment, unpacked, unpacking, unread_format
+from pmuvet.log.records import MARKER
 from pmuvet.tools import find_program
 
 _LOG_NAME = re.compile(r"LOG\d{4}\.TXT", re.IGNORECASE)
+_MACHINE = re.compile(r"[\w-]+", re.ASCII)
+_CAPTURES = [f"{CAPTURE}{suffix}" for suffix in ("", ".gz", ".xz", ".bz2")]
 _BOOT_SIGNATURE = 510, b"\x55\xaa"
 _ISO_SIGNATURE = 0x8000, b"\x01CD001\x01"
 
@@ -38,6 +41,8 @@ class LogStream:
     name: str
     chunks: Iterable[bytes]
     file: Path
+    machine: str | None = None
+    """Its name in a lab, if it is from a lab's bundle."""
 
 
 def find_logs(path: Path) -> list[Log]:
@@ -47,9 +52,13 @@ def find_logs(path: Path) -> list[Log]:
 def find_streams(path: Path) -> list[LogStream]:
     if path.is_dir():
         files = _log_files(path)
+        if not files and (path / RECORDS).is_file():
+            return _file_logs(path / RECORDS)
         if not files:
             raise UsageError(f"{path} holds no log: no {CAPTURE}, LOGnnnn.TXT or PMUVET/LOGnnnn.TXT")
         return [stream_capture(file) for file in files]
+    if _packing(path):
+        return _file_logs(path)
     if _has(path, *_ISO_SIGNATURE):
         raise UsageError(f"{path} holds no log: an ISO is read-only; give the serial capture")
     if path.is_block_device() or _has(path, *_BOOT_SIGNATURE):
@@ -66,28 +75,84 @@ def stick_logs(image: Path) -> list[Log]:
 
 
 def read_capture(path: Path) -> bytes:
-    return b"".join(_chunks(path))
+    return b"".join(stream_capture(path).chunks)
 
 
 def stream_capture(path: Path) -> LogStream:
-    return LogStream(str(path), _chunks(path), path)
+    """The logs of a zip file come one after another."""
+    return LogStream(str(path), _all_chunks(path), path)
 
 
-def _chunks(path: Path) -> Iterator[bytes]:
-    unpacked = io.BufferedReader(gzip.GzipFile(path)) if path.suffix == ".gz" else None
+def _all_chunks(path: Path) -> Iterator[bytes]:
+    for log in _file_logs(path):
+        yield from log.chunks
+
+
+def _file_logs(path: Path) -> list[LogStream]:
+    if _packing(path) != "zip":
+        return [LogStream(str(path), _chunks(str(path), path), path)]
+    with unpacking(str(path)), zipfile.ZipFile(path) as archive:
+        is_ours = archive.comment == own_comment(archive)
+        members = _log_members(archive.infolist(), is_ours)
+    if not members:
+        raise UsageError(f"{path} is a zip file with no log: no {CAPTURE}, LOGnnnn.TXT, *.log or *.txt")
+    if sum(member.file_size for member in members) > LOG_BYTES:
+        raise too_large(path, LOG_BYTES)
+    logs = []
+    for member in members:
+        name, folder = f"{path}/{member.filename}", member.filename.rpartition("/")[0]
+        machine = folder if is_ours and _MACHINE.fullmatch(folder) else None
+        logs.append(LogStream(name, _chunks(name, path, member, len(members)), path, machine))
+    return logs
+
+
+def _log_members(members: Sequence[zipfile.ZipInfo], is_ours: bool) -> list[zipfile.ZipInfo]:
+    """Logs by pmuvet's names, less earlier runs in their subfolders; or else whatever may be a capture."""
+    files = {PurePosixPath(each.filename): each for each in members if not each.is_dir()}
+    files = {path: each for path, each in files.items() if not path.name.startswith(".")}
+    if ours := [path for path in files if path.name in _CAPTURES or _LOG_NAME.fullmatch(path.name)]:
+        folders = {path.parent for path in ours}
+        current = (path for path in sorted(ours) if folders.isdisjoint(path.parent.parents))
+        return [files[path] for path in (ours if is_ours else current)]
+    for suffix in ".log", ".txt":
+        if named := [each for path, each in files.items() if suffix in map(str.lower, path.suffixes)]:
+            return named
+    return list(files.values()) if len(files) == 1 else []
+
+
+def _chunks(
+    name: str, path: Path, member: zipfile.ZipInfo | None = None, sharers: int = 1
+) -> Iterator[bytes]:
     length = 0  # Of the line that is open. A chunk is far shorter than the longest line.
-    try:
-        for chunk in read_chunks(path, LOG_BYTES, unpacked):
+    with unpacking(name), ExitStack() as stack:
+        file: IO[bytes] = stack.enter_context(path.open("rb", buffering=0))
+        if member:
+            file = open_member(name, stack.enter_context(zipfile.ZipFile(file)), member)
+        content = unpacked(name, file)
+        # The members of a zip file that are packed once more share the limit.
+        most = max(LOG_BYTES // sharers, member.file_size if member else 0)
+        archive, has_records = format_of(content), False
+        for chunk in read_chunks(path, most, content):
             lines = chunk.replace(b"\r", b"\n")
             head, ending, _ = lines.partition(b"\n")
             length += len(head)
             if length > LOG_LINE_BYTES:
-                raise UsageError(f"{path} is not a log: it has a line of over {LOG_LINE_BYTES // MIB} MiB")
+                raise UsageError(f"{name} is not a log: it has a line of over {LOG_LINE_BYTES // MIB} MiB")
             if ending:
                 length = len(lines.rpartition(b"\n")[2])
+            has_records = has_records or MARKER in chunk
             yield chunk
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise UsageError(f"{path}: {error}") from error
+    if archive and not has_records:
+        raise unread_format(name, archive)
+    if name.endswith(".gz") and not (has_records or member or _packing(path)):
+        raise UsageError(f"{name}: Not a gzipped file, nor a log")
+
+
+def _packing(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return format_of(file)
 
 
 def _has(path: Path, offset: int, signature: bytes) -> bool:
@@ -103,7 +168,7 @@ def _log_files(folder: Path) -> list[Path]:
     folders = [folder, *(sub for sub in folder.iterdir() if sub.name.upper() == "PMUVET" and sub.is_dir())]
     files = [file for sub in folders for file in sub.iterdir() if _LOG_NAME.fullmatch(file.name)]
     files.sort(key=lambda file: str(file).upper())
-    return [file for file in (folder / CAPTURE, folder / f"{CAPTURE}.gz", *files) if file.is_file()]
+    return [file for file in (*(folder / name for name in _CAPTURES), *files) if file.is_file()]
 
 
 def _disk_logs(path: Path) -> Iterator[Log]:

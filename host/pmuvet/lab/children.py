@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pmuvet.lab.machine import EXPECT_FILE, Machine
+from pmuvet.log.model import Problem
 from pmuvet.report.earlier import KEPT
 from pmuvet.report.files import NOT_STARTED, REPORT
 
@@ -91,11 +92,11 @@ class Child:
             output.seek(self._printed_before)
             return output.read().decode(errors="replace").splitlines()
 
-    def why_no_report(self) -> str:
+    def why_no_report(self) -> Problem:
         if self.process is None:
-            return "interrupted before this machine was started"
-        ending = f"pmuvet ended with status {self.status} and no report; see {self.folder / _OUTPUT}"
-        return "; ".join(self.complaints()) or ending
+            return Problem(None, "interrupted before this machine was started")
+        detail = "; ".join(self.complaints()) or f"see {self.folder / _OUTPUT}"
+        return Problem(None, f"pmuvet ended with status {self.status} and no report", detail)
 
 
 def run_children(children: Sequence[Child], jobs: int, ended: Callable[[Child], None] | None = None) -> None:

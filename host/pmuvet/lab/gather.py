@@ -1,5 +1,6 @@
 """Turns what a machine's child process left into runs of the lab's report."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pmuvet.errors import Status
@@ -16,18 +17,21 @@ from pmuvet.log.reader import read_log
 def gather(child: Child) -> list[Run]:
     log = child.machine.log or (child.report_folder or child.folder) / CAPTURE
     reported = child.runs()
-    boots = _boots(reported, log) or [Boot(None, problems=[Problem(None, child.why_no_report())])]
+    boots = _boots(reported, log) or [Boot(None, problems=[child.why_no_report()])]
     runs = [judge(boot, str(log)) for boot in boots]
     asked: Json = {"required": list(child.machine.require), "expected": child.machine.expected}
     for run, its in zip(runs, reported or [asked], strict=True):
         run.required = its["required"]
         run.expected = {check: Verdict(verdict) for check, verdict in its["expected"].items()}
-    if child.status == Status.INCOMPLETE:
-        # Why the machine stopped is known to the child, not to the log.
-        last = runs[-1]
-        known = {problem.text for problem in last.boot.problems}
-        if all(run.status != Status.INCOMPLETE for run in runs) or not last.complete:
-            last.boot.problems += [Problem(None, text) for text in child.complaints() if text not in known]
+    if reported and child.status == Status.INCOMPLETE:
+        # What the child said on its terminal is only for this one.
+        problems = runs[-1].boot.problems
+        known = {problem.text for problem in problems}
+        detail = "; ".join(text for text in child.complaints() if text not in known)
+        if problems:
+            problems[-1] = replace(problems[-1], detail=detail)
+        elif detail and all(run.status != Status.INCOMPLETE for run in runs):
+            problems.append(Problem(None, "pmuvet failed after the run", detail))
     for run in runs:
         run.name = child.machine.name
     return runs

@@ -41,7 +41,7 @@ _CHOICES = {
     "boot": WAYS_TO_BOOT,
     "end": ("poweroff", "reboot", "wait"),
 }
-_FLAGS = ("local", "kvm", "any-plan")
+_FLAGS = ("local", "kvm", "any-plan", "wrong-clock")
 _SECONDS = ("boot-timeout", "trial-timeout")
 _LISTS = ("without", "inject", "only", "skip", "require")
 _FILES = ("log", "microcode", "experiment", "linux", "xen", "event-table")
@@ -49,7 +49,7 @@ _KEYS = (*_TEXTS, *_CHOICES, *_FLAGS, *_SECONDS, *_LISTS, *_FILES, "baud", "core
 _ONLY_FOR = {
     **dict.fromkeys(("smt", "without", "inject", "sim-cores", "hypervisor", "linux-arg", "xen"), ("sim",)),
     "kvm-cpu": ("kvm",),
-    **dict.fromkeys(("power-on", "power-off", "reset"), ("serial", "exec")),
+    **dict.fromkeys(("power-on", "power-off", "reset", "wrong-clock"), ("serial", "exec")),
     **dict.fromkeys(("boot", "linux", "qemu-arg"), ("sim", "kvm")),
     "baud": ("serial",),
     **dict.fromkeys(("require", "expect"), _TARGETS),

@@ -24,7 +24,7 @@ class Session:
         self.machine = _machine(config)
         self.result: Result | None = None
         self.kept: list[str] = []
-        """Lines that say where the output folder's earlier run is."""
+        """Lines for the terminal alone: where the output folder's earlier run is, and why this one failed."""
         paths = [Path(name).absolute() for name in config.getoption("pmuvet_experiment")]
         self._own = load_experiments([*(self.machine.experiments if self.machine else ()), *paths])
         self._only, self._skip = (_names(config, option) for option in ("pmuvet_only", "pmuvet_skip"))
@@ -80,14 +80,13 @@ class Session:
         child = Child(machine, folder)
         run_children([child], 1)
         self.kept = child.kept()
+        if child.status == Status.INCOMPLETE:
+            self.kept += child.complaints()
         if not (runs := child.runs()):
             if child.status == Status.USAGE:
-                pytest.exit(f"pmuvet: {child.why_no_report()}", pytest.ExitCode.USAGE_ERROR)
-            pytest.fail(child.why_no_report(), pytrace=False)
+                pytest.exit(f"pmuvet: {child.why_no_report().detail}", pytest.ExitCode.USAGE_ERROR)
+            pytest.fail(child.why_no_report().text, pytrace=False)
         run = max(reversed(runs), key=lambda each: each["status"])
-        if not run["complete"]:
-            known = {problem["text"] for problem in run["problems"]}
-            run["problems"] += [{"line": None, "text": t} for t in child.complaints() if t not in known]
         self.result = Result(child.report_folder or folder, run)
         return self.result
 

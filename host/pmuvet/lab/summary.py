@@ -60,9 +60,10 @@ def _not_applying(run: Run) -> Iterator[JudgedCheck]:
 
 def _concerns(run: Run) -> Iterator[str]:
     problems = run.boot.problems
-    yield from map(str, problems[:_MOST_PROBLEMS])
+    yield from (problem.in_full for problem in problems[:_MOST_PROBLEMS])
     if len(problems) > _MOST_PROBLEMS:
         yield f"and {len(problems) - _MOST_PROBLEMS} more problems in report.json"
+        yield from (problem.detail for problem in problems[_MOST_PROBLEMS:] if problem.detail)
     if run.complete and not wording.is_judged(run):
         yield wording.conclusion(run)
     yield from (each.text for each in warnings(run) if each.kind in _GRAVE)

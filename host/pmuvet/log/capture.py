@@ -7,6 +7,8 @@ from pmuvet.limits import CHUNK_BYTES
 
 CAPTURE = "serial.log"
 """Its name in a run's folder."""
+RECORDS = "records.zip"
+"""In the folder of a report on logs from elsewhere: their records."""
 
 Capture = bytes | Iterable[bytes]
 """Whole, or in chunks."""

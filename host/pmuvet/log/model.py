@@ -214,9 +214,16 @@ class Problem:
 
     line: int | None
     text: str
+    """pmuvet's own words. They go into reports, which get sent on."""
+    detail: str = ""
+    """What may hold a path, a host's name or a command's output. Only for the terminal."""
 
     def __str__(self) -> str:
         return self.text if self.line is None else f"line {self.line}: {self.text}"
+
+    @property
+    def in_full(self) -> str:
+        return f"{self} ({self.detail})" if self.detail else str(self)
 
 
 @dataclass(eq=False)

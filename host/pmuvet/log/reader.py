@@ -13,8 +13,11 @@ FORMAT = "1"
 _PROSE = ("title", "source", "source_amd", "prediction", "says", "decoded")
 
 
-def read_log(capture: Capture) -> list[Boot]:
-    """Always gives at least one boot; a capture without records gives one that says so."""
+def read_log(capture: Capture, copy: list[str] | None = None) -> list[Boot]:
+    """Always gives at least one boot; a capture without records gives one that says so.
+
+    `copy` gets a line for each record. Those lines are a log that gives the same boots.
+    """
     readers: list[_BootReader] = []
     by_id: dict[str, _BootReader] = {}
     # Boots may be interleaved, so a damaged line waits for one that misses a record there.
@@ -22,6 +25,8 @@ def read_log(capture: Capture) -> list[Boot]:
     unclaimed: list[tuple[Damaged, _BootReader | None]] = []
     current: _BootReader | None = None
     for item in scan(capture):
+        if copy is not None:
+            copy.append(item.text)
         if isinstance(item, Damaged):
             unclaimed.append((item, current))
             continue

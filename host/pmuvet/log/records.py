@@ -4,9 +4,11 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
-from pmuvet.fields import parse_fields
+from pmuvet.fields import format_fields, parse_fields
 from pmuvet.log.capture import Capture, clean_blocks
+from pmuvet.log.private import PUBLIC
 from pmuvet.log.wrapped import joins
 
 MARKER = b"#pv "
@@ -29,7 +31,7 @@ class Record:
     type: str
     fields: dict[str, str]
     text: str
-    """As the firmware wrote it, from the marker to the checksum."""
+    """As the firmware wrote it, from the marker to the checksum, less what `private.py` withholds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,8 @@ class Damaged:
     """What looks like a record but fails its checksum. Nothing in it can be trusted, its numbers included."""
 
     line: int
+    text: ClassVar[str] = "#pv damaged"
+    """Stands for it in a copy of the records, and is read as damaged again. Its own bytes may be anyone's."""
 
 
 def scan(capture: Capture) -> Iterator[Record | Damaged]:
@@ -121,4 +125,16 @@ def _is_sound(match: re.Match[bytes]) -> bool:
 def _parsed(line: int, match: re.Match[bytes]) -> Record:
     boot, sequence, kind, fields = match.group(2, 3, 4, 5)
     text = match[0].decode().removesuffix("\n")
-    return Record(line, boot.decode(), int(sequence), kind.decode(), parse_fields(fields.decode()), text)
+    record = Record(line, boot.decode(), int(sequence), kind.decode(), parse_fields(fields.decode()), text)
+    if record.type in PUBLIC:
+        _withhold(record)
+    return record
+
+
+def _withhold(record: Record) -> None:
+    key, public = PUBLIC[record.type]
+    if key in record.fields and (kept := public(record.fields[key])) != record.fields[key]:
+        record.fields[key] = kept
+        field = f" {format_fields({key: kept})}"
+        body = re.sub(rf' {key}=(?:"[^"]*"|\S*)', lambda _: field, record.text.rpartition(" *")[0])
+        record.text = f"{body} *{zlib.crc32(body.encode()):08x}"

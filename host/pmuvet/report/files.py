@@ -10,11 +10,13 @@ from pathlib import Path
 from pmuvet.errors import UsageError, writing
 from pmuvet.judge.model import Run
 from pmuvet.log.capture import CAPTURE as CAPTURE
+from pmuvet.log.capture import RECORDS
 from pmuvet.report.document import write_json
 from pmuvet.report.earlier import EARLIER, move_aside, uninterrupted
 from pmuvet.report.junit import write_junit
 from pmuvet.report.ktap import write_ktap
 from pmuvet.report.page import write_page
+from pmuvet.report.public import public_runs
 from pmuvet.report.reproducer import FOLDER, finding_files
 from pmuvet.report.spreadsheet import write_csv
 from pmuvet.report.summary import write_summary
@@ -63,9 +65,15 @@ def draft_folder(folder: Path) -> Iterator[Path]:
 
 
 def write_reports(
-    runs: Sequence[Run], folder: Path, inputs: Sequence[Path] = (), old_logs: Sequence[str] = ()
+    runs: Sequence[Run],
+    folder: Path,
+    inputs: Sequence[Path] = (),
+    old_logs: Sequence[str] = (),
+    records: bytes = b"",
 ) -> None:
     """Once the new report is on the disk, the old one moves aside with `old_logs`. `inputs` stay."""
+    runs = public_runs(runs, folder)
+    copies = [RECORDS] if records and not is_among(folder / RECORDS, inputs) else []
     findings = {
         name: text for name, text in finding_files(runs).items() if not is_among(folder / name, inputs)
     }
@@ -73,6 +81,9 @@ def write_reports(
         for name, write in WRITERS.items():
             with writing(folder / name):
                 write(runs, draft / name)
+        for name in copies:
+            with writing(folder / name):
+                (draft / name).write_bytes(records)
         with writing(folder / FOLDER):
             (draft / FOLDER).mkdir()
             for name, text in findings.items():
@@ -80,7 +91,7 @@ def write_reports(
             if findings:
                 (folder / FOLDER).mkdir(exist_ok=True)
         # report.json comes last, so a program that waits for it finds the rest.
-        names = sorted([*findings, *WRITERS], key=REPORT.__eq__)
+        names = sorted([*copies, *findings, *WRITERS], key=REPORT.__eq__)
         for name in names:
             with writing(folder / name), (draft / name).open("ab") as file:
                 os.fsync(file)
@@ -103,7 +114,8 @@ def report_files(folder: Path, inputs: Sequence[Path] = ()) -> list[str]:
     found = sorted(path for path in (folder / FOLDER).glob("*") if path.suffix in (".toml", ".txt"))
     report = (folder / REPORT).read_bytes() if found and (folder / REPORT).is_file() else b""
     listed = (path for path in found if os.fsencode(f'"{FOLDER}/{path.stem}.') in report)
-    return [*(f"{FOLDER}/{path.name}" for path in listed if not is_among(path, inputs)), *WRITERS]
+    names = (*(f"{FOLDER}/{path.name}" for path in listed), RECORDS)
+    return [*(name for name in names if not is_among(folder / name, inputs)), *WRITERS]
 
 
 def move_report_aside(folder: Path, names: Sequence[str]) -> None:

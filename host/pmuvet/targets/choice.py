@@ -18,7 +18,7 @@ from pmuvet.targets.linux_files import upstream_version
 from pmuvet.targets.local import LocalTarget
 from pmuvet.targets.port import port_link
 from pmuvet.targets.power import PowerCommand
-from pmuvet.targets.process import process_link
+from pmuvet.targets.process import AS_A_USER, process_link
 from pmuvet.targets.qemu import BOOTS, QemuTarget
 from pmuvet.targets.real import RealTarget
 from pmuvet.targets.simulator import find_cpu, simulator_arguments, with_svm
@@ -30,7 +30,7 @@ _FITS = {
     **dict.fromkeys(("without", "inject", "sim_cores", "hypervisor", "linux_arg", "xen"), ("sim",)),
     "kvm_cpu": ("kvm",),
     **dict.fromkeys(("smt", "boot", "linux", "qemu_arg"), _VIRTUAL),
-    **dict.fromkeys(("baud", "power_on", "power_off", "reset", "any_plan"), _REAL),
+    **dict.fromkeys(("baud", "power_on", "power_off", "reset", "any_plan", "wrong_clock"), _REAL),
 }
 _REAL_BOOT_SECONDS = 600
 
@@ -64,6 +64,7 @@ class TargetOptions:
     hypervisor: str | None = None
     linux_arg: Sequence[str] = ()
     xen: Path | None = None
+    wrong_clock: bool = False
 
     @property
     def linux_option(self) -> str | None:
@@ -86,7 +87,9 @@ class TargetOptions:
         return RealTarget(
             partial(port_link, self.serial, baud)
             if self.serial
-            else partial(process_link, ["/bin/sh", "-c", self.exec or ""], "the --exec command"),
+            else partial(
+                process_link, ["/bin/sh", "-c", self.exec or ""], "the --exec command", signals=AS_A_USER
+            ),
             baud,
             self._power("power_on"),
             self._power("power_off"),

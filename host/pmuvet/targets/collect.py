@@ -57,7 +57,10 @@ class Collector:
         self._warn = warn
         self._sender = Sender(identity.plan.encode(), machine.link.write, machine.baud)
         self._pending = self._unfinished = b""
-        self._deadline = 0.0
+        self._deadline = self._deadline_to_begin = 0.0
+        self._spared: str | None = None
+        """A stale boot that may be running now, as with a wrong clock. Its log is saved whole."""
+        self._spared_until = 0.0
         self._powered = machine.power_on is None
         self._attempt: Attempt | None = None
         self._lost: list[Attempt] = []
@@ -74,7 +77,7 @@ class Collector:
             self._power_on()
             self._wait()
         except PowerFailed as failure:
-            self._stop(str(failure))
+            self._stop(failure.explain(self._warn))
         except KeyboardInterrupt:
             self._stop(f"the run was interrupted {self._attempt.place if self._attempt else ''}".strip())
         finally:
@@ -86,6 +89,7 @@ class Collector:
         if self._machine.power_on:
             self._settle(_SETTLE_SECONDS)  # A console server may replay what it has kept.
             self._powered = True
+            self._allow(self._patience.first)
             if not self._closed:
                 self._machine.power_on(self._pump)
         if not self._attempt:
@@ -100,7 +104,7 @@ class Collector:
             finally:
                 self._machine.power_off(self._pump)
         except PowerFailed as failure:
-            self._warn(str(failure))
+            self._warn(failure.explain(self._warn))
         except KeyboardInterrupt:
             self._warn("powering off was interrupted; the machine may still be on")
 
@@ -114,8 +118,8 @@ class Collector:
             if self._closed:
                 how = "was cut short" if self.boots else "never started"
                 place = f" {self._attempt.place}" if self._attempt else ""
-                self._stop(f"the run {how}{place}: {self._closed}")
-            elif time.monotonic() > self._deadline:
+                self._stop(f"the run {how}{place}: {self._closed.explain(self._warn)}")
+            elif time.monotonic() > max(self._deadline, self._spared_until):
                 self._time_out()
             else:
                 self._pump()
@@ -228,6 +232,8 @@ class Collector:
         self._sender.stop()
         if record.type == "begin":
             self._begin(record)
+        elif record.type == "machine":
+            self._check_date(record)
         if self._attempt and record.boot == self._attempt.boot:
             self._attempt.follow(record)
             self._allow(self._patience.next)
@@ -235,6 +241,8 @@ class Collector:
             self._over = record.type == "end"
         elif all(record.boot != boot for boot, _ in self.boots):
             self._reject(record.boot, "its begin record was not seen")
+            if record.boot == self._spared and not self._attempt:
+                self._spared_until = 0 if record.type == "end" else time.monotonic() + self._patience.next
 
     def _begin(self, record: Record) -> None:
         if self._attempt and self._attempt.boot == record.boot and not self._attempt.trials:
@@ -252,8 +260,21 @@ class Collector:
                 self._warn(f"{difference}; taking it all the same")
             self.boots.append((record.boot, record.fields))
             self._attempt = Attempt(record.boot)
+            self._deadline_to_begin, self._spared_until = self._deadline, 0
+
+    def _check_date(self, record: Record) -> None:
+        if not self._attempt or self._attempt.boot != record.boot:
+            return
+        if objection := self._identity.misdated(self.boots[-1][1], record.fields):
+            self.boots.pop()
+            self._attempt, self._deadline = None, self._deadline_to_begin
+            self._reject(record.boot, objection)
 
     def _reject(self, boot: str, reason: str) -> None:
         if boot not in self.stale:
             self.stale[boot] = f"boot {boot} is stale: {reason}"
             self._warn(self.stale[boot])
+            if (
+                time.monotonic() <= self._deadline
+            ):  # Or a machine that boots over and over is awaited forever.
+                self._spared = boot

@@ -95,7 +95,10 @@ class _Console:
             data = self._link.read(timeout)
         except LinkClosed:
             if complaint := _COMPLAINT.search(self._tail):
-                raise LinkClosed(complaint[0].decode()) from None
+                said = complaint[0].decode()
+                if said.startswith("init: "):  # Those are pmuvet's own words.
+                    raise LinkClosed(said) from None
+                raise LinkClosed("Linux panicked", said) from None
             raise
         self._tail = (self._tail + data)[-_KEPT_BYTES:]
         return data

@@ -10,6 +10,7 @@ from pathlib import Path
 from pmuvet.errors import UsageError, naming
 from pmuvet.image.initramfs import pack_initramfs
 from pmuvet.image.pvh import pvh_kernel
+from pmuvet.log.private import public_arguments
 from pmuvet.targets.guest import SIMULATOR_WORDS
 from pmuvet.targets.installed import find_qemu
 from pmuvet.targets.link import Link, LinkClosed, Machine
@@ -88,7 +89,9 @@ class KvmTarget(HypervisorTarget):
             raise UsageError(f"--linux-arg takes up to {_LONGEST_ARGUMENTS} characters of ASCII, and no `--`")
         self._linux = find_kvm(linux)
         super().__init__(
-            machine, qemu, {"host": "kvm", "host_version": self._linux.version, "host_args": text}
+            machine,
+            qemu,
+            {"host": "kvm", "host_version": self._linux.version, "host_args": public_arguments(text)},
         )
 
     def _monitor(self, plan: str) -> dict[str, bytes]:
@@ -129,7 +132,7 @@ class _Explained:
             if refusal := _REFUSAL.search(said):
                 raise UsageError(refusal[1]) from None
             if complaint := _COMPLAINT.search(said):
-                raise LinkClosed(" ".join(complaint[0].split())) from None
+                raise LinkClosed("the hypervisor gave up", " ".join(complaint[0].split())) from None
             raise
 
     def write(self, data: bytes) -> None:

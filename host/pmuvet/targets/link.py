@@ -12,7 +12,21 @@ Pump = Callable[[], None]
 Action = Callable[[Pump], None]
 
 
-class LinkClosed(Exception):
+class TargetFailed(Exception):
+    """As with a `Problem`, the text is for reports, and `detail` is only for the terminal."""
+
+    def __init__(self, text: str, detail: str = "") -> None:
+        super().__init__(text)
+        self.detail = detail
+
+    def explain(self, warn: Callable[[str], None]) -> str:
+        """Shows the detail, and gives the text that a report may hold."""
+        if self.detail:
+            warn(self.detail)
+        return str(self)
+
+
+class LinkClosed(TargetFailed):
     """Nothing more will come. The message says why."""
 
 

@@ -11,7 +11,7 @@ from pmuvet.targets.link import LinkClosed, Pump
 from pmuvet.targets.process import ProcessLink, process_link
 
 # QEMU then dumps the registers and stays up (accel/kvm/kvm-all.c, target/i386/kvm/kvm.c).
-_FATAL = re.compile(r"KVM internal error|KVM: entry failed|KVM: unknown exit|error: kvm run failed")
+_FATAL = re.compile(r"(?:KVM internal error|KVM: entry failed|KVM: unknown exit|error: kvm run failed).*")
 _CHUNK = 1 << 16
 
 
@@ -30,8 +30,8 @@ class QemuLink:
         self._follow_monitor()
         data = self._serial.read(timeout)
         self._remarks += self._serial.new_errors()
-        if not data and (fatal := next(filter(_FATAL.search, self._remarks), None)):
-            raise LinkClosed(f"QEMU stopped the machine: {fatal}")
+        if not data and (fatal := _FATAL.search("\n".join(self._remarks))):
+            raise LinkClosed(f"QEMU stopped the machine: {fatal[0]}")
         return data
 
     def write(self, data: bytes) -> None:
@@ -73,5 +73,5 @@ def qemu_link(command: Sequence[str], pins: Sequence[int] = ()) -> Iterator[Qemu
     ours, theirs = socket.socketpair()
     monitor = ["-chardev", f"socket,id=qmp,fd={theirs.fileno()}", "-mon", "chardev=qmp,mode=control"]
     paused = ["-S"] if pins else []
-    with ours, theirs, process_link([*command, *monitor, *paused], keep=[theirs.fileno()]) as serial:
+    with ours, theirs, process_link([*command, *monitor, *paused], "QEMU", [theirs.fileno()]) as serial:
         yield QemuLink(serial, ours, pins)

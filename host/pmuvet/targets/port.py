@@ -34,7 +34,7 @@ class PortLink:
         except OSError as error:
             data += self._stranded()
             if not data:
-                raise LinkClosed(f"{self._name} was dropped: {error}") from None
+                raise LinkClosed("the --serial link was dropped", f"{self._name}: {error}") from None
         return data
 
     def write(self, data: bytes) -> None:
@@ -55,7 +55,9 @@ def port_link(name: str, baud: int) -> Iterator[PortLink]:
         port.open()
     except (OSError, ValueError) as error:
         message = f"{name} cannot be opened: {_cause(error)}"
-        raise (LinkClosed if network else UsageError)(message) from None
+        if network:
+            raise LinkClosed("the --serial port cannot be opened", message) from None
+        raise UsageError(message) from None
     try:
         yield PortLink(port, name)
     finally:

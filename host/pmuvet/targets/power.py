@@ -5,14 +5,14 @@ import tempfile
 import time
 from dataclasses import dataclass
 
-from pmuvet.targets.link import Action, Pump
-from pmuvet.targets.process import end_group, with_last_words
+from pmuvet.targets.link import Action, Pump, TargetFailed
+from pmuvet.targets.process import AS_A_USER, end_group, last_words
 
 _LIMIT_SECONDS = 120
 _OFF_SECONDS = 5
 
 
-class PowerFailed(Exception):
+class PowerFailed(TargetFailed):
     """The message names the command and the cause."""
 
 
@@ -40,10 +40,10 @@ class PowerCommand:
                     pump()
             finally:
                 if process.poll() is None:
-                    end_group(process)
+                    end_group(process, AS_A_USER)
             if process.returncode:
                 reason = f"the {self.option} command failed with status {process.returncode}"
-                raise PowerFailed(with_last_words(reason, output))
+                raise PowerFailed(reason, last_words(f"the {self.option} command", output))
 
 
 def power_cycle(off: Action, on: Action) -> Action:

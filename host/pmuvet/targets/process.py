@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 import tty
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
@@ -17,6 +17,10 @@ _CHUNK = 1 << 16
 _EXIT_SECONDS = 2
 _WRITE_SECONDS = 1
 _POLL_SECONDS = 0.01
+_AS_A_PARENT = (signal.SIGTERM,)
+AS_A_USER = (signal.SIGINT, signal.SIGTERM)
+"""Ctrl-C comes first. Only on that does ipmitool close its session with the BMC, which frees serial-over-LAN
+for the next run (lib/ipmi_main.c, ipmi_catch_sigint)."""
 
 
 class ProcessLink:
@@ -41,7 +45,7 @@ class ProcessLink:
             reason = f"{self._name} exited with status {self._process.wait(_EXIT_SECONDS)}"
         except subprocess.TimeoutExpired:
             reason = f"{self._name} closed its output"
-        raise LinkClosed(with_last_words(reason, self._errors))
+        raise LinkClosed(reason, last_words(self._name, self._errors))
 
     def write(self, data: bytes) -> None:
         with suppress(OSError):
@@ -56,22 +60,26 @@ class ProcessLink:
         return [line for line in text.decode(errors="replace").splitlines() if line.strip()]
 
 
-def with_last_words(reason: str, errors: IO[bytes]) -> str:
+def last_words(name: str, errors: IO[bytes]) -> str:
     errors.seek(0)
-    lines = errors.read().decode(errors="replace").splitlines()
-    return ": ".join([reason, *[line for line in lines if line and "warning:" not in line][-2:]])
+    lines = [line for line in errors.read().decode(errors="replace").splitlines() if line]
+    last = [line for line in lines if "warning:" not in line][-2:]
+    return ": ".join([f"{name} said", *last]) if last else ""
 
 
-def end_group(process: subprocess.Popen[bytes]) -> None:
-    """Asks first, so that a client can close its session with the BMC."""
-    deadline = time.monotonic() + _EXIT_SECONDS
+def end_group(
+    process: subprocess.Popen[bytes], signals: Sequence[int], wait: Callable[[float], object] = time.sleep
+) -> None:
+    """Asks with each signal in turn, and then kills."""
     with suppress(ProcessLookupError, PermissionError, KeyboardInterrupt):
-        os.killpg(process.pid, signal.SIGTERM)
-        # A shell ends at once, and its children may not have.
-        while time.monotonic() < deadline:
-            process.poll()
-            os.killpg(process.pid, 0)
-            time.sleep(_POLL_SECONDS)
+        for number in signals:
+            deadline = time.monotonic() + _EXIT_SECONDS
+            os.killpg(process.pid, number)
+            # A shell ends at once, and its children may not have.
+            while time.monotonic() < deadline:
+                process.poll()
+                os.killpg(process.pid, 0)
+                wait(_POLL_SECONDS)
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
     with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
@@ -79,8 +87,10 @@ def end_group(process: subprocess.Popen[bytes]) -> None:
 
 
 @contextmanager
-def process_link(command: Sequence[str], name: str = "", keep: Sequence[int] = ()) -> Iterator[ProcessLink]:
-    """Runs the command on a raw pty. It inherits the descriptors in `keep`."""
+def process_link(
+    command: Sequence[str], name: str = "", keep: Sequence[int] = (), signals: Sequence[int] = _AS_A_PARENT
+) -> Iterator[ProcessLink]:
+    """Runs the command on a raw pty, until `signals` end it. It inherits the descriptors in `keep`."""
     with ExitStack() as stack:
         errors = stack.enter_context(tempfile.TemporaryFile())
         ours, theirs = os.openpty()
@@ -93,5 +103,12 @@ def process_link(command: Sequence[str], name: str = "", keep: Sequence[int] = (
             )
         finally:
             os.close(theirs)
-        stack.callback(end_group, process)
+
+        def drain(seconds: float) -> None:
+            """A command that prints as it ends must not wait for a reader."""
+            with suppress(OSError):
+                os.read(ours, _CHUNK)
+            time.sleep(seconds)
+
+        stack.callback(end_group, process, signals, drain)
         yield ProcessLink(process, ours, errors, name or os.path.basename(command[0]))

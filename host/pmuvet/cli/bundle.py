@@ -1,0 +1,63 @@
+"""`pmuvet bundle`."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pmuvet.cli.report import judge_logs
+from pmuvet.errors import UsageError, printable, writing
+from pmuvet.image.replace import replace_file
+from pmuvet.judge.model import Run
+from pmuvet.report import machine
+from pmuvet.report.bundle import HOW_TO_CONTRIBUTE, LISTING, current_records, describe_contents, is_bundle
+from pmuvet.report.files import refuse_to_overwrite, write_reports
+from pmuvet.report.records import Records, log_files, zipped
+
+_SIMULATED = (
+    "This run is simulated, so it says nothing about a real chip, and results/hardware does not take it."
+)
+
+
+def bundle(
+    source: Annotated[Path, typer.Argument(metavar="DIR")],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The zip file to write.")],
+) -> None:
+    """Pack a run, a lab's report or a log into one zip file to send on, with only pmuvet's records."""
+    refuse_to_overwrite([output], [source], "bundle", "file")
+    if os.path.lexists(output) and not is_bundle(output):
+        raise UsageError(f"{output} exists and is not a bundle as pmuvet wrote it; choose another file")
+    if not output.parent.is_dir():
+        raise UsageError(f"there is no folder {output.parent}")
+    logs = log_files(current_records(source))
+    if not any(log.lines for log in logs.values()):
+        raise UsageError(f"{source} holds no record of pmuvet's")
+    with writing(output), tempfile.TemporaryDirectory(prefix="pmuvet-") as scratch:
+        folder = Path(scratch, "bundle")
+        runs = report_on_records(logs, folder)
+        names = sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+        files = {name: (folder / name).read_bytes() for name in (*logs, *names)}
+        is_simulated = all(machine.source(run.boot) == "simulated" for run in runs if run.boot.machine)
+        notes = [_SIMULATED] if is_simulated and any(run.boot.machine for run in runs) else []
+        lines = [*describe_contents(files, logs), "", *notes, *HOW_TO_CONTRIBUTE.splitlines()]
+        files[LISTING] = "".join(f"{line}\n" for line in ("This bundle holds:", *lines)).encode()
+        draft = Path(scratch, "bundle.zip")
+        draft.write_bytes(zipped(files))
+        replace_file(draft, output)
+    for line in f"{output} holds:", *lines:
+        print(printable(line))
+
+
+def report_on_records(logs: Mapping[str, Records], folder: Path) -> list[Run]:
+    """Writes the logs and a report on them to a new folder, so that the report's line numbers are theirs."""
+    for name, log in logs.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(log.data)
+    runs = judge_logs([folder / name for name in logs])
+    for run in runs:
+        run.name = logs[str(Path(run.log).relative_to(folder))].machine
+    write_reports(runs, folder)
+    return runs

@@ -1,0 +1,58 @@
+"""A report gets sent on, so its runs name no path outside its folder. The terminal has the paths."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pmuvet.judge.model import Run
+from pmuvet.log.private import public_arguments
+
+_IN_PUBLIC: dict[str, Callable[[str], str]] = {
+    "--experiment": lambda path: Path(path).name,
+    "--event-table": lambda _: "FILE",
+    "--linux": lambda _: "PATH",
+    "--xen": lambda _: "PATH",
+    "--qemu-arg": lambda _: "TEXT",
+    "--linux-arg": public_arguments,
+}
+"""What stands for an option's value in the command that repeats a run."""
+
+
+def public_runs(runs: Sequence[Run], folder: Path) -> list[Run]:
+    names = _log_names([run.log for run in runs], folder)
+    return [
+        replace(
+            run,
+            log=names[run.log],
+            simulator=list(_public_options(run.simulator)),
+            choice=list(_public_options(run.choice)),
+        )
+        for run in runs
+    ]
+
+
+def _log_names(logs: Sequence[str], folder: Path) -> dict[str, str]:
+    """Files that would have the same name are numbered, in the order in which they were given."""
+    names = {log: _log_name(Path(log).resolve(), folder.resolve()) or Path(log).name for log in logs}
+    totals, seen = Counter(names.values()), Counter[str]()
+    for log, name in names.items():
+        seen[name] += 1
+        if totals[name] > 1:
+            names[log] = f"{name} ({seen[name]})"
+    return names
+
+
+def _log_name(log: Path, folder: Path) -> str | None:
+    return str(log.relative_to(folder)) if log.is_relative_to(folder) else None
+
+
+def _public_options(words: Sequence[str]) -> Iterator[str]:
+    """The words are options, each with its value after `=` or as the next word."""
+    rest = iter(words)
+    for word in rest:
+        option, equals, value = word.partition("=")
+        if option in _IN_PUBLIC:
+            yield from (option, _IN_PUBLIC[option](value if equals else next(rest)))
+        else:
+            yield word
