@@ -35,6 +35,7 @@ results: dev ## Remake results/simulated and the README's picture
 
 add-result: all ## Add a bundle to results/hardware (BUNDLE=file NAME=name, and for a lab's MACHINE=name)
 	@$(VENV)/bin/python scripts/add_result.py --machine="$$MACHINE" -- "$$BUNDLE" "$$NAME"
+	$(VENV)/bin/python scripts/fill_manual.py
 
 hypervisors: all ## Run under each of Debian's KVMs and Xens, and remake results/hypervisors and the manual's table
 	$(VENV)/bin/python scripts/make_hypervisors.py $(VERSIONS)
