@@ -165,3 +165,13 @@ def test_pytest_does_not_skip_what_is_required(run_pytest, tmp_path, options, st
     (tmp_path / "m.log").write_bytes(CLEAN)
     done = run_pytest(tmp_path, "--pmuvet-target=log:m.log", *options)
     assert done.returncode == status and words in done.stdout, done.stdout
+
+
+def test_pytest_keeps_what_its_output_folder_held(run_pytest, tmp_path):
+    (tmp_path / "m.log").write_bytes(CLEAN)
+    for name in "report.html", "output.txt":
+        (tmp_path / name).write_text("mine\n")
+    done = run_pytest(tmp_path, "--pmuvet-target=log:m.log", "--pmuvet-output=.", "-k", "exact-count")
+    assert f"Kept the earlier report.html in {tmp_path}/earlier/1\n" in done.stdout
+    assert (tmp_path / "earlier/1/report.html").read_text() == "mine\n"
+    assert (tmp_path / "output.txt").read_text().startswith("mine\n")
