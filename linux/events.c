@@ -104,8 +104,24 @@ static struct perf_event_attr attr_for(const Request *request, const Wanted *wan
     return attr;
 }
 
-static bool add_event(struct perf_event_attr attr)
+/* The bits of an event's number in the transcript (docs/formats.md). */
+enum { NOTED_USER = 1, NOTED_KERNEL = 2, NOTED_PRECISE = 4, NOTED_SAMPLING = 8, NOTED_MEASURED = 16 };
+
+static void note_event(const struct perf_event_attr *attr, bool is_measured)
 {
+    if (!group.count)
+        transcript_add(&group.opened, ACCESS_PERF_TYPE, 0, attr->type);
+    unsigned bits = (attr->exclude_user ? 0 : NOTED_USER) | (attr->exclude_kernel ? 0 : NOTED_KERNEL) |
+                    (attr->precise_ip ? NOTED_PRECISE : 0) | (attr->sample_period ? NOTED_SAMPLING : 0) |
+                    (is_measured ? NOTED_MEASURED : 0);
+    transcript_add(&group.opened, ACCESS_PERF_OPEN, bits, attr->config);
+    if (attr->config1)
+        transcript_add(&group.opened, ACCESS_PERF_CONFIG1, 0, attr->config1);
+}
+
+static bool add_event(struct perf_event_attr attr, bool is_measured)
+{
+    note_event(&attr, is_measured);
     attr.pinned = attr.disabled = !group.count;
     int fd = events_open_one(&attr, group.count ? group.fds[0] : -1);
     if (fd >= 0)
@@ -115,7 +131,7 @@ static bool add_event(struct perf_event_attr attr)
 
 static bool add_slot(const Request *request, unsigned index, size_t ring_pages)
 {
-    if (!add_event(attr_for(request, &request->slots[index])))
+    if (!add_event(attr_for(request, &request->slots[index]), !index))
         return false;
     Event *event = &group.slots[index];
     *event = (Event){group.fds[group.count - 1], NULL, (1 + ring_pages) * PAGE_SIZE, group.count - 1};
@@ -145,7 +161,7 @@ static int open_group(const Request *request, unsigned fillers, size_t ring_page
     filler.exclude_user = filler.exclude_kernel = true;
     bool opened = add_companions(request, true);
     while (opened && fillers--)
-        opened = add_event(filler);
+        opened = add_event(filler, false);
     if (opened && add_slot(request, 0, ring_pages) && add_companions(request, false) &&
         !ioctl(group.fds[0], PERF_EVENT_IOC_ENABLE, 0))
         return 0;

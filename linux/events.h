@@ -28,6 +28,7 @@ typedef struct {
     unsigned counters[MAX_SLOTS]; /* that they had when they were opened */
     int fds[MAX_EVENTS];          /* the leader first */
     unsigned slot_count, count;
+    Transcript opened;
     uint64_t serial; /* differs each time that a group is opened */
 } EventGroup;
 

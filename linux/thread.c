@@ -58,6 +58,7 @@ void thread_measure(Thread *thread)
 {
     Window *window = thread->window;
     window->setting = (Setting){.known = true, .apic_id = thread->cpu->apic_id};
+    transcript_copy(&window->own_accesses, &events->opened);
     for (unsigned i = 0; thread->cpu->pmu->rdpmc && thread->slot_count > 1 && i < thread->slot_count; i++)
         window->setting.given[window->setting.given_count++] = events->counters[i];
     thread->invalid = thread->slots[0].period ? samples_window(thread, events) : count_window(thread, events);

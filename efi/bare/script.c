@@ -40,6 +40,11 @@ static void remember(Journal *journal, uint32_t msr, uint64_t old)
     journal->old[journal->count++] = (Register){msr, old};
 }
 
+static void note(const Thread *thread, AccessKind kind, uint64_t number, uint64_t value)
+{
+    transcript_add(&thread->window->own_accesses, kind, number, value);
+}
+
 static void read_register(void *argument)
 {
     Register *wanted = argument;
@@ -64,6 +69,7 @@ static void write_undoably(const Thread *thread, uint32_t msr, uint64_t value)
 {
     Register old = {msr, 0};
     bool readable = cpu_guard(thread->cpu, read_register, &old);
+    note(thread, ACCESS_WRMSR, msr, value);
     wrmsr(msr, value);
     if (readable)
         remember(&thread_state(thread)->session.journal, msr, old.value);
@@ -90,12 +96,17 @@ static void run(Thread *thread, uint64_t turns, uint32_t msr, uint64_t value)
 {
     const Kernel *kernel = thread->window->group->kernel;
     if (msr == NO_GATE || !turns) {
+        note(thread, ACCESS_RUN, 0, 0);
         thread_run(thread, kernel, turns);
         return;
     }
     uint64_t closed = rdmsr(msr);
     write_register(thread, msr, closed);
-    thread_call(thread, kernel, turns, (Gate){msr, beside_firmware(thread, msr, value), closed});
+    Gate gate = {msr, beside_firmware(thread, msr, value), closed};
+    note(thread, ACCESS_WRMSR, msr, gate.on);
+    note(thread, ACCESS_RUN, 0, 0);
+    thread_call(thread, kernel, turns, gate);
+    note(thread, ACCESS_WRMSR, msr, gate.off);
 }
 
 static uint64_t interrupts(const Request *request)
@@ -233,6 +244,33 @@ static bool only_reads(Opcode code)
            code == OP_READ_CR4;
 }
 
+/* MSR writes and runs are noted where they are made. Reads that need no register are left out. */
+static void note_request(const Request *request, bool ended)
+{
+    static const struct {
+        Opcode code;
+        AccessKind kind;
+        bool has_number, writes;
+    } noted[] = {
+        {OP_RDMSR, ACCESS_RDMSR, true, false},
+        {OP_RDPMC, ACCESS_RDPMC, true, false},
+        {OP_LOAD, ACCESS_LOAD, true, false},
+        {OP_STORE, ACCESS_STORE, true, true},
+        {OP_READ_LVT, ACCESS_READ_LVT, false, false},
+        {OP_WRITE_LVT, ACCESS_WRITE_LVT, false, true},
+        {OP_WRITE_CR4, ACCESS_WRITE_CR4, false, true},
+        {OP_INTERRUPTS, ACCESS_INTERRUPTS, true, false},
+        {OP_CLEAR_BRANCHES, ACCESS_CLEAR_BRANCHES, false, false},
+    };
+    const uint64_t *arguments = request->arguments;
+    for (size_t i = 0; i < LENGTH(noted); i++)
+        if (noted[i].code == request->code)
+            note(request->thread, noted[i].kind, noted[i].has_number ? arguments[0] : 0,
+                 noted[i].writes ? arguments[noted[i].has_number] : request->result);
+    if (!ended)
+        note(request->thread, ACCESS_FAULT, 0, 0);
+}
+
 static unsigned ask(void *context, Opcode code, const uint64_t *arguments, uint64_t *result)
 {
     Request *request = context;
@@ -244,6 +282,7 @@ static unsigned ask(void *context, Opcode code, const uint64_t *arguments, uint6
     request->arguments = arguments;
     request->result = 0;
     bool ended = cpu_guard(cpu, perform, request);
+    note_request(request, ended);
     *result = request->result;
     return ended ? 0 : cpu->fault.vector + 1;
 }
@@ -274,6 +313,7 @@ static CounterMsrs set_up(Thread *thread, const Slot *slot)
         return (CounterMsrs){0};
     CounterMsrs msrs = pmu->driver->locate(pmu, slot);
     pmu->driver->program(session);
+    transcript_copy(&thread->window->own_accesses, &session->journal.transcript);
     write_register(thread, msrs.select, 0);
     write_register(thread, msrs.count, 0);
     clear_status(pmu, &msrs);

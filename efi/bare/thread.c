@@ -84,14 +84,14 @@ static void make_step(Session *session, const Step *step)
 /* The gates are not written through the journal, which would be counted. */
 static void transcribe(const Session *session, Transcript *transcript)
 {
-    *transcript = session->journal.transcript;
-    if (!transcript->count)
+    transcript_copy(transcript, &session->journal.transcript);
+    if (!session->slot_count)
         return;
     for (unsigned i = session->gate_count; i--;)
-        transcript_add(transcript, session->gates[i].msr, session->gates[i].on);
-    transcript_add(transcript, RUN_MARK, 0);
+        transcript_add(transcript, ACCESS_WRMSR, session->gates[i].msr, session->gates[i].on);
+    transcript_add(transcript, ACCESS_RUN, 0, 0);
     for (unsigned i = 0; i < session->gate_count; i++)
-        transcript_add(transcript, session->gates[i].msr, session->gates[i].off);
+        transcript_add(transcript, ACCESS_WRMSR, session->gates[i].msr, session->gates[i].off);
 }
 
 void thread_enter(Thread *thread)
@@ -109,7 +109,7 @@ void thread_enter(Thread *thread)
         session->pmu->driver->program(session);
     for (const Step *step = group->steps; step < group->steps + group->step_count; step++)
         session_watch(session, step->msr, step->clear);
-    transcribe(session, measures(thread) ? &window->setting.own : &window->setting.other);
+    transcribe(session, measures(thread) ? &window->own_accesses : &window->other_accesses);
     if (window->is_control || (!window->handler && !runs_script(thread)))
         return;
     if (overflows_come_to(thread))

@@ -2,17 +2,10 @@
 
 #include "x86/instructions.h"
 
-void transcript_add(Transcript *transcript, uint32_t msr, uint64_t value)
-{
-    if (transcript->count < MAX_TRANSCRIBED)
-        transcript->writes[transcript->count] = (Register){msr, value};
-    transcript->count++;
-}
-
 void journal_put(Journal *journal, uint32_t msr, uint64_t value)
 {
     wrmsr(msr, value);
-    transcript_add(&journal->transcript, msr, value);
+    transcript_add(&journal->transcript, ACCESS_WRMSR, msr, value);
 }
 
 void journal_change(Journal *journal, uint32_t msr, uint64_t clear, uint64_t set)

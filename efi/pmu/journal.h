@@ -1,30 +1,21 @@
 /* MSR writes that can be undone, which is how pmuvet leaves the PMU as it found it. */
 #pragma once
 
-#include "lib/base.h"
+#include "lib/transcript.h"
 
 /* More than a plan's steps and counters can fill. */
 #define MAX_JOURNAL_ENTRIES 96
-#define MAX_TRANSCRIBED     32
 
 typedef struct {
     uint32_t msr;
     uint64_t value;
 } Register;
 
-/* Writes in the order in which they were made. Only `count` goes on when it is full. */
-typedef struct {
-    unsigned count;
-    Register writes[MAX_TRANSCRIBED];
-} Transcript;
-
 typedef struct {
     unsigned count;
     Register old[MAX_JOURNAL_ENTRIES];
     Transcript transcript;
 } Journal;
-
-void transcript_add(Transcript *transcript, uint32_t msr, uint64_t value);
 
 /* For a write that needs no undoing. */
 void journal_put(Journal *journal, uint32_t msr, uint64_t value);

@@ -17,8 +17,13 @@ static const Core *disturbed_core;
 static Validity run_window(Trial *trial, Window *window)
 {
     Validity invalid = window_run(window);
-    if (window->setting.known)
+    /* What a script does depends on what it reads, so the transcript of a try that failed is kept. */
+    if (window->setting.known && !trial->script_has_failed) {
         trial->setting = window->setting;
+        transcript_copy(&trial->own_accesses, &window->own_accesses);
+        transcript_copy(&trial->other_accesses, &window->other_accesses);
+    }
+    trial->script_has_failed |= !invalid && window->script.line;
     if (invalid == INVALID_FAULT)
         trial->fault = window->own.fault.happened ? window->own.fault : window->other.fault;
     return invalid;

@@ -35,6 +35,8 @@ typedef struct {
     uint64_t pieces; /* of each window of a count; the same for both, so that what each adds still cancels */
     Totals totals;
     Setting setting;
+    Transcript own_accesses, other_accesses;
+    bool script_has_failed;
     Fault fault;
     Timing timings[WINDOW_KINDS];
     bool only_timed; /* in some valid window, nothing counted SMIs */

@@ -4,7 +4,8 @@
 #include "run/log.h"
 #include "x86/registers.h"
 
-#define WRITES_ROOM (2UL * MAX_TRANSCRIBED * sizeof ",12345678:1234567812345678" + 100)
+/* For what follows the transcripts in a record. */
+#define SPARE_ROOM 100
 
 void trial_print_point(const Trial *trial, Line *line)
 {
@@ -106,31 +107,19 @@ static void print_fault(const Trial *trial, Line *line)
         line_add(line, " fault=%u:0x%lx", fault->vector, fault->rip);
 }
 
-static void print_transcript(const Transcript *transcript, Line *line, const char *key)
-{
-    for (unsigned i = 0; i < transcript->count; i++) {
-        const Register *write = &transcript->writes[i];
-        if (!i)
-            line_add(line, " %s", key);
-        line_add(line, write->msr == RUN_MARK ? "%crun" : "%c%x:%lx", i ? ',' : '=', write->msr,
-                 write->value);
-    }
-}
-
-/* They are long, so only a group's first trial that may be wrong has them. A script is its own record. */
+/* They are long, so only a group's first trial that may be wrong has them. */
 static void print_writes(const Trial *trial, Line *line)
 {
-    const Setting *setting = &trial->setting;
     bool is_suspect = false;
     for (unsigned row = 0; row < trial->totals.tries.rows; row++)
         is_suspect |= trial->totals.outcomes[row].deviates || trial->totals.outcomes[row].is_odd;
-    if (!is_suspect || *trial->has_writes || trial->group->script.length ||
-        MAX(setting->own.count, setting->other.count) > MAX_TRANSCRIBED ||
-        line->length + WRITES_ROOM > LINE_LIMIT)
+    size_t room =
+        transcript_room(&trial->own_accesses) + transcript_room(&trial->other_accesses) + SPARE_ROOM;
+    if (!is_suspect || *trial->has_writes || line->length + room > LINE_LIMIT)
         return;
     *trial->has_writes = true;
-    print_transcript(&setting->own, line, "writes");
-    print_transcript(&setting->other, line, "sibling_writes");
+    transcript_print(&trial->own_accesses, line, "writes");
+    transcript_print(&trial->other_accesses, line, "sibling_writes");
 }
 
 Line *trial_begin_record(const Trial *trial)

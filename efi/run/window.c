@@ -145,6 +145,7 @@ static bool sibling_kept_its_state(Window *window)
 
 Validity window_run(Window *window)
 {
+    window->own_accesses.count = window->other_accesses.count = 0;
     bool answered = machine_run_window(window, handshake_measurer, handshake_sibling);
     if (window->own.fault.happened || window->other.fault.happened)
         return INVALID_FAULT;

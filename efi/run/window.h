@@ -63,8 +63,6 @@ typedef struct {
     uint64_t rip, turns_left;
 } Overflow;
 
-#define RUN_MARK 0 /* in place of an MSR's number */
-
 /* Where and how the measuring thread's counters were set up. */
 typedef struct {
     bool known;
@@ -72,7 +70,6 @@ typedef struct {
     Register registers[MAX_SHOWN]; /* read back */
     unsigned given[MAX_SLOTS];     /* the slots' counters, where the machine chose them */
     unsigned register_count, given_count;
-    Transcript own, other; /* each thread's MSR writes, with RUN_MARK where its kernel runs */
 } Setting;
 
 typedef struct {
@@ -116,6 +113,7 @@ typedef struct Window {
     Overflow end;
     Overflow overflows[MAX_OVERFLOWS];
     PebsRecord records[MAX_PEBS_RECORDS];
+    Transcript own_accesses, other_accesses;
 } Window;
 
 /* The bytes that window_prepare sets. A copy of them is enough to run the window again. */
