@@ -79,12 +79,13 @@ def pmuvet():
 def boot(pmuvet, tmp_path_factory):
     """`boot(CPU, OPTION...)` runs `pmuvet run --sim`, once for each set of arguments.
 
-    It boots on a BIOS, which is quicker, unless told otherwise.
+    Unless told otherwise it boots on a BIOS and narrows nothing down, which is quicker.
     """
 
     @functools.cache
     def run(*arguments):
         firmware = () if "--boot" in arguments else ("--boot", "bios")
-        return pmuvet("run", "--sim", *arguments, *firmware, output=tmp_path_factory.mktemp("run"))
+        narrow = () if "--narrow" in arguments else ("--no-narrow",)
+        return pmuvet("run", "--sim", *arguments, *firmware, *narrow, output=tmp_path_factory.mktemp("run"))
 
     return run

@@ -54,6 +54,7 @@ static const struct {
     {"learn", offsetof(Group, learn), NUMBERS(1, 1000000)},
     {"series", offsetof(Group, series), NUMBERS(0, MAX_SERIES)},
     {"histogram", offsetof(Group, histogram), NUMBERS(0, 1)},
+    {"transcript", offsetof(Group, transcript), NUMBERS(0, 1)},
     {"witness", offsetof(Group, witness), NUMBERS(0, 1)},
     {"tsc", offsetof(Group, tsc), NUMBERS(0, 1)},
 };

@@ -64,7 +64,8 @@ typedef struct {
     const Kernel *kernel, *sibling_kernel;
     bool own_kernel; /* one of the two came with the plan */
     uint64_t ring, event, counts, repeats, passes, sibling_turns;
-    uint64_t local_gate, plain_write, reload, pmi, learn, series, histogram, witness, early_unmask, tsc;
+    uint64_t local_gate, plain_write, reload, pmi, learn, series, histogram, witness, early_unmask, tsc,
+        transcript;
     uint64_t primers[MAX_PRIMERS];
     uint64_t limit_minimum, limit_alignment;
     uint64_t spare;    /* a bitmap of the general counters that may stand in for one another */

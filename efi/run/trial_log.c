@@ -110,7 +110,7 @@ static void print_fault(const Trial *trial, Line *line)
 /* They are long, so only a group's first trial that may be wrong has them. */
 static void print_writes(const Trial *trial, Line *line)
 {
-    bool is_suspect = false;
+    bool is_suspect = trial->group->transcript;
     for (unsigned row = 0; row < trial->totals.tries.rows; row++)
         is_suspect |= trial->totals.outcomes[row].deviates || trial->totals.outcomes[row].is_odd;
     size_t room =

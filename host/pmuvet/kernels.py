@@ -66,6 +66,14 @@ class Kernel:
     close: int = 0
     """The offsets of the turn's first instruction and of the closing write."""
     setup: int = 0
+    source: str = field(default="", repr=False)
+    """For a user's kernel that includes no other file and is short enough for the log: its code."""
+
+    @property
+    def declaration(self) -> dict[str, int]:
+        """Every quantity for one turn, but those that it leaves open."""
+        counts = dict.fromkeys((*QUANTITIES, *FURTHER_QUANTITIES), 0) | self.per_turn | self.further
+        return {name: n for name, n in counts.items() if not (self.microcoded and name in MEMORY_QUANTITIES)}
 
     @property
     def in_all(self) -> dict[str, int]:

@@ -19,12 +19,14 @@ class Log:
         microcode="0x2f",
         runner=None,
         name="test",
+        begin="",
     ):
         self.boot = boot
         self.lines = []
         self._check = None
         self._groups = 0
-        self.add("begin format=1 build=1 plan=2 id=3" + (f" runner={runner}" if runner else ""))
+        notes = [f"runner={runner}" if runner else "", begin]
+        self.add(" ".join(["begin format=1 build=1 plan=2 id=3", *filter(None, notes)]))
         identity = f'vendor=GenuineIntel family=6 model=61 brand="{brand}" microcode={microcode}'
         self.add(f"machine {identity} hypervisor={hypervisor}")
         self.add(f"core name={name} smt=on driver={driver} smi={smi} -- label=Test")

@@ -11,7 +11,21 @@ PACKAGE = Path(pmuvet.__file__).parent
 LAYERS = [
     *("errors", "fields", "limits", "tools", "inputs", "kernels", "instructions", "processors"),
     *("period", "events", "log", "measures", "hypervisors", "plan", "image", "targets", "judge", "session"),
-    *("proof", "probe", "report", "diff", "lab", "testing", "checks", "exits", "cli", "__main__", "__init__"),
+    *(
+        "proof",
+        "probe",
+        "findings",
+        "narrowing_run",
+        "report",
+        "diff",
+        "lab",
+        "testing",
+        "checks",
+        "exits",
+        "cli",
+        "__main__",
+        "__init__",
+    ),
 ]
 """A part imports only those before it."""
 

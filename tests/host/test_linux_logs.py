@@ -8,7 +8,7 @@ from host.synthetic import EXACT, Log, findings, verdicts
 from pmuvet.judge.run import judge
 from pmuvet.log.reader import read_log
 from pmuvet.plan.checks import load_check
-from pmuvet.report.reproducer import finding_files
+from pmuvet.report.finding_files import finding_files
 
 MOVED = "ring=3 moved=1 event=0x100c0 counts=instructions"
 
@@ -117,7 +117,11 @@ def test_disturbed_tries_are_no_evidence(reason):
 
 
 def reproducer(log, folder):
-    (text,) = [text for name, text in finding_files([judge(read(log), "log")]).items() if ".toml" in name]
+    (text,) = [
+        text
+        for name, text in finding_files([judge(read(log), "log")]).items()
+        if name.count(".") == 1 and ".toml" in name
+    ]
     path = folder / "finding.toml"
     path.write_text(text)
     load_check(path)

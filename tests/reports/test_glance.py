@@ -73,10 +73,10 @@ def test_the_page_gives_the_writes_and_the_code_behind_a_violation(boot):
         boot("skylake", "--only", "exact-count", "--inject", "overcount=32").folder / "report.html"
     ).read_text()
     steps = [
-        *("wrmsr 0x186      0x4200c0", "PERFEVTSEL0", "wrmsr 0x38f      0x1 ", "(the thread runs)"),
+        *("wrmsr 0x186      0x4200c0", "PERFEVTSEL0", "wrmsr 0x38f      0x1 ", "run the loop"),
         *("wrmsr 0x38f      0x0 ", "turn:", "jne turn"),
     ]
-    rest = page.partition("; on the measuring thread")[2]
+    rest = page.partition("with interrupts off")[2]
     for step in steps:
         assert step in rest
         rest = rest.partition(step)[2]

@@ -1,7 +1,7 @@
 """What the commands that boot a target share: its options, and the way from a plan to judged runs."""
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +9,11 @@ from pathlib import Path
 from rich.console import Console
 
 from pmuvet.cli import target_options as on
-from pmuvet.cli.options import Cores, End, Microcode, ending, items, refuse_stick_options
+from pmuvet.cli.options import Cores, End, Microcode, Narrow, ending, items, refuse_stick_options
 from pmuvet.cli.report import judge_logs
-from pmuvet.judge.model import Run
+from pmuvet.judge.model import Run, Verdict
 from pmuvet.log.records import Record
+from pmuvet.narrowing_run import narrow
 from pmuvet.plan.settings import HOLD_SECONDS, Settings, parse_cores, read_microcode
 from pmuvet.proof import prove_simulator
 from pmuvet.report.files import CAPTURE, WRITERS, refuse_to_overwrite
@@ -32,6 +33,7 @@ class Setup:
     end: str
     settings: Settings
     microcode: Sequence[Path]
+    narrow: bool
 
 
 def set_up(
@@ -64,6 +66,7 @@ def set_up(
     cores: Cores = None,
     end: End = None,
     microcode: Microcode = None,
+    narrow: Narrow = True,
 ) -> Setup:
     options = TargetOptions(
         sim=sim,
@@ -108,7 +111,7 @@ def set_up(
         HOLD_SECONDS if target.listen and not target.virtual else 0,
         options.notes(target),
     )
-    return Setup(options, target, last, settings, microcode or [])
+    return Setup(options, target, last, settings, microcode or [], narrow)
 
 
 def takes_target(command: Callable[..., None]) -> Callable[..., None]:
@@ -122,7 +125,12 @@ def takes_target(command: Callable[..., None]) -> Callable[..., None]:
 
 @contextmanager
 def collected(
-    setup: Setup, plan: str, output: Path, inputs: Sequence[Path], soak: float = 0
+    setup: Setup,
+    plan: str,
+    output: Path,
+    inputs: Sequence[Path],
+    expected: Mapping[str, Verdict],
+    soak: float = 0,
 ) -> Iterator[tuple[list[Run], Path]]:
     """Gives the judged runs and the folder for their report, which stays locked."""
     options = setup.options
@@ -152,8 +160,28 @@ def collected(
         if folder.path != output:
             say_not_started(folder.path)
         runs = session.own(judge_logs([folder.capture]))
+        runs[-1].expected = dict(expected)
+        if setup.narrow and _may_run_again(options, runs[-1]) and _narrow(setup, runs[-1], folder.capture):
+            runs = session.own(judge_logs([folder.capture]))
         for each in runs:
-            each.simulator = options.simulator()
+            each.simulator, each.expected = options.simulator(), dict(expected)
         if setup.microcode and any(each.boot.runner == "linux" for each in runs):
             complain("--microcode was not applied: the target ran the Linux runner, not the stick")
         yield runs, folder.path
+
+
+def _may_run_again(options: TargetOptions, run: Run) -> bool:
+    """Not if it would take a reboot of a real machine. A runner that took our plan has our run ID."""
+    has_power = options.power_on or options.power_off or options.reset
+    is_program = options.exec and run.boot.runner == "linux" and "run" in run.boot.begin and not has_power
+    return run.complete and bool(options.sim or options.kvm or options.local or is_program)
+
+
+def _narrow(setup: Setup, run: Run, log: Path) -> bool:
+    def collect(plan: str, further: Path) -> None:
+        with progress_bar(Console(stderr=True)) as show:
+            session = run_session(setup.target, plan, further, setup.options.patience(), follow=show)
+        if session.stopped:
+            complain(f"the deviations were not narrowed down: {session.stopped}")
+
+    return narrow(run, setup.settings, setup.end, log, collect)

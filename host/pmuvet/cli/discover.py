@@ -4,7 +4,7 @@ import inspect
 from typing import Any
 
 from pmuvet.cli.run import run
-from pmuvet.report.reproducer import DISCOVERY
+from pmuvet.findings.deviations import DISCOVERY
 
 
 def discover(**options: Any) -> None:

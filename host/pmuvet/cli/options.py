@@ -28,6 +28,10 @@ Require = Annotated[
 Verbose = Annotated[
     bool, typer.Option("--verbose", envvar="PMUVET_VERBOSE", help="Print every check's tables too.")
 ]
+Narrow = Annotated[
+    bool,
+    typer.Option(help="Narrow each deviation down in a further run, where that reboots no real machine."),
+]
 Experiments = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="Run your own TOML file instead. May repeat.")
 ]

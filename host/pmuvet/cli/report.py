@@ -11,6 +11,7 @@ from rich.console import Console
 
 from pmuvet.cli.options import Expect, Folder, Require, Verbose, items
 from pmuvet.errors import writing
+from pmuvet.findings.deviations import list_deviations
 from pmuvet.image.logs import LogStream, find_streams, stream_capture
 from pmuvet.judge.model import Run
 from pmuvet.judge.run import judge
@@ -29,8 +30,8 @@ from pmuvet.report.files import (
 from pmuvet.report.fleet import print_fleet
 from pmuvet.report.folder import folder_if_not_started, locked_folder, reported_logs, say_not_started
 from pmuvet.report.glance import print_glance
+from pmuvet.report.next_steps import print_next_steps
 from pmuvet.report.records import Records, zipped_logs
-from pmuvet.report.reproducer import describe_finding_files
 from pmuvet.report.terminal import print_run
 from pmuvet.report.widgets import plain
 
@@ -98,20 +99,20 @@ def finish(
     try:
         write_reports(runs, folder, inputs, old_logs, records)
     except OSError:
-        _print_runs(console, runs, True)  # The terminal is then the only place for the verdicts.
+        _print_runs(console, runs, folder, True)  # The terminal is then the only place for the verdicts.
         raise
-    _print_runs(console, runs, verbose)
+    _print_runs(console, runs, folder, verbose)
     console.print(plain(describe_files(folder)), soft_wrap=True)
-    for line in describe_finding_files(runs, folder):
-        console.print(plain(line), soft_wrap=True)
     raise typer.Exit(max(judged.status for judged in runs))
 
 
-def _print_runs(console: Console, runs: Sequence[Run], verbose: bool) -> None:
+def _print_runs(console: Console, runs: Sequence[Run], folder: Path, verbose: bool) -> None:
+    deviations = list_deviations(runs)
     for number, judged in enumerate(runs, 1):
         if len(runs) > 1:
             console.rule(plain(f"Run {number} of {len(runs)}: {judged.log}"))
         (print_run if verbose or judged.surveys else print_glance)(console, judged)
+        print_next_steps(console, judged, deviations, folder)
     if len(runs) > 1:
         console.rule(plain("Machines by checks"))
         print_fleet(console, runs)

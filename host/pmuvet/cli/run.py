@@ -67,7 +67,10 @@ def run(
     choice = [
         word for option, values in given.items() for each in values or () for word in (option, str(each))
     ]
-    with collected(setup, plan, output, inputs, max(check.soak for check in checks)) as (runs, folder):
+    with collected(setup, plan, output, inputs, expected, max(check.soak for check in checks)) as (
+        runs,
+        folder,
+    ):
         for each in runs:
-            each.required, each.expected, each.choice = required, expected, choice
+            each.required, each.choice = required, choice
         finish(runs, folder, inputs, verbose)

@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +15,7 @@ from pmuvet.cli.options import EventTables, Expect, Folder, items
 from pmuvet.cli.report import finish
 from pmuvet.errors import Status, UsageError, unknown
 from pmuvet.events.syntax import split_list
+from pmuvet.findings.deviations import list_deviations
 from pmuvet.judge.model import Run, Verdict
 from pmuvet.judge.survey import KINDS
 from pmuvet.plan.checks import check_names
@@ -26,6 +28,7 @@ from pmuvet.processors.event_files import with_event_files
 from pmuvet.report import machine, wording
 from pmuvet.report.expect_file import find_expect_file, read_expected
 from pmuvet.report.files import write_reports
+from pmuvet.report.next_steps import print_next_steps
 from pmuvet.report.survey import survey_json, survey_lines
 from pmuvet.report.widgets import complain, plain
 
@@ -60,10 +63,9 @@ def survey(
     setup = set_up(**target)
     lines: _Lines = opcode_survey if opcodes else lambda chosen, left: event_survey(chosen, patterns, left)
     inputs = [*setup.microcode, *(event_table or []), *expect_file]
-    with collected(setup, _plan(setup, cpu, event_table, lines), output, inputs) as (runs, folder):
+    with collected(setup, _plan(setup, cpu, event_table, lines), output, inputs, expected) as (runs, folder):
         for each in runs:
             each.choice = ["--events", ",".join(patterns)] * bool(patterns)
-            each.expected = expected
         finish(runs, folder, inputs)
 
 
@@ -97,6 +99,8 @@ def measure(
     ]
     expect_file, expected = _expected(expect)
     setup = set_up(**target)
+    if not output:  # There is nowhere to keep what narrowing would show.
+        setup = replace(setup, narrow=False)
     head, kernels, one_run = snippet_kernels(assembly, setup_code, bool(setup.options.hypervisor))
     plan = _plan(
         setup,
@@ -107,13 +111,13 @@ def measure(
     inputs = [*setup.microcode, *(event_table or []), *expect_file]
     with (
         tempfile.TemporaryDirectory(prefix="pmuvet-") as scratch,
-        collected(setup, plan, output or Path(scratch), inputs) as (runs, folder),
+        collected(setup, plan, output or Path(scratch), inputs, expected) as (runs, folder),
     ):
-        for each in runs:
-            each.expected = expected
         if output:
             write_reports(runs, folder, inputs)
         _print_measured(runs[-1], as_json)
+        if output and not as_json and (deviations := list_deviations(runs)):
+            print_next_steps(Console(), runs[-1], deviations, folder)
     raise typer.Exit(runs[-1].status if runs[-1].surveys else Status.INCOMPLETE)
 
 

@@ -189,6 +189,27 @@ def cpus_of(trials: Iterable[JudgedTrial]) -> list[int]:
     return sorted({cpu for cpus in {trial.trial.cpus for trial in trials} for cpu in cpus})
 
 
+def smallest(trials: Trials) -> JudgedTrial:
+    """The one that shows a deviation most plainly: in every try, by an exact count, in the fewest events."""
+
+    def size(each: JudgedTrial) -> tuple[int, ...]:
+        point = each.trial.point
+        events = max((attempt.expected or 0 for attempt in each.tries), default=0)
+        unsure = not each.valid or each.deviating < each.total
+        # A drift of less than one count a window shows in every try only by luck.
+        faint = each.measure.counts_events and any(abs(a.deviation or 0) < 2 for a in each.tries)
+        is_exact = (
+            each.is_plain and each.has_expectation and not (each.measure.takes_script or each.group.band)
+        )
+        crowded = bool(each.group.companions)
+        return (
+            *(not each.recurs, unsure, faint, not is_exact, crowded, point.period or 0, not events, events),
+            *(point.sibling != "halt", point.thread),
+        )
+
+    return min(trials, key=size)
+
+
 @dataclass(frozen=True)
 class Rate:
     """Of trigger tries that deviate as predicted."""
@@ -285,17 +306,7 @@ class Finding:
 
     @cached_property
     def smallest(self) -> JudgedTrial:
-        """The least of its trials in which every try shows it, if there are such."""
-
-        def size(each: JudgedTrial) -> tuple[int, ...]:
-            point = each.trial.point
-            events = max((attempt.expected or 0 for attempt in each.tries), default=0)
-            unsure = not each.valid or each.deviating < each.total
-            # A drift of less than one count a window shows in every try only by luck.
-            faint = each.measure.counts_events and any(abs(a.deviation or 0) < 2 for a in each.tries)
-            return unsure, faint, point.period or 0, events, point.sibling != "halt", point.thread
-
-        return min(self.trials, key=size)
+        return smallest(self.trials)
 
 
 @dataclass
@@ -315,6 +326,8 @@ class Run:
     """The options that chose the checks, if this process was given them."""
     expected: dict[str, Verdict] = field(default_factory=dict)
     """What `--expect` lists, by the check's ID. It changes the status, and never a verdict."""
+    narrowings: list["Run"] = field(default_factory=list)
+    """Further boots that narrow its deviations down. They set no verdict and no status."""
 
     def expectation(self, judged: JudgedCheck) -> Expectation | None:
         """None if the check is not listed. It passes unexpectedly only if it passes on every kind of core."""

@@ -40,7 +40,7 @@ def judge(boot: Boot, log: str) -> Run:
     skip_unaffected(boot)
     skip_unsound_pebs(boot)
     in_guest = read_as_guest(boot)
-    run = Run(boot, log)
+    run = Run(boot, log, narrowings=[judge(each, log) for each in boot.narrowings])
     found: list[tuple[str, Finding]] = []
     for kind in boot.kinds:
         judged: list[JudgedCheck] = []

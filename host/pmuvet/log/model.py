@@ -312,6 +312,8 @@ class Boot:
     """The boots that this one does again, directly or through others."""
     cpus: list[Cpu] = field(default_factory=list)
     """In the order of their APIC IDs. Empty if the log does not list them."""
+    narrowings: list["Boot"] = field(default_factory=list)
+    """The later boots of its log whose `narrows` names it."""
 
     @property
     def kinds(self) -> list[list[Core]]:

@@ -46,7 +46,17 @@ def read_log(capture: Capture, copy: list[str] | None = None) -> list[Boot]:
         left[reader or readers[0]].append(damaged)
     for reader in readers:
         reader.finish(left[reader])
-    return drop_superseded([reader.boot for reader in readers])
+    return _nest_narrowings(drop_superseded([reader.boot for reader in readers]))
+
+
+def _nest_narrowings(boots: list[Boot]) -> list[Boot]:
+    """One whose first boot is not in the log stands alone."""
+    kept: list[Boot] = []
+    for boot in boots:
+        name = boot.begin.get("narrows")
+        first = next((each for each in reversed(kept) if each.id == name), None) if name else None
+        (first.narrowings if first else kept).append(boot)
+    return kept
 
 
 def _damage(item: Damaged) -> Problem:

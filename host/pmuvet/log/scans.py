@@ -4,7 +4,7 @@ import functools
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from pmuvet.fields import parse_number, parse_tally
@@ -51,6 +51,9 @@ class Item:
     """The instruction that it tests."""
     traps: bool = False
     """A hypervisor may intercept some of its code."""
+    source: str = ""
+    copies: int = 0
+    """For a snippet, if the log has them: the source of a kernel, and how often a turn of that holds it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +183,9 @@ def _snippet(fields: Mapping[str, str]) -> list[Item]:
     """Two kernels that hold it less and more often."""
     (few, many), (fewer, more) = fields["kernels"].split(","), map(int, fields["runs"].split(","))
     declared = {name: int(count) for name, count in _declaration(fields.get("declared", "")).items()}
-    return [Item(few, fewer), Item(many, _turns(more - fewer), declared, baseline=0, traps="traps" in fields)]
+    source, copies = fields.get("code", ""), int(fields.get("copies", "0"))
+    own = Item(many, _turns(more - fewer), declared, baseline=0, traps="traps" in fields)
+    return [Item(few, fewer), replace(own, source=source, copies=copies) if copies > 0 else own]
 
 
 def _cells(scan: Scan, text: str) -> list[Cell]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pmuvet.errors import UsageError
+from pmuvet.fields import format_fields
 from pmuvet.inputs.mistakes import Mistakes
 from pmuvet.kernels import Kernel, parse_kernel
 from pmuvet.tools import built_file, find_program
@@ -18,6 +19,8 @@ _MOST_MESSAGES = 10
 _SOURCE = "pmuvet-kernel.asm"
 _MESSAGE = re.compile(r"(.*?):(?:(\d+):)? (?:error|fatal|panic): (.*)")
 _NOT_CODE = re.compile(r"""\"[^"]*"|'[^']*'|`[^`]*`|;.*""")
+_OTHER_FILE = re.compile(r'%include(?!\s+"kernel.inc")|\bincbin\b', re.IGNORECASE)
+_LONGEST_SOURCE = 2000
 _RESERVED = re.compile(r"\br1[123][dwb]?\b", re.IGNORECASE)
 _R15 = r"r15[dwb]?\b"
 _COUNTS = re.compile(r"\s*counts\s+(\w+)")
@@ -58,7 +61,15 @@ def assemble(lines: Sequence[Line], folder: Path, origin: str) -> Kernel:
             raise Mistakes(*messages or [f"{origin}: nasm failed: {done.stderr.strip()}"])
         kernel = parse_kernel(Path(scratch, "kernel.bin").read_bytes(), origin)
     declared = (match[1] for line in lines if (match := _COUNTS.match(line.text)))
-    return replace(kernel, declared=tuple(dict.fromkeys(declared)))
+    return replace(kernel, declared=tuple(dict.fromkeys(declared)), source=_source(lines))
+
+
+def _source(lines: Sequence[Line]) -> str:
+    """Without comments, which are the user's own, and which would travel in the log."""
+    code = (_NOT_CODE.sub(lambda found: "" if found[0][0] == ";" else found[0], each.text) for each in lines)
+    source = "\n".join(filter(None, map(str.rstrip, code)))
+    is_whole = not _OTHER_FILE.search(source)
+    return source if is_whole and len(format_fields({"code": source})) <= _LONGEST_SOURCE else ""
 
 
 def _misuses(lines: Sequence[Line]) -> Iterator[str]:

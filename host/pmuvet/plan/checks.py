@@ -41,6 +41,7 @@ _KEYS = (
     "guessed",
     "method",
     "applies",
+    "narrows",
     "cpus",
     "affects",
     "needs",
@@ -87,6 +88,8 @@ class Check:
     """Its source states no trigger, so the one here is a guess."""
     asked: bool = False
     """The user chose it, and so is told even if it does not apply."""
+    narrows: str = ""
+    """If pmuvet wrote it to narrow a deviation down: the trial that it starts from."""
 
 
 def load_check(path: Path) -> Check:
@@ -156,6 +159,7 @@ def _heading(file: Table) -> Check:
         on_request=file.get("on_request", str, ""),
         method=file.choice("method", METHODS) if "method" in file else None,
         applies=file.get("applies", str, ""),
+        narrows=file.get("narrows", str, ""),
         needs=file.choices("needs", NEEDS),
         soak=file.number("soak", _SOAK_SECONDS, 0),
         file=file,

@@ -9,6 +9,7 @@ from pmuvet.fields import format_fields, format_numbers
 from pmuvet.inputs.mistakes import Collector
 from pmuvet.plan.checks import SHIPPED, Check
 from pmuvet.plan.fitting import Fit, fit_check, fit_shipped
+from pmuvet.plan.groups import Group
 from pmuvet.plan.own_kernels import kernel_lines
 from pmuvet.plan.settings import Settings
 from pmuvet.plan.trials import MOST_TRIALS
@@ -18,6 +19,7 @@ from pmuvet.processors.signature import Match
 
 FORMAT = 1
 _LONGEST_LINE = 3500
+_ROOM_FOR_CPUS = 1000
 _MICROCODE_BYTES_PER_LINE = 950
 _DEFAULTS = Settings()
 
@@ -117,7 +119,14 @@ def _cpu_line(name: str, match: Match) -> str:
 
 def _group_lines(check: Check, fit: Fit) -> GroupLines:
     groups = [*fit.groups, *((len(check.trials), proof) for proof in fit.proofs)]
-    return [(index, plan_line("", group.fields, group.notes)) for index, group in groups]
+    return [(index, _group_line(group)) for index, group in groups]
+
+
+def _group_line(group: Group) -> str:
+    """A kernel's source is the first to go where room is short."""
+    line = plan_line("", group.fields, group.notes)
+    is_short = len(line) <= _LONGEST_LINE - _ROOM_FOR_CPUS
+    return line if is_short else plan_line("", group.fields, group.notes | {"code": None})
 
 
 def _plan_names(
@@ -161,6 +170,7 @@ def _check_lines(check: Check, fits: Mapping[str, GroupLines]) -> list[str]:
         "resembles": check.resembles,
         "resemblance": check.resemblance,
         "method": check.method,
+        "narrows": check.narrows,
         "applies": check.applies,
         "affects": format_revisions(check.affects),
     }

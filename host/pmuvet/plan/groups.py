@@ -115,6 +115,7 @@ def build_groups(
                 "judge": ",".join(judged),
                 "says": ";".join(statements(table.get("script", str, ""))),
                 "declared": ",".join(kernel.declared),
+                "code": kernel.source,
                 "per_turn": expect if isinstance(expect, int) else None,
                 "band": expect if isinstance(expect, Band) else None,
                 "per": expect.per if isinstance(expect, Band) else None,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pmuvet.errors import UsageError
@@ -85,18 +86,26 @@ def snippet_kernels(
     if size > _LARGEST:
         raise UsageError(f"the snippet takes {size:,} bytes; the limit is {_LARGEST:,}")
     # The copies are of its bytes, so that its labels need not differ.
-    copy = Line(f"db {','.join(map(str, body))}", "the snippet")
+    copy = f"db {','.join(map(str, body))}"
     turns = _TURNS_WITH_EXITS if slow_exits and may_trap(body) else _TURNS
     kernels = {
-        copies: _kernel(f"_measure-{copies}", [copy] * copies, _FRAME, _statements(setup, "--setup"), turns)
+        copies: _kernel(
+            f"_measure-{copies}",
+            [Line(f"times {copies} {copy}", "the snippet")],
+            _FRAME,
+            _statements(setup, "--setup"),
+            turns,
+        )
         for copies in _COPIES
     }
     whole, loop = work_out(once).known, work_out(empty).known
     one_run = {name: count - loop[name] for name, count in whole.items()}
     for copies, kernel in kernels.items():
-        kernels[copies] = with_counts(
-            kernel, {"instructions": copies * one_run.get("instructions", size) + 2}
-        )
+        instructions = copies * one_run.get("instructions", size)
+        # As an experiment's kernel it needs a name without the underscore, and its count.
+        head = f'kernel "measure-{copies}", {turns}, ""\n    counts instructions, {instructions}'
+        source = kernel.source.replace(f'kernel "{kernel.name}", {turns}, ""', head)
+        kernels[copies] = replace(with_counts(kernel, {"instructions": instructions + 2}), source=source)
     return blob_lines(kernels.values()), kernels, one_run
 
 

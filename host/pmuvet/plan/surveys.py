@@ -163,6 +163,8 @@ def measurement(
         "runs": ",".join(str(copies * kernel.turns) for copies, kernel in kernels.items()),
         "declared": _declaration(one_run),
         "events": ";".join(names),
+        "code": kernels[min(kernels)].source,
+        "copies": min(kernels),
         "traps": 1 if any(may_trap(each.blob[each.body : each.close]) for each in kernels.values()) else None,
     }
     return [

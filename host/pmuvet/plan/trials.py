@@ -59,7 +59,7 @@ _NUMBERS = {
     "learn": range(1, 1_000_001),
     "series": range(129),
 }
-_SWITCHES = ("histogram", "witness")
+_SWITCHES = ("histogram", "witness", "transcript")
 TRIAL_KEYS = (
     *(
         "name",

@@ -87,6 +87,11 @@ def with_mode(code: int, mode: int) -> int:
     return code & ~(3 << _CCCR_MODE_SHIFT) | mode << _CCCR_MODE_SHIFT if is_netburst_code(code) else code
 
 
+def mode_of(code: int) -> int:
+    """NetBurst's active-thread value."""
+    return code >> _CCCR_MODE_SHIFT & 3
+
+
 def escr_value(code: int) -> int:
     return code >> _PLAN_ESCR_SHIFT
 

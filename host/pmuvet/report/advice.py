@@ -1,23 +1,86 @@
 """What the reader should do next."""
 
+from pathlib import Path
+from typing import NamedTuple
+
 from pmuvet.errors import Status
+from pmuvet.findings.deviations import Deviation
+from pmuvet.findings.experiments import NARROWING, SMALLEST, experiment_files
+from pmuvet.findings.narrowing import find_narrowing
 from pmuvet.hypervisors.identity import hypervisor_of, is_simulated
-from pmuvet.judge.model import Expectation, Run, Verdict
-from pmuvet.report import machine, wording
+from pmuvet.judge.model import Expectation, JudgedTrial, Run, Verdict
+from pmuvet.report import wording
+from pmuvet.report.commands import experiment_command, image_command, run_command, simulated_chip
+from pmuvet.report.repeat import repeat_command
 from pmuvet.report.warnings import Kind, warnings
 
-_MAKERS = {"hardware": "the processor's vendor", "virtual": "the hypervisor's maintainers"}
+_SOAK = "60s"
+_NOT_UNDER_LINUX = ("steps", "prime", "pmi", "unmask", "sibling_turns")
+"""Fields of a group that only the stick can honour."""
+
+
+class Advice(NamedTuple):
+    text: str
+    command: str
+
+
+def advise(deviation: Deviation, folder: Path = Path()) -> Advice:
+    """The one command that would tell most about it. `folder` is the report's."""
+    run, files, narrowing = deviation.run, experiment_files(deviation), find_narrowing(deviation)
+    if not files:
+        return Advice("See whether it comes back", repeat_command(run, deviation.judged.check.id))
+    smallest = str(folder / deviation.path(SMALLEST))
+    if NARROWING in files and not (narrowing and narrowing.tries):
+        command = experiment_command(run, str(folder / deviation.path(NARROWING)))
+        return Advice("Try it on other counters, cores and code, to see what it follows", command)
+    if narrowing and not narrowing.trial:
+        return Advice("Give it more tries", experiment_command(run, smallest, "--soak", _SOAK))
+    if hypervisor_of(run.boot):
+        text = "See whether the chip does the same without the hypervisor"
+        return Advice(text, _on_the_stick(run, smallest))
+    if run.boot.runner == "linux":
+        return Advice("See whether the chip does the same without Linux", _on_the_stick(run, smallest))
+    if _can_run_under_linux(deviation):
+        target = [*simulated_chip(run), "--boot", "linux"] if is_simulated(run.boot) else ["--local"]
+        text = "See whether it also shows when Linux programs the counters"
+        return Advice(text, run_command(target, smallest))
+    if is_simulated(run.boot):
+        return Advice("See it again on its own", experiment_command(run, smallest))
+    text = "Boot this on another machine with the same processor, to see whether only this one has it"
+    return Advice(text, _on_the_stick(run, smallest))
+
+
+def _on_the_stick(run: Run, experiment: str) -> str:
+    return (
+        run_command(simulated_chip(run), experiment) if is_simulated(run.boot) else image_command(experiment)
+    )
+
+
+def _can_run_under_linux(deviation: Deviation) -> bool:
+    """By docs/linux.md. Where Linux loads the counter, its own limits on periods hide a period's fault."""
+    trial: JudgedTrial = deviation.smallest
+    fields, point = trial.group.fields, trial.trial.point
+    is_plain = trial.measure.counts_events and point.sibling not in ("paired", "part") and not point.preload
+    has_driver = deviation.judged.core.fields.get("driver") != "netburst"
+    needs_stick = "stick" in fields.get("needs", "") or "sibling:" in fields.get("also", "")
+    is_slope = not (trial.typical and trial.typical.excess)
+    return (
+        is_plain
+        and is_slope
+        and has_driver
+        and not needs_stick
+        and fields.keys().isdisjoint(_NOT_UNDER_LINUX)
+    )
 
 
 def next_step(run: Run, page: str = "report.html") -> str:
+    """For the run as a whole."""
     verdicts = {each.decision.verdict for each in run.checks}
     if run.status == Status.UNEXPLAINED:
-        if hypervisor_of(run.boot) and is_simulated(run.boot):
-            return f"See {page}. `pmuvet diff` with a run on the bare chip shows what the hypervisor changes."
-        if not (maker := _MAKERS.get(machine.source(run.boot))):
-            return f"See {page} for the trials behind each deviation."
-        return f"Repeat the run. If the deviation stays, send {page} and the log to {maker}."
+        return f"{page[0].upper()}{page[1:]} has the trials behind each deviation, and what to try next."
     if run.status == Status.INCOMPLETE:
+        if run.boot.cores and all(core.fields.get("driver") == "none" for core in run.boot.cores):
+            return "Give this machine a PMU, as the problem above says, or run pmuvet on another."
         if not run.complete:
             return "Run it again, and keep the log of this run."
         return "Each undecided check says why. Where tries were too few, --soak SECONDS gives more."

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from pmuvet.findings.deviations import Deviation, list_deviations
 from pmuvet.judge.model import Finding, JudgedCheck, JudgedTrial, Run, Try
 from pmuvet.judge.statistics import SIGNIFICANCE
 from pmuvet.log.model import EVIDENCE, Core, Cpu
@@ -13,11 +14,11 @@ from pmuvet.report import machine
 from pmuvet.report.disturbances import late_events, storms
 from pmuvet.report.events import companion_counts, registers
 from pmuvet.report.faults import describe_fault
+from pmuvet.report.finding_files import deviation_entry
 from pmuvet.report.forms import GAP, with_forms
 from pmuvet.report.interruptions import describe_reset, resets
 from pmuvet.report.known_faults import known_faults
 from pmuvet.report.outline import gist
-from pmuvet.report.reproducer import experiment_files
 from pmuvet.report.standing import standing_json
 from pmuvet.report.survey import survey_json
 from pmuvet.report.warnings import answer, warnings
@@ -35,10 +36,12 @@ def write_json(runs: Sequence[Run], path: Path) -> None:
 
 def json_text(runs: Sequence[Run]) -> Iterator[str]:
     """In pieces, with a line for each trial, so that they are never all in memory."""
-    experiments = experiment_files(runs)
+    deviations = list_deviations(runs)
     yield f'{{"format": {FORMAT}, "runs": ['
     for index, run in enumerate(runs):
-        head = json.dumps(_run(run, experiments), indent=1).removesuffix("\n}")
+        head = json.dumps(_run(run, [each for each in deviations if each.run is run]), indent=1).removesuffix(
+            "\n}"
+        )
         yield f'{"," * bool(index)}{head},\n "trials": ['
         trials = (text for check in run.checks for text in _trial_texts(check))
         yield from (f"{',' * bool(number)}\n  {text}" for number, text in enumerate(trials))
@@ -57,8 +60,12 @@ def _trial_texts(check: JudgedCheck) -> Iterator[str]:
         yield f"{parts[0]}{number}{parts[1]}{period}{parts[2]}{skid}{parts[3]}{trial.line}{parts[4]}"
 
 
-def _run(run: Run, experiments: dict[int, str]) -> Json:
+def _run(run: Run, deviations: Sequence[Deviation]) -> Json:
     boot, found = run.boot, warnings(run)
+    entries = list(map(deviation_entry, deviations))
+    experiments = {
+        id(each.finding): entry["experiment"] for each, entry in zip(deviations, entries, strict=True)
+    }
     return {
         "name": run.name,
         "source": machine.source(boot),
@@ -90,6 +97,7 @@ def _run(run: Run, experiments: dict[int, str]) -> Json:
         "notes": boot.notes,
         "checks": [_check(run, check) for check in run.checks],
         "findings": [_finding(run, finding, experiments.get(id(finding))) for finding in run.findings],
+        "deviations": entries,
         **survey_json(run),
     }
 

@@ -8,16 +8,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pmuvet.errors import UsageError, writing
+from pmuvet.findings.deviations import FOLDER
 from pmuvet.judge.model import Run
 from pmuvet.log.capture import CAPTURE as CAPTURE
 from pmuvet.log.capture import RECORDS
 from pmuvet.report.document import write_json
 from pmuvet.report.earlier import EARLIER, move_aside, uninterrupted
+from pmuvet.report.finding_files import finding_files
 from pmuvet.report.junit import write_junit
 from pmuvet.report.ktap import write_ktap
 from pmuvet.report.page import write_page
 from pmuvet.report.public import public_runs
-from pmuvet.report.reproducer import FOLDER, finding_files
 from pmuvet.report.spreadsheet import write_csv
 from pmuvet.report.summary import write_summary
 
@@ -111,10 +112,13 @@ def write_reports(
 
 def report_files(folder: Path, inputs: Sequence[Path] = ()) -> list[str]:
     """The names that the folder's report may have. Of its findings, those that it lists, less `inputs`."""
-    found = sorted(path for path in (folder / FOLDER).glob("*") if path.suffix in (".toml", ".txt"))
+    found = sorted(path for path in (folder / FOLDER).glob("*") if path.suffix in (".toml", ".txt", ".asm"))
     report = (folder / REPORT).read_bytes() if found and (folder / REPORT).is_file() else b""
-    listed = (path for path in found if os.fsencode(f'"{FOLDER}/{path.stem}.') in report)
-    names = (*(f"{FOLDER}/{path.name}" for path in listed), RECORDS)
+    listed = [path for path in found if os.fsencode(f'"{FOLDER}/{path.name}"') in report]
+    # An experiment that stays needs its kernel.
+    given = {path.name.partition(".")[0] for path in listed if is_among(path, inputs)}
+    leaving = (path for path in listed if path.suffix != ".asm" or path.stem not in given)
+    names = (*(f"{FOLDER}/{path.name}" for path in leaving), RECORDS)
     return [*(name for name in names if not is_among(folder / name, inputs)), *WRITERS]
 
 

@@ -1,4 +1,4 @@
-"""One screen in the terminal: the machine, what was covered, the verdicts, and what to do next."""
+"""One screen in the terminal: the machine, what was covered, and the verdicts."""
 
 import textwrap
 from collections import defaultdict
@@ -8,7 +8,6 @@ from rich.console import Console
 from pmuvet.hypervisors.identity import hypervisor_of
 from pmuvet.judge.model import Run, Verdict
 from pmuvet.report import wording
-from pmuvet.report.advice import next_step
 from pmuvet.report.outline import gist, limit_conclusion
 from pmuvet.report.remarks import remarks
 from pmuvet.report.terminal import STYLES, print_answer, print_problems, was_asked_for
@@ -62,4 +61,3 @@ def print_glance(console: Console, run: Run) -> None:
             row("Warning", warning.text, "yellow")
     print_problems(console, run)
     print_answer(console, run, found)
-    console.print(plain(f"Next: {next_step(run)}"))

@@ -21,11 +21,16 @@ def _standard() -> set[str]:
     return {check.id for check in select_checks(shipped_headings(), [])}
 
 
-def repeat_command(run: Run, check: str | None = None) -> str:
+def target_options(run: Run) -> list[str]:
     """A real target is left for the reader to fill in: its command may hold a password."""
     target = run.simulator or _target(run.boot)
     if run.boot.microcode:
         target = [*target, "--microcode", "FILE"]
+    return target
+
+
+def repeat_command(run: Run, check: str | None = None) -> str:
+    target = target_options(run)
     if cores := _cores(run.boot):
         target = [*target, "--cores", cores]
     if run.surveys:

@@ -1,98 +1,69 @@
 """summary.txt: plain text that fits a mailing-list post."""
 
-import shlex
-import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pmuvet.judge.model import Run, Verdict
 from pmuvet.judge.surveyed import INCONCLUSIVE
 from pmuvet.report import survey, wording
+from pmuvet.report.commands import folded
 from pmuvet.report.outline import gist, limit_conclusion
 from pmuvet.report.remarks import remarks
 from pmuvet.report.repeat import repeat_command
 from pmuvet.report.warnings import answer, warnings
-from pmuvet.report.widgets import printable
+from pmuvet.report.widgets import MAIL_WIDTH, printable, wrap
 
-_WIDTH = 72
 _MOST_PROBLEMS = 5
 _BRIEF = (Verdict.HOLDS, Verdict.NOT_APPLICABLE)
 
 
 def write_summary(runs: Sequence[Run], path: Path) -> None:
     parts = ["".join(f"{line}\n" for line in _lines(run, named=len(runs) > 1)) for run in runs]
-    path.write_text(f"\n{'=' * _WIDTH}\n\n".join(parts), encoding="utf-8")
-
-
-def _wrap(text: object, first: str = "", indent: int = 0) -> str:
-    return textwrap.fill(
-        printable(text),
-        _WIDTH,
-        initial_indent=first.ljust(indent),
-        subsequent_indent=" " * indent,
-        break_on_hyphens=False,
-    )
+    path.write_text(f"\n{'=' * MAIL_WIDTH}\n\n".join(parts), encoding="utf-8")
 
 
 def _lines(run: Run, named: bool) -> Iterator[str]:
-    yield _wrap(wording.banner(run))
+    yield wrap(wording.banner(run))
     yield ""
     for label, text in (({"Machine": wording.name_run(run)} if named else {}) | wording.facts(run)).items():
-        yield _wrap(text, f"{label}:", 12)
+        yield wrap(text, f"{label}:", 12)
     if caveats := wording.caveats(run):
         yield ""
-        yield _wrap(" ".join(caveats))
+        yield wrap(" ".join(caveats))
     yield ""
     found = warnings(run)
-    yield _wrap(answer(run, found))
+    yield wrap(answer(run, found))
     problems = run.boot.problems
-    yield from (_wrap(problem, "  -", 4) for problem in problems[:_MOST_PROBLEMS])
+    yield from (wrap(problem, "  -", 4) for problem in problems[:_MOST_PROBLEMS])
     if len(problems) > _MOST_PROBLEMS:
         yield f"  - and {len(problems) - _MOST_PROBLEMS} more problems"
-    yield from (_wrap(text, "  -", 4) for text in (*(each.text for each in found), *run.boot.notes))
+    yield from (wrap(text, "  -", 4) for text in (*(each.text for each in found), *run.boot.notes))
     yield ""
     for finding in run.findings:
-        yield _wrap(wording.state_finding(run, finding), "finding", 16)
+        yield wrap(wording.state_finding(run, finding), "finding", 16)
     for judged in wording.by_gravity(run):
         verdict = judged.decision.verdict
         if verdict != Verdict.NOT_APPLICABLE:
-            yield _wrap(
+            yield wrap(
                 f"{wording.name_check(run, judged)}: {judged.check.fields.get('title', '')}", verdict, 16
             )
         if verdict not in _BRIEF or judged.survey or limit_conclusion(judged):
-            yield _wrap(gist(judged), "", 18)
+            yield wrap(gist(judged), "", 18)
         if (verdict not in _BRIEF or judged.survey) and judged.decision.reason not in gist(judged):
-            yield _wrap(judged.decision.reason, "", 18)
-        yield from (_wrap(remark, "", 18) for remark in remarks(run, judged))
+            yield wrap(judged.decision.reason, "", 18)
+        yield from (wrap(remark, "", 18) for remark in remarks(run, judged))
         if judged.survey and judged.survey.events:
             faulty = (
                 event for event in judged.survey.events if event.is_faulty or event.category == INCONCLUSIVE
             )
-            yield from (_wrap(f"{event.name}: {survey.evidence(event)}", "", 18) for event in faulty)
+            yield from (wrap(f"{event.name}: {survey.evidence(event)}", "", 18) for event in faulty)
     tries = sum(alike[0].total * len(alike) for alike in run.alike)
     skipped = sum(each.decision.verdict == Verdict.NOT_APPLICABLE for each in run.checks)
     yield ""
-    yield _wrap(
+    yield wrap(
         f"{wording.plural(len(run.trials), 'trial')}, {wording.plural(tries, 'try')}. "
         f"Invalid trials: {len(run.invalid)}. Sporadic: {len(run.sporadic)}. "
         f"Checks not applicable: {skipped}."
     )
     if run.checks:
-        yield "To repeat it:\n  " + " \\\n    ".join(_command_lines(printable(repeat_command(run))))
-
-
-def _command_lines(command: str) -> list[str]:
-    """Breaks only before an option, so never inside quotes or between an option and its value."""
-    options: list[list[str]] = [[]]
-    for word in shlex.split(command):
-        if word.startswith("-"):
-            options.append([])
-        options[-1].append(word)
-    first, *rest = map(shlex.join, options)
-    lines = [first]
-    for option in rest:
-        if len(f"    {lines[-1]} {option} \\") <= _WIDTH:
-            lines[-1] += f" {option}"
-        else:
-            lines.append(option)
-    return lines
+        yield f"To repeat it:\n{folded(printable(repeat_command(run)))}"

@@ -1,5 +1,6 @@
 """Terminal building blocks. Text from a log goes through `plain`, so it is never markup or an escape."""
 
+import textwrap
 from collections.abc import Iterable
 
 from rich import box
@@ -9,9 +10,22 @@ from rich.text import Text
 from pmuvet.errors import complain as complain
 from pmuvet.errors import printable as printable
 
+MAIL_WIDTH = 72
+
 
 def plain(value: object, style: str = "") -> Text:
     return Text(printable(value), style=style)
+
+
+def wrap(text: object, first: str = "", indent: int = 0, width: int = MAIL_WIDTH) -> str:
+    """`first` starts the first line, in the room that `indent` leaves."""
+    return textwrap.fill(
+        printable(text),
+        width,
+        initial_indent=first.ljust(indent),
+        subsequent_indent=" " * indent,
+        break_on_hyphens=False,
+    )
 
 
 def new_table(*headings: str, numeric: int = 0) -> Table:

@@ -7,10 +7,12 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from pmuvet.findings.deviations import list_deviations
 from pmuvet.judge.model import JudgedCheck, JudgedTrial, Run, Verdict
 from pmuvet.report import machine, survey, wording
 from pmuvet.report.advice import next_step
 from pmuvet.report.events import registers
+from pmuvet.report.finding_files import deviation_entry
 from pmuvet.report.fleet import matrix
 from pmuvet.report.outline import DEVIATING, describe_deviation, describe_evidence, gist
 from pmuvet.report.page.heat import heat_map
@@ -82,6 +84,8 @@ def write_page(runs: Sequence[Run], path: Path) -> None:
         "describe_standing": describe_standing,
         "remarks": remarks,
         "recipe": recipe,
+        "deviations": list_deviations(runs),
+        "deviation_entry": deviation_entry,
         "culprits": _culprits,
         "next_step": next_step,
         "cards": lambda judged: cards(judged, rows),

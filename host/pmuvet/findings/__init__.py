@@ -1,0 +1,1 @@
+"""Turns each deviation into experiments, and reads what they showed (docs/findings.md)."""
