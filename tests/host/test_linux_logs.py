@@ -10,11 +10,11 @@ from pmuvet.log.reader import read_log
 from pmuvet.plan.checks import load_check
 from pmuvet.report.finding_files import finding_files
 
-MOVED = "ring=3 moved=1 event=0x100c0 counts=instructions"
+MOVED = "ring=3 moved=1 event=0x100c0 counts=instructions turns=5000"
 
 
 def linux():
-    return Log(runner="linux", smi="gaps")
+    return Log(runner="linux", smi="gaps", name="skylake")
 
 
 def read(log):
@@ -117,11 +117,7 @@ def test_disturbed_tries_are_no_evidence(reason):
 
 
 def reproducer(log, folder):
-    (text,) = [
-        text
-        for name, text in finding_files([judge(read(log), "log")]).items()
-        if name.count(".") == 1 and ".toml" in name
-    ]
+    text, *_ = finding_files([judge(read(log), "log")]).values()
     path = folder / "finding.toml"
     path.write_text(text)
     load_check(path)

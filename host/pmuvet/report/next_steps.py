@@ -1,5 +1,6 @@
 """The end of the terminal's output: what each deviation follows, and what to do next."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -35,3 +36,7 @@ def print_next_steps(console: Console, run: Run, deviations: Sequence[Deviation]
     console.print(plain(f"  {advice.command}"), soft_wrap=True)
     others = f", and {len(new) - 1} more in {folder / FOLDER}" if len(new) > 1 else ""
     console.print(plain(f"To send on: {folder / new[0].path(MAIL)}{others}"), soft_wrap=True)
+    console.print(
+        plain(f"  with the records from: {shlex.join(['pmuvet', 'bundle', str(folder), '-o', 'run.zip'])}"),
+        soft_wrap=True,
+    )

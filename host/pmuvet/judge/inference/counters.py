@@ -61,7 +61,7 @@ def _dead_counters(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
             users = own + [
                 t for t in trials if counter in (c.counter for c in t.group.companions_in(t.trial))
             ]
-            evidence = f"It stood still in all its {len(own)} trials, while others counted the same events."
+            evidence = "It stood still in every trial, while others counted the same events."
             text = f"Counter {counter} never counts."
             findings.append(Finding("dead-counter", value, text, _disturbed(users), evidence=evidence))
     return findings
