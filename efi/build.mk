@@ -78,7 +78,7 @@ $(BUILT)/pmuvet.efi: $(BUILD)/pmuvet.so
 
 # What needs no hardware; the drivers get their MSRs from the test.
 EFI_NATIVE := $(sort $(PORTABLE) $(wildcard efi/pmu/*.c) efi/x86/acpi.c efi/x86/apic.c efi/x86/microcode.c \
-	efi/x86/pci_uarts.c efi/x86/smbios.c)
+	efi/x86/pci_uarts.c efi/x86/smbios.c efi/boot/bios_power.c)
 EFI_NATIVE_OBJECTS := $(EFI_NATIVE:%.c=$(BUILD)/native/%.o)
 EFI_NATIVE_FLAGS   := $(EFI_LANGUAGE) -DMSRS_ARE_EXTERNAL -DBUILD_ID='""'
 # The parser leads to the measures, and they need a machine: Linux's is the one that links here.

@@ -1,6 +1,6 @@
 /* The platform on a BIOS machine: the PC's own screen, keyboard, clocks, reset and power switch. */
 #include "boot/bios.h"
-#include "x86/acpi.h"
+#include "boot/bios_power.h"
 #include "x86/clock.h"
 #include "x86/instructions.h"
 
@@ -8,8 +8,7 @@ enum { COLUMNS = 80, ROWS = 25, GREY_ON_BLACK = 0x0700 };
 enum { PIT_CHANNEL_2 = 0x42, PIT_COMMAND = 0x43, PIT_2_ONE_SHOT = 0xb0, PIT_HZ = 1193182 };
 enum { PIC_MASK = 0x21 };
 enum { PORT_B = 0x61, PORT_B_GATE = 0x01, PORT_B_SETTINGS = 0x0c, PORT_B_OUTPUT = 0x20 };
-enum { RESET_CONTROL = 0xcf9, RESET_HARD = 0x06, KEYBOARD_COMMAND = 0x64, KEYBOARD_RESET = 0xfe };
-enum { KEYBOARD_DATA = 0x60, KEYBOARD_HAS_DATA = 0x01, KEY_RELEASED = 0x80 };
+enum { KEYBOARD_DATA = 0x60, KEYBOARD_STATUS = 0x64, KEYBOARD_HAS_DATA = 0x01, KEY_RELEASED = 0x80 };
 /* The real-time clock's registers, as in Linux's include/linux/mc146818rtc.h. */
 enum { RTC_INDEX = 0x70, RTC_DATA = 0x71 };
 enum {
@@ -23,7 +22,6 @@ enum {
     RTC_B = 11
 };
 enum { RTC_A_UPDATING = 0x80, RTC_B_BINARY = 0x04, RTC_READS = 10000, RTC_CENTURY = 2000 };
-enum { PM1_ACPI_MODE = 0x0001, PM1_SLEEP_SHIFT = 10, PM1_SLEEP_FIELD = 0x1c00, PM1_SLEEP_NOW = 0x2000 };
 
 #define SCREEN      ((volatile uint16_t *)0xb8000)
 #define LONGEST_US  50000U
@@ -97,42 +95,38 @@ Date platform_date(void)
 /* Without a controller both ports read as all ones, which is no key. */
 bool platform_key_pressed(void)
 {
-    return inb(KEYBOARD_COMMAND) & KEYBOARD_HAS_DATA && !(inb(KEYBOARD_DATA) & KEY_RELEASED);
+    return inb(KEYBOARD_STATUS) & KEYBOARD_HAS_DATA && !(inb(KEYBOARD_DATA) & KEY_RELEASED);
 }
 
-static void power_off(const AcpiPower *power)
+uint16_t board_read_word(AcpiRegister from)
 {
-    if (!power->can_sleep)
-        return;
-    if (!(inw(power->control[0]) & PM1_ACPI_MODE) && power->command) {
-        outb(power->command, power->acpi_enable);
-        clock_delay(SETTLING_US);
-    }
-    for (int i = 0; i < 2 && power->control[i]; i++)
-        outw(power->control[i],
-             (inw(power->control[i]) & ~PM1_SLEEP_FIELD) | power->off[i] << PM1_SLEEP_SHIFT | PM1_SLEEP_NOW);
+    return from.in_memory ? *(volatile uint16_t *)(uintptr_t)from.address : inw(from.address);
 }
 
-static void reboot(const AcpiPower *power)
+void board_write(AcpiRegister to, size_t size, uint16_t value)
 {
-    const struct {
-        uint16_t port;
-        uint8_t value;
-    } ways[] = {
-        {power->reset, power->reset_value}, {KEYBOARD_COMMAND, KEYBOARD_RESET}, {RESET_CONTROL, RESET_HARD}};
-    for (size_t i = !power->reset; i < LENGTH(ways); i++) {
-        outb(ways[i].port, ways[i].value);
-        clock_delay(SETTLING_US);
-    }
+    if (to.in_memory && size == 1)
+        *(volatile uint8_t *)(uintptr_t)to.address = value;
+    else if (to.in_memory)
+        *(volatile uint16_t *)(uintptr_t)to.address = value;
+    else if (size == 1)
+        outb(to.address, value);
+    else
+        outw(to.address, value);
+}
+
+void board_settle(void)
+{
+    clock_delay(SETTLING_US);
 }
 
 void platform_end(Ending ending)
 {
     AcpiPower power = acpi_power(acpi);
     if (ending == END_POWEROFF)
-        power_off(&power);
+        bios_power_off(&power);
     if (ending == END_REBOOT)
-        reboot(&power);
+        bios_reboot(&power);
     for (;;)
         __asm__ volatile("hlt");
 }

@@ -23,11 +23,19 @@ uint16_t acpi_timer_port(const void *root);
 /* The 16550 that SPCR names, or else DBG2; PORT_NONE if neither does. */
 Port acpi_serial_port(const void *root);
 
-/* I/O ports, each 0 if there is none, and what to write to them. */
 typedef struct {
-    bool can_sleep;
-    uint16_t control[2], command, reset;
-    uint8_t off[2], acpi_enable, reset_value;
+    uint32_t address; /* 0 if there is no such register */
+    bool in_memory;   /* or else it is an I/O port */
+} AcpiRegister;
+
+/* The registers that power off and reset, and what to write to them. */
+typedef struct {
+    bool can_sleep; /* `off` is known */
+    uint8_t off[2]; /* the sleep type for each of `control`; `sleep_control` takes the first */
+    AcpiRegister control[2], reset;
+    AcpiRegister sleep_control, sleep_status; /* only on a hardware-reduced board */
+    uint16_t command;
+    uint8_t acpi_enable, reset_value;
 } AcpiPower;
 
 AcpiPower acpi_power(const void *root);
