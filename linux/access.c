@@ -1,7 +1,6 @@
 #include "access.h"
 
 #include "events.h"
-#include "lib/line.h"
 #include "sysfs.h"
 
 #include <errno.h>
@@ -10,7 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Linux's own levels end here. Debian's 3 and Ubuntu's 4 forbid every use without privilege. */
+/*
+ * Linux's own levels end here. At Debian's 3 and Ubuntu's 4, perf_event_open first asks for CAP_SYS_ADMIN in
+ * the initial user namespace (their kernel/events/core.c, perf_paranoid_any).
+ */
 #define HIGHEST_USABLE_LEVEL 2
 #define KILLED               (-1)
 
@@ -53,22 +55,29 @@ static void explain_absence(Line *causes, const Identity *identity)
                                   "'Performance Events'` says why. Use a newer Linux, or the stick");
 }
 
-static void explain_refusal(Line *causes, int error)
+void access_explain_refusal(Line *causes, Refusal refusal)
 {
-    int64_t level = cores_paranoid_level();
-    bool filtered = sysfs_number(sysfs_field(sysfs_read("/proc/self/status"), "Seccomp"), 0);
-    /* The level's own answer is EACCES, so any other comes from a filter in front of it. */
-    if (filtered && (error != EACCES || level <= HIGHEST_USABLE_LEVEL))
-        line_add(another(causes), "a seccomp filter forbids perf_event_open; run outside the container or "
-                                  "sandbox, or let it make that call (Docker: --cap-add PERFMON)");
-    else if (level <= HIGHEST_USABLE_LEVEL)
+    bool restricted = refusal.level > HIGHEST_USABLE_LEVEL;
+    /* The level's own answer is EACCES, so any other comes from something in front of it. */
+    bool by_level = restricted && refusal.error == EACCES;
+    /* Docker's filter lets the call through with either capability (moby/profiles, seccomp/default.json). */
+    if (refusal.filtered && !by_level)
+        line_add(
+            another(causes),
+            "a seccomp filter forbids perf_event_open; run outside the container or sandbox, or let it make "
+            "that call (Docker: --cap-add %s)",
+            restricted ? "SYS_ADMIN" : "PERFMON");
+    else if (!by_level)
         line_add(another(causes), "perf_event_open fails (%s); see that no security module forbids it",
-                 error == KILLED ? "the process is killed" : strerror(error));
-    if (level > HIGHEST_USABLE_LEVEL)
-        line_add(another(causes),
-                 "perf_event_paranoid is %ld, which forbids counting without privilege; run `sudo sysctl "
-                 "kernel.perf_event_paranoid=%d`, or run as root",
-                 level, HIGHEST_USABLE_LEVEL);
+                 refusal.error == KILLED ? "the process is killed" : strerror(refusal.error));
+    if (restricted)
+        line_add(
+            another(causes),
+            "perf_event_paranoid is %ld, at which Debian and Ubuntu want CAP_SYS_ADMIN, and CAP_PERFMON is "
+            "not enough; run `sudo sysctl kernel.perf_event_paranoid=%d` outside any container, or %s "
+            "--cap-add SYS_ADMIN, which does nothing for a rootless one",
+            refusal.level, HIGHEST_USABLE_LEVEL,
+            refusal.as_root ? "start this container with" : "run as root. A container also needs");
 }
 
 const char *access_denied(const PerfPmu *pmu, const Identity *identity)
@@ -82,7 +91,8 @@ const char *access_denied(const PerfPmu *pmu, const Identity *identity)
     else if (identity->pmu == PMU_NONE)
         line_add(&causes, "pmuvet does not know the counters of this %s processor", identity->vendor);
     int error = try_perf();
+    bool filtered = sysfs_number(sysfs_field(sysfs_read("/proc/self/status"), "Seccomp"), 0);
     if (error)
-        explain_refusal(&causes, error);
+        access_explain_refusal(&causes, (Refusal){error, cores_paranoid_level(), filtered, !geteuid()});
     return causes.length ? causes.text : NULL;
 }

@@ -1,8 +1,12 @@
 /* The Linux runner's parts that need no PMU. */
 #include "../firmware/expect.h"
+#include "access.h"
 #include "kinds.h"
 #include "readings.h"
 #include "sysfs.h"
+
+#include <errno.h>
+#include <string.h>
 
 static int64_t chosen(int64_t quickest, int64_t second, int64_t third)
 {
@@ -29,8 +33,30 @@ static void kinds_of_core(void)
     EXPECT(!cpu_set_count(&left));
 }
 
+static bool advises(Refusal refusal, const char *words)
+{
+    static Line causes;
+    line_clear(&causes);
+    access_explain_refusal(&causes, refusal);
+    return strstr(causes.text, words);
+}
+
+static void advice_on_refusals(void)
+{
+    Refusal docker = {EPERM, 2, .filtered = true, .as_root = true};
+    EXPECT(advises(docker, "--cap-add PERFMON") && !advises(docker, "SYS_ADMIN"));
+    for (docker.level = 3; docker.level <= 4; docker.level++)
+        EXPECT(advises(docker, "(Docker: --cap-add SYS_ADMIN)") && !advises(docker, "--cap-add PERFMON"));
+    Refusal with_perfmon = {EACCES, 3, .filtered = true, .as_root = true}, user = {EACCES, .level = 3};
+    EXPECT(advises(with_perfmon, "--cap-add SYS_ADMIN") && !advises(with_perfmon, "seccomp") &&
+           !advises(with_perfmon, "run as root"));
+    EXPECT(advises(user, "perf_event_paranoid=2") && advises(user, "run as root"));
+    EXPECT(advises((Refusal){EACCES, .level = 2}, "security module") && !advises(user, "security module"));
+}
+
 int main(void)
 {
+    advice_on_refusals();
     kinds_of_core();
     EXPECT(chosen(1000, 1000, 1001) == 1000 && chosen(1000, 3000, 3000) == 1000);
     /* An unseen interrupt in the quickest run. */
