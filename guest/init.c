@@ -25,13 +25,18 @@
 #define PLAN          "/plan.txt"
 #define MONITOR       "/vmm"
 #define RUNNER_STDERR "/stderr.txt"
+#define SAMPLE_RATE   "/proc/sys/kernel/perf_event_max_sample_rate"
+#define CPU_PERCENT   "/proc/sys/kernel/perf_cpu_time_max_percent"
+
+/* Simulated processors take turns, so an interrupt can seem slow enough for perf to lower the sample rate. */
+#define NO_TIME_LIMIT "0"
 
 enum { NOBODY = 65534, STATUS_INCOMPLETE = 3 };
 
 struct settings {
-    const char *paranoid;
-    const char *rdpmc;  /* NULL leaves Linux's default */
-    unsigned long cpus; /* the runner's affinity, or 0 for all */
+    const char *paranoid, *cpu_percent;
+    const char *rdpmc, *sample_rate; /* NULL leaves Linux's default */
+    unsigned long cpus;              /* the runner's affinity, or 0 for all */
     bool root, kvm;
 };
 
@@ -43,15 +48,20 @@ static const char *value_of(const char *word, const char *prefix)
 static struct settings parse(int argc, char **argv)
 {
     /* Linux's own default. Debian's is 3, which forbids perf_event_open to users. */
-    struct settings settings = {.paranoid = "2"};
+    struct settings settings = {.paranoid = "2", .cpu_percent = NO_TIME_LIMIT};
 
     for (int i = 1; i < argc; i++) {
         const char *paranoid = value_of(argv[i], "paranoid="), *rdpmc = value_of(argv[i], "rdpmc=");
-        const char *cpus = value_of(argv[i], "cpus=");
+        const char *cpus = value_of(argv[i], "cpus="), *sample_rate = value_of(argv[i], "sample_rate=");
+        const char *cpu_percent = value_of(argv[i], "cpu_percent=");
         if (paranoid)
             settings.paranoid = paranoid;
         else if (rdpmc)
             settings.rdpmc = rdpmc;
+        else if (sample_rate)
+            settings.sample_rate = sample_rate;
+        else if (cpu_percent)
+            settings.cpu_percent = cpu_percent;
         else if (cpus)
             settings.cpus = strtoul(cpus, NULL, 0);
         else if (strcmp(argv[i], "root") == 0)
@@ -107,14 +117,19 @@ static _Noreturn void become_runner(const struct settings *settings)
     finish();
 }
 
+static void show(const char *path)
+{
+    FILE *file = fopen(path, "r");
+    if (file) {
+        for (int byte; (byte = getc(file)) != EOF;)
+            putchar(byte);
+        (void)fclose(file);
+    }
+}
+
 static void explain(int status)
 {
-    FILE *errors = fopen(RUNNER_STDERR, "r");
-    if (errors) {
-        for (int byte; (byte = getc(errors)) != EOF;)
-            putchar(byte);
-        (void)fclose(errors);
-    }
+    show(RUNNER_STDERR);
     if (WIFSIGNALED(status))
         printf("\ninit: the runner was killed by signal %d\n", WTERMSIG(status));
     else
@@ -131,8 +146,7 @@ static pid_t fork_or_finish(void)
 static _Noreturn void host_a_guest(void)
 {
     mount_at("devtmpfs", "/dev");
-    /* The simulator's interrupts take long, for which perf would slow their rate, and drop the guest's. */
-    set("/proc/sys/kernel/perf_cpu_time_max_percent", "0");
+    set(CPU_PERCENT, NO_TIME_LIMIT);
     modules_load();
     pid_t monitor = fork_or_finish();
     if (monitor == 0)
@@ -161,6 +175,9 @@ int main(int argc, char **argv)
     /* Any message could land inside a record, and an unclaimed NMI's has the top level (kernel/nmi.c). */
     set("/proc/sys/kernel/printk", "0");
     set("/proc/sys/kernel/perf_event_paranoid", settings.paranoid);
+    if (settings.sample_rate)
+        set(SAMPLE_RATE, settings.sample_rate);
+    set(CPU_PERCENT, settings.cpu_percent);
     if (settings.rdpmc)
         set_rdpmc(settings.rdpmc);
 
@@ -174,5 +191,9 @@ int main(int argc, char **argv)
     require(waitpid(runner, &status, 0) == runner, "waitpid");
     if (!WIFEXITED(status) || (WEXITSTATUS(status) != 0 && WEXITSTATUS(status) != STATUS_INCOMPLETE))
         explain(status);
+    if (settings.sample_rate) {
+        printf("The sample rate is now ");
+        show(SAMPLE_RATE);
+    }
     finish();
 }

@@ -34,7 +34,7 @@ RUNNER_TESTS  := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/runner/*.c))
 TEST_PROGRAMS += $(RUNNER_TESTS)
 RUNNER_CHECKS  = $(SANITIZE)
 
-$(BUILD)/tests/runner/unit_linux: linux/readings.c linux/kinds.c linux/sysfs.c linux/access.c $(BUILD)/runner/linux.a
+$(BUILD)/tests/runner/unit_linux: linux/readings.c linux/kinds.c linux/sysfs.c linux/access.c linux/throttle.c $(BUILD)/runner/linux.a
 $(BUILD)/tests/runner/run_kernels: $(BUILD)/runner/linux.a
 $(BUILD)/tests/runner/run_kernels: RUNNER_CHECKS = -O1
 $(BUILD)/tests/runner/two_threads: $(PORTABLE) linux/threads.c linux/console.c $(BUILD)/asm/embedded.o

@@ -6,7 +6,9 @@
 #include "kernels.h"
 #include "kinds.h"
 #include "readings.h"
+#include "run/log.h"
 #include "run/machine.h"
+#include "sample_rate.h"
 #include "sysfs.h"
 #include "threads.h"
 #include "x86/instructions.h"
@@ -26,6 +28,7 @@
 static const char *const pmu_names[] = {"cpu", "cpu_core", "cpu_atom", "cpu_lowpower"};
 
 static CpuSet allowed;
+static uint64_t sample_rate;
 
 int64_t cores_paranoid_level(void)
 {
@@ -148,6 +151,7 @@ static void add_kind(Machine *machine, const char *name, CpuSet left)
     *perf = (PerfPmu){name, .type = name ? sysfs_number(sysfs_read(PMU_FOLDER "/%s/type", name), 0) : 0};
     for (const Core *surveyed = NULL; cpu_set_count(&left);) {
         Core *core = &machine->cores[machine->core_count++];
+        log_alive(0); /* on a busy machine, each move to a processor waits for its turn */
         take_threads(core, &left);
         core->no_pmu = identify_threads(core, perf);
         if (!core->no_pmu && surveyed) {
@@ -163,6 +167,7 @@ static void add_kind(Machine *machine, const char *name, CpuSet left)
 static void identify_cpu(unsigned number, Identity *identity)
 {
     static Cpu cpu;
+    log_alive(0);
     cpu.number = number;
     *identity = (Identity){0};
     if (threads_pin(&cpu))
@@ -204,6 +209,7 @@ const char *cores_start(Machine *machine)
     machine->microcode = sysfs_number(sysfs_field(sysfs_read("/proc/cpuinfo"), "microcode"), 0);
     identify(cpuid, &machine->identity);
     read_board(&machine->board);
+    sample_rate = sample_rate_start();
     machine->cores = machine_allocate(machine->started * sizeof(Core));
     if (!machine->cores)
         return "out of memory";
@@ -224,7 +230,7 @@ void machine_describe(Line *line)
     uname(&names);
     line_add(line, " boot=linux");
     line_add_quoted(line, "linux", names.release);
-    line_add(line, " paranoid=%ld", cores_paranoid_level());
+    line_add(line, " paranoid=%ld sample_rate=%lu", cores_paranoid_level(), sample_rate);
 }
 
 void machine_describe_core(const Core *core, Line *line)

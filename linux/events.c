@@ -346,11 +346,25 @@ const EventGroup *events_open(const Window *window)
     return &group;
 }
 
+static Slot branches_slot(const Identity *identity)
+{
+    return (Slot){.event = (identity->intel ? INTEL_BRANCHES : AMD_BRANCHES) | SELECT_USER};
+}
+
+const Event *events_open_sampler(const PerfPmu *pmu)
+{
+    Slot slot = branches_slot(&pmu->identity);
+    Request request;
+    slot.period = IDLE_PERIOD;
+    request_slots(&request, pmu, &slot, 1);
+    return open_group(&request, 0, 1) ? NULL : group.slots;
+}
+
 const char *events_survey(PerfPmu *perf, Pmu *pmu)
 {
     static Line reason;
     const Identity *identity = &pmu->identity;
-    Slot slot = {.event = (identity->intel ? INTEL_BRANCHES : AMD_BRANCHES) | SELECT_USER};
+    Slot slot = branches_slot(identity);
     Request request;
     request_slots(&request, perf, &slot, 1);
     int error = open_group(&request, 0, 0);

@@ -56,5 +56,8 @@ const char *events_objection(const Window *window);
  */
 const EventGroup *events_open(const Window *window);
 
+/* An event that samples this thread's branches, or NULL. Its period and its life are as above. */
+const Event *events_open_sampler(const PerfPmu *pmu);
+
 /* The counter that the event is on, or NO_COUNTER if it is on none or Linux does not say. */
 unsigned event_counter(const Event *event);

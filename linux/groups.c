@@ -3,15 +3,14 @@
 #include "kernels.h"
 #include "run/describe.h"
 #include "run/machine.h"
+#include "sample_rate.h"
+#include "samples.h"
 
 /*
- * Linux's PEBS buffer is 64 KiB (PEBS_BUFFER_SIZE), and its interrupt comes a few records before the end. A
- * short period could fill the rest within the skid, and so lose records that the chip is not to blame for.
+ * Linux's interrupt comes a few records before the end of its PEBS buffer. A short period could fill the rest
+ * within the skid, and so lose records that the chip is not to blame for.
  */
 #define SHORT_PEBS_PERIOD 128
-#define PEBS_BUFFER_HOLDS 320
-/* Architectural PEBS has records of 224 bytes, not 176 (struct arch_pebs_header, _basic and _gprs). */
-#define ARCHITECTURAL_BUFFER_HOLDS 250
 
 static uint64_t exchange_rings(uint64_t event)
 {
@@ -101,8 +100,7 @@ static bool could_fill_pebs_buffer(const Window *window)
 {
     const Slot *slot = &window->own.slots[0];
     int64_t events = window->group->counts < KERNEL_QUANTITIES ? window_events(window, SELF) : INT64_MAX;
-    uint64_t holds =
-        window->core->pmu.identity.architectural_pebs ? ARCHITECTURAL_BUFFER_HOLDS : PEBS_BUFFER_HOLDS;
+    uint64_t holds = samples_pebs_buffer_holds(window->core);
     return slot->pebs && slot->period < SHORT_PEBS_PERIOD && events / slot->period > holds;
 }
 
@@ -121,5 +119,7 @@ bool machine_can_run(const Window *window, const char **objection)
         *objection = "rdpmc";
     else
         *objection = events_objection(window);
+    if (!*objection && !sample_rate_allows(window))
+        *objection = "sample-rate";
     return !*objection;
 }

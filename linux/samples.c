@@ -20,6 +20,16 @@
 #define LARGEST_LIMIT  128
 #define LARGEST_RECORD 64
 
+/* The buffer is 64 KiB (PEBS_BUFFER_SIZE). */
+#define PEBS_BUFFER_HOLDS 320
+/* Architectural PEBS has records of 224 bytes, not 176 (struct arch_pebs_header, _basic and _gprs). */
+#define ARCHITECTURAL_BUFFER_HOLDS 250
+
+uint64_t samples_pebs_buffer_holds(const Core *core)
+{
+    return core->pmu.identity.architectural_pebs ? ARCHITECTURAL_BUFFER_HOLDS : PEBS_BUFFER_HOLDS;
+}
+
 typedef struct {
     const Event *event;
     uint64_t at;

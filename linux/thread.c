@@ -3,6 +3,7 @@
 #include "count.h"
 #include "kernels.h"
 #include "run/machine.h"
+#include "sample_rate.h"
 #include "samples.h"
 #include "threads.h"
 #include "usage.h"
@@ -34,6 +35,11 @@ static void run_beside_sleeper(Window *window, ThreadJob own)
 
 bool machine_run_window(Window *window, ThreadJob own, ThreadJob other)
 {
+    bool samples = window->own.slots[0].period;
+    if (samples && !sample_rate_enter()) {
+        window->own.invalid = INVALID_THROTTLED;
+        return true;
+    }
     kernel_load(window->group->kernel);
     kernel_load(window->group->sibling_kernel);
     /* Before the sibling starts, so that it has to keep its processor for the window alone. */
@@ -45,6 +51,8 @@ bool machine_run_window(Window *window, ThreadJob own, ThreadJob other)
         run_beside_sleeper(window, own);
     else
         threads_run(window, own, other);
+    if (samples)
+        sample_rate_leave();
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "bare/console.h"
 
+#include "bare/cores.h"
 #include "run/log.h"
 #include "run/machine.h"
 #include "x86/apic.h"
@@ -94,7 +95,7 @@ int machine_receive(void)
     return uart_read();
 }
 
-void machine_log(Text record)
+static void write_record(Text record)
 {
     machine_send(record);
     if (!file.name)
@@ -108,6 +109,17 @@ void machine_log(Text record)
     }
     if (is_due || file.size > BUFFER_SIZE - LINE_LIMIT)
         machine_flush_log();
+}
+
+/* The stick needs the firmware, and pmuvet's page tables may not map the serial port. */
+void machine_log(Text record)
+{
+    bool is_in_trial = cpu_is_entered();
+    if (is_in_trial)
+        cpu_leave();
+    write_record(record);
+    if (is_in_trial)
+        cpu_enter(boot_cpu());
 }
 
 void machine_flush_log(void)

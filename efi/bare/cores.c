@@ -138,6 +138,8 @@ const char *cores_start(Machine *machine, const Platform *platform, const Librar
     identify(cpuid, &machine->identity);
     cpu_choose_registers(&machine->identity);
 
+    /* A processor may take a second to prove silent, or to load its microcode. */
+    log_alive(cpus.count * SECOND);
     Cpu *boot = boot_cpu();
     cpu_enter(boot);
     apic_enable();

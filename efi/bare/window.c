@@ -49,6 +49,11 @@ bool machine_can_run(const Window *window, const char **objection)
     return true;
 }
 
+uint64_t machine_fit_turns(const Window *window)
+{
+    return window->turns;
+}
+
 Fault machine_run_tries(void (*tries)(void *), void *argument)
 {
     xsave_is_on = boot_cpu()->identity.xsave_states;

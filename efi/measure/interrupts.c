@@ -31,11 +31,6 @@ static void prepare_sample(Window *window)
     window->handler = window->group->reload == RELOAD_LINUX ? HANDLER_PACE : HANDLER_RELOAD;
 }
 
-static void start_trial(Trial *trial)
-{
-    (void)trial; /* nothing outlasts a record */
-}
-
 static void start_record(void)
 {
     __builtin_memset(&totals, 0, sizeof totals);
@@ -128,7 +123,7 @@ static Outcome assess(const Window *window)
 static Validity try_once(Trial *trial, Outcome *outcome)
 {
     Window *window = window_prepare(trial->core, trial->group, &trial->point, 1, true);
-    Validity invalid = trial_run_window(trial, window, SHORT_WINDOW);
+    Validity invalid = sampling_run_window(trial, window);
     if (!invalid)
         *outcome = assess(window);
     return invalid;
@@ -158,12 +153,17 @@ static void print_overflow(const Trial *trial, Line *line)
 const Measure overflow_measure = {
     {"overflow", .needs_period = true, .needs_counts = true},
     prepare_overflow,
-    start_trial,
+    sampling_start_trial,
     start_record,
     try_once,
     print_overflow,
 };
 
 const Measure sample_measure = {
-    {"sample", .needs_period = true}, prepare_sample, start_trial, start_record, try_once, print_sample,
+    {"sample", .needs_period = true},
+    prepare_sample,
+    sampling_start_trial,
+    start_record,
+    try_once,
+    print_sample,
 };

@@ -37,7 +37,7 @@ static void prepare(Window *window)
 
 static void start_trial(Trial *trial)
 {
-    (void)trial;
+    sampling_start_trial(trial);
     has_learnt = false;
     learnt = 0;
 }
@@ -181,7 +181,7 @@ static Validity try_once(Trial *trial, Outcome *outcome)
     if (invalid)
         return invalid;
     Window *window = window_prepare(trial->core, trial->group, &trial->point, 1, true);
-    invalid = trial_run_window(trial, window, SHORT_WINDOW);
+    invalid = sampling_run_window(trial, window);
     if (invalid)
         return invalid;
     if (is_basic)

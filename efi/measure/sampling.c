@@ -1,5 +1,27 @@
 #include "measure/sampling.h"
 
+#include "run/machine.h"
+
+void sampling_start_trial(Trial *trial)
+{
+    trial->point.at[AXIS_TURNS] =
+        machine_fit_turns(window_prepare(trial->core, trial->group, &trial->point, 1, true));
+}
+
+/* How often an event such as cycles overflows shows only now. A histogram needs all the samples it has left.
+ */
+Validity sampling_run_window(Trial *trial, Window *window)
+{
+    Validity invalid = trial_run_window(trial, window, SHORT_WINDOW);
+    bool has_sampled = window->overflow_count || window->record_count;
+    if (invalid == INVALID_THROTTLED && has_sampled && !trial->totals.tries.rows &&
+        !trial->group->histogram) {
+        trial->point.at[AXIS_TURNS] = (window->turns + 1) / 2;
+        trial->timings[SHORT_WINDOW] = (Timing){0};
+    }
+    return invalid;
+}
+
 static bool has_histogram(const Group *group)
 {
     return group->histogram && group->kernel->steps <= MAX_BINS;

@@ -10,6 +10,11 @@ typedef struct {
     int64_t bins[MAX_BINS + 1];
 } Histogram;
 
+/* Shortens the trial's windows to what the machine will sample. Its point then has the turns that are run. */
+void sampling_start_trial(Trial *trial);
+/* Runs a try's window. While no try is valid, one that is throttled halves the turns for the next. */
+Validity sampling_run_window(Trial *trial, Window *window);
+
 /* Both do nothing unless the group asks for a histogram. */
 void histogram_add(Histogram *histogram, const Group *group, uint64_t address);
 void histogram_print(const Histogram *histogram, const Group *group, Line *line);

@@ -3,8 +3,13 @@
 #include "lib/crc32.h"
 #include "run/machine.h"
 #include "x86/clock.h"
+#include "x86/instructions.h"
 
 #define CHECKSUM_SIZE (sizeof " *01234567\r\n" - 1)
+
+#define LONGEST_SILENCE (5 * SECOND)
+/* A step that may take this long is announced. The host waits four times as long by default. */
+#define LONG_STEP (30 * SECOND)
 
 static Line record;
 static uint32_t boot_id;
@@ -33,6 +38,33 @@ void log_commit(void)
 uint64_t log_count(void)
 {
     return count;
+}
+
+/* Either clock may fall behind: the TSC while the processor idles, the wall clock during a long window. */
+void log_alive(uint64_t microseconds)
+{
+    static struct {
+        uint64_t count, tsc, wall, announced;
+    } silence;
+    static uint64_t last_look;
+    uint64_t tsc = rdtsc();
+    bool is_long = microseconds >= LONG_STEP;
+    /* Reading the wall clock is slow. */
+    if (!count || (!is_long && tsc - last_look < clock_ticks(MILLISECOND)))
+        return;
+    last_look = tsc;
+    uint64_t wall = clock_wall_us();
+    if (count != silence.count)
+        silence = (typeof(silence)){count, tsc, wall, 0};
+    bool is_due = wall - silence.wall >= LONGEST_SILENCE ||
+                  (clock_tsc_khz() && tsc - silence.tsc >= clock_ticks(LONGEST_SILENCE));
+    if (!is_due && !(is_long && microseconds > silence.announced))
+        return;
+    Line *line = log_begin("alive");
+    if (is_long)
+        line_add(line, " wait=%lu", (uint64_t)(microseconds / SECOND));
+    log_commit();
+    silence = (typeof(silence)){count, tsc, wall, microseconds};
 }
 
 static Line message;

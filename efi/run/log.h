@@ -16,5 +16,11 @@ void screen_say(const char *format, ...) PRINTF(1);
 /* Says nothing if it has spoken in the last two seconds. */
 void screen_progress(Text what, uint64_t done, uint64_t total);
 
+/*
+ * For long work, between its steps and while no record is begun: after some silence, logs that it goes on. No
+ * timer does this, so a step that hangs stays silent. `microseconds` is how long the next step may take.
+ */
+void log_alive(uint64_t microseconds);
+
 /* Records committed so far. */
 uint64_t log_count(void);

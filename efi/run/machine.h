@@ -24,7 +24,8 @@ void machine_listen(bool listening);
 void machine_send(Text text);
 /* A byte that has arrived, or -1. */
 int machine_receive(void);
-/* A record may wait in memory for a while, unless the log is flushed. */
+/* A record may wait in memory for a while, unless the log is flushed. It may also come between two windows.
+ */
 void machine_log(Text record);
 void machine_flush_log(void);
 
@@ -44,6 +45,9 @@ Text machine_adapt_group(const Core *core, Group *group, Text fields, unsigned i
 
 /* False leaves the point out. If another machine could run it on this chip, `objection` says why not here. */
 bool machine_can_run(const Window *window, const char **objection);
+
+/* The turns of a window that samples: fewer than it has, if the machine would not take all its samples. */
+uint64_t machine_fit_turns(const Window *window);
 
 /* False if the trial hung or reset the machine in an earlier boot. */
 bool machine_begin_trial(uint64_t number);

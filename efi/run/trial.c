@@ -2,6 +2,7 @@
 
 #include "measure/measure.h"
 #include "run/chase.h"
+#include "run/log.h"
 #include "run/machine.h"
 #include "x86/clock.h"
 #include "x86/registers.h"
@@ -130,7 +131,9 @@ static Fault dry_run(const Trial *trial)
     if (endless_group == trial->group_number)
         return (Fault){.happened = true, .vector = VECTOR_ALARM};
     Window *window = window_prepare(trial->core, group, &trial->point, 2, false);
-    Fault fault = machine_dry_run(window, DRY_RUN_TIME + window_instructions(window));
+    uint64_t allowed = DRY_RUN_TIME + window_instructions(window);
+    log_alive(allowed);
+    Fault fault = machine_dry_run(window, allowed);
     if (fault.happened && fault.vector == VECTOR_ALARM)
         endless_group = trial->group_number;
     return fault;

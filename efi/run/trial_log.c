@@ -14,7 +14,8 @@ void trial_print_point(const Trial *trial, Line *line)
         uint64_t value = trial->point.at[i];
         const char *name = domain_name(&axes[i].domain, value);
         /* The group's record has what is the same in all its trials. */
-        if (i == AXIS_SIBLING ? trial->core->traits.no_smt : group->lengths[i] == 1)
+        bool is_shortened = i == AXIS_TURNS && value != group_point(group, 0).at[i];
+        if (i == AXIS_SIBLING ? trial->core->traits.no_smt : group->lengths[i] == 1 && !is_shortened)
             continue;
         if (name)
             line_add(line, " %s=%s", axes[i].key, name);

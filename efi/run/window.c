@@ -2,6 +2,7 @@
 
 #include "measure/measure.h"
 #include "run/handshake.h"
+#include "run/log.h"
 #include "run/machine.h"
 #include "x86/clock.h"
 
@@ -79,6 +80,7 @@ bool window_is_possible(const Core *core, const Group *group, const Point *point
 {
     const Driver *driver = core->pmu.driver;
     bool smt = core->threads[1];
+    log_alive(0); /* Linux is asked about each point, and a sweep may have a million */
     if (!smt && (point->at[AXIS_THREAD] || point->at[AXIS_SIBLING] != SIBLING_HALT))
         return false;
     if ((point->at[AXIS_MODE] != MODE_ANY || point->at[AXIS_FILTER] != OWN_FILTER) &&
@@ -146,6 +148,7 @@ static bool sibling_kept_its_state(Window *window)
 Validity window_run(Window *window)
 {
     window->own_accesses.count = window->other_accesses.count = 0;
+    log_alive(MIN(window_instructions(window), MOST_PATIENCE)); /* at a microsecond for each */
     bool answered = machine_run_window(window, handshake_measurer, handshake_sibling);
     if (window->own.fault.happened || window->other.fault.happened)
         return INVALID_FAULT;

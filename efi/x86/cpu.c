@@ -18,6 +18,8 @@ static struct {
     uint16_t code, stack, data, task;
 } firmware;
 
+static bool is_entered;
+
 /* What every processor runs with. */
 static struct {
     uint64_t cr4, efer, xcr0;
@@ -92,6 +94,12 @@ void cpu_enter(Cpu *cpu)
     READ_REGISTER(ss, firmware.stack);
     READ_REGISTER(ds, firmware.data);
     cpu_take(cpu);
+    is_entered = true;
+}
+
+bool cpu_is_entered(void)
+{
+    return is_entered;
 }
 
 /* LTR wants a descriptor that is not busy, and the firmware's table may be read-only: load it from a copy. */
@@ -109,6 +117,7 @@ static void restore_task(void)
 
 void cpu_leave(void)
 {
+    is_entered = false;
     WRITE_REGISTER(cr3, firmware.cr3);
     restore_task();
     __asm__ volatile("lgdt %0; lidt %1" : : "m"(firmware.gdt), "m"(firmware.idt) : "memory");

@@ -72,6 +72,7 @@ void cpu_use_task(Cpu *cpu, TaskState *task);
 /* As cpu_take for the boot processor, which has to go back to the firmware for files and the screen. */
 void cpu_enter(Cpu *cpu);
 void cpu_leave(void);
+bool cpu_is_entered(void);
 
 /* Runs `work`. If that raises an exception, returns false with the cause in `cpu->fault`. */
 IN_ASSEMBLY bool cpu_guard(Cpu *cpu, void (*work)(void *), void *argument);

@@ -13,6 +13,7 @@ SKIPS = {
     "stick": "needs the stick",
     "paranoid": "needs the stick, or perf_event_paranoid 1 or lower",
     "rdpmc": "needs the stick, or RDPMC",
+    "sample-rate": "needs the stick, or more sampling than perf_event_max_sample_rate allows",
     "refused": "needs the stick, because Linux refuses",
     "linux": "needs the Linux runner",
 }

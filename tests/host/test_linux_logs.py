@@ -8,6 +8,7 @@ from host.synthetic import EXACT, Log, findings, verdicts
 from pmuvet.judge.run import judge
 from pmuvet.log.reader import read_log
 from pmuvet.plan.checks import load_check
+from pmuvet.report.advice import next_step
 from pmuvet.report.finding_files import finding_files
 
 MOVED = "ring=3 moved=1 event=0x100c0 counts=instructions turns=5000"
@@ -114,6 +115,12 @@ def test_disturbed_tries_are_no_evidence(reason):
     run = log.check("invalid").group().trial("", f"invalid={reason}*3").judged()
     assert (verdicts(run), findings(run)) == ({"redone": "holds", "invalid": "inconclusive"}, [])
     assert (run["trials"][0]["redone"], run["trials"][1]["invalid"]) == ({reason: 9}, {reason: 3})
+
+
+@pytest.mark.parametrize(("reason", "advice"), [("throttled", "max_sample_rate"), ("preempted", "--soak")])
+def test_more_tries_are_no_cure_for_throttling(reason, advice):
+    log = linux().check("r").group().trial("", f"invalid={reason}*3")
+    assert advice in next_step(judge(read(log), "log"))
 
 
 def reproducer(log, folder):

@@ -19,6 +19,7 @@
 #define WINDOWS_WITH_SMIS 44
 
 static const char *flaw = "";
+static uint64_t wall_time;
 static unsigned entered; /* stands for MSR changes, which must be undone in the reverse order */
 static int64_t retired[2], at_opening[2], at_closing[2];
 static _Thread_local jmp_buf recover;
@@ -109,6 +110,10 @@ void thread_read(Thread *thread)
 bool machine_run_window(Window *window, ThreadJob own, ThreadJob other)
 {
     threads_run(window, own, other);
+    if (has_flaw("windows-take-a-second")) {
+        usleep(2 * MILLISECOND); /* the runner looks at the wall clock only once the TSC has moved */
+        wall_time += SECOND;
+    }
     return true;
 }
 
@@ -134,6 +139,11 @@ bool machine_can_run(const Window *window, const char **objection)
 {
     (void)objection;
     return window->own.slots[0].counter == 0;
+}
+
+uint64_t machine_fit_turns(const Window *window)
+{
+    return window->turns;
 }
 
 bool machine_begin_trial(uint64_t number)
@@ -164,7 +174,7 @@ void machine_describe_core(const Core *core, Line *line)
 
 uint64_t clock_wall_us(void)
 {
-    return 0;
+    return wall_time;
 }
 
 static void delay(unsigned microseconds)

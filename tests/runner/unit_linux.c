@@ -4,6 +4,7 @@
 #include "kinds.h"
 #include "readings.h"
 #include "sysfs.h"
+#include "throttle.h"
 
 #include <errno.h>
 #include <string.h>
@@ -54,8 +55,27 @@ static void advice_on_refusals(void)
     EXPECT(advises((Refusal){EACCES, .level = 2}, "security module") && !advises(user, "security module"));
 }
 
+static void limits_on_sampling(void)
+{
+    Throttle usual = {100000, 25, 250}, low = {1000, 25, 250};
+    EXPECT(throttle_most_interrupts(usual) == 399 && throttle_most_interrupts(low) == 3);
+    EXPECT(throttle_most_interrupts((Throttle){1000, 25, 300}) == 3);
+    EXPECT(throttle_most_interrupts((Throttle){1000, 25, 1000}) == 0);
+    EXPECT(throttle_rate_for_interrupts(low, 3) == 1000);
+    EXPECT(throttle_allowed_ns(usual) == 2500 && throttle_allowed_ns(low) == 250000);
+    EXPECT(throttle_allowed_ns((Throttle){1000, 0, 250}) == UINT64_MAX);
+    EXPECT(throttle_allowed_ns((Throttle){1000, 100, 250}) == UINT64_MAX);
+    EXPECT(throttle_rate_for_ns(usual, 10000) == 12500);
+
+    EXPECT(throttle_fit_turns(1000, 10, 40, 1000, 399) == 1000 &&
+           throttle_fit_turns(1000, 0, 40, 2, 3) == 1000);
+    for (uint64_t period = 100; period < 2000; period++)
+        EXPECT((10 * throttle_fit_turns(1000, 10, 40, period, 3) + 40) / period == 3);
+}
+
 int main(void)
 {
+    limits_on_sampling();
     advice_on_refusals();
     kinds_of_core();
     EXPECT(chosen(1000, 1000, 1001) == 1000 && chosen(1000, 3000, 3000) == 1000);

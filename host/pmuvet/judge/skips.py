@@ -25,6 +25,7 @@ _RUNNER = {
     "paranoid": "the stick, or perf_event_paranoid 1 or lower, to count in ring 0",
     "rdpmc": "the stick, or RDPMC, without which Linux does not tell which counter it gave",
     "refused": "the stick, because Linux refuses the event, its periods or its counter",
+    "sample-rate": "the stick, or more sampling than perf_event_max_sample_rate allows here",
     "linux": "the Linux runner (`pmuvet run --local`)",
 }
 """What is needed, where the runner is the obstacle and not the machine."""

@@ -83,6 +83,8 @@ def next_step(run: Run, page: str = "report.html") -> str:
             return "Give this machine a PMU, as the problem above says, or run pmuvet on another."
         if not run.complete:
             return "Run it again, and keep the log of this run."
+        if any("throttled" in each.trial.invalid for each in run.invalid):
+            return "Linux throttled the sampling. Raise kernel.perf_event_max_sample_rate, and run as root."
         return "Each undecided check says why. Where tries were too few, --soak SECONDS gives more."
     if any(run.expectation(each) == Expectation.UNEXPECTED_PASS for each in run.checks):
         return "Take each unexpected pass out of the --expect file, so that a relapse sets the status."

@@ -236,7 +236,8 @@ class Collector:
             self._check_date(record)
         if self._attempt and record.boot == self._attempt.boot:
             self._attempt.follow(record)
-            self._allow(self._patience.next)
+            wait = record.fields.get("wait", "") if record.type == "alive" else ""
+            self._allow(self._patience.next + (float(wait) if wait.isdecimal() else 0))
             self._follow(record)
             self._over = record.type == "end"
         elif all(record.boot != boot for boot, _ in self.boots):

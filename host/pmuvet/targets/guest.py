@@ -38,10 +38,15 @@ class GuestSettings:
     cpus: Sequence[int] | None = None
     """Those that the runner may use, by Linux's numbers."""
     root: bool = False
+    sample_rate: int | None = None
+    """For kernel.perf_event_max_sample_rate."""
+    cpu_percent: int | None = None
+    """For kernel.perf_cpu_time_max_percent."""
 
     def words(self) -> list[str]:
         mask = hex(sum(1 << cpu for cpu in set(self.cpus))) if self.cpus else None
         values = {"paranoid": self.paranoid, "rdpmc": self.rdpmc, "cpus": mask}
+        values |= {"sample_rate": self.sample_rate, "cpu_percent": self.cpu_percent}
         return [f"{key}={value}" for key, value in values.items() if value is not None] + ["root"] * self.root
 
 
