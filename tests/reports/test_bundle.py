@@ -162,3 +162,15 @@ def test_of_a_lab_one_machine_is_added(lab, tmp_path):
     assert refused.returncode == 2 and "give MACHINE, one of: b, a" in refused.stderr
     subprocess.run([*command, "--machine=b"], check=True)
     assert (tmp_path / "hardware/chip/summary.txt").exists()
+
+
+def test_another_runs_bundle_is_not_replaced(tmp_path):
+    first, second = (
+        folder_with(tmp_path / n, rule_and_erratum(boot=n).bytes()) for n in ("000001", "000002")
+    )
+    for _ in range(2):
+        bundle(first, tmp_path / "run.zip")
+    before = (tmp_path / "run.zip").read_bytes()
+    with pytest.raises(UsageError, match="bundle of another run"):
+        bundle(second, tmp_path / "run.zip")
+    assert (tmp_path / "run.zip").read_bytes() == before

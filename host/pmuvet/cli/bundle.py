@@ -13,7 +13,14 @@ from pmuvet.errors import UsageError, printable, writing
 from pmuvet.image.replace import replace_file
 from pmuvet.judge.model import Run
 from pmuvet.report import machine
-from pmuvet.report.bundle import HOW_TO_CONTRIBUTE, LISTING, current_records, describe_contents, is_bundle
+from pmuvet.report.bundle import (
+    HOW_TO_CONTRIBUTE,
+    LISTING,
+    current_records,
+    describe_contents,
+    holds_only,
+    is_bundle,
+)
 from pmuvet.report.files import refuse_to_overwrite, write_reports
 from pmuvet.report.records import Records, log_files, zipped
 
@@ -35,6 +42,10 @@ def bundle(
     logs = log_files(current_records(source))
     if not any(log.lines for log in logs.values()):
         raise UsageError(f"{source} holds no record of pmuvet's")
+    if output.exists() and not holds_only(output, logs):
+        raise UsageError(
+            f"{output} is the bundle of another run, whose records would be lost; choose another file"
+        )
     with writing(output), tempfile.TemporaryDirectory(prefix="pmuvet-") as scratch:
         folder = Path(scratch, "bundle")
         runs = report_on_records(logs, folder)

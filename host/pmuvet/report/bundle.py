@@ -109,3 +109,9 @@ def is_bundle(path: Path) -> bool:
             with zipfile.ZipFile(path) as archive:
                 return LISTING in archive.namelist() and archive.comment == own_comment(archive)
     return False
+
+
+def holds_only(bundle: Path, logs: Mapping[str, Records]) -> bool:
+    """Whether each record in a bundle is among those logs' too."""
+    kept = {line for log in logs.values() for line in log.lines}
+    return all(kept.issuperset(log.lines) for log in _records(bundle, None))
