@@ -10,14 +10,14 @@ from pathlib import Path
 
 from stored import RESULTS
 
+from pmuvet.base.errors import UsageError, printable, unknown
+from pmuvet.base.exit_status import run_and_exit
 from pmuvet.cli.bundle import report_on_records
-from pmuvet.errors import UsageError, printable, unknown
-from pmuvet.exits import run_and_exit
 from pmuvet.judge.model import Run
 from pmuvet.log.capture import CAPTURE
-from pmuvet.report import machine, wording
-from pmuvet.report.bundle import current_records
-from pmuvet.report.records import Records
+from pmuvet.report.folder.bundling import current_records
+from pmuvet.report.folder.record_files import Records
+from pmuvet.report.words import machine, wording
 
 _KINDS = {
     "hardware": "A run on real hardware.",

@@ -15,10 +15,10 @@ from make_standing import in_brief, standing_text, stored_runs
 from stored import RESULTS
 
 from pmuvet.cli import app
-from pmuvet.hypervisors.identity import hypervisor_of
 from pmuvet.judge.model import Verdict
-from pmuvet.plan.checks import Check, shipped_checks
-from pmuvet.report.standing import DATA, standings
+from pmuvet.log.source import hypervisor_of
+from pmuvet.plan.checks import CheckFile, shipped_checks
+from pmuvet.report.words.standing import DATA, standings
 from pmuvet.targets.simulator import load_catalogue
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -32,11 +32,11 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return f"{head}{'|---' * len(headings)}|\n{''.join(body)}"
 
 
-def standing(check: Check) -> str:
+def standing(check: CheckFile) -> str:
     return in_brief(standings(json.loads(DATA.read_text())).get(check.id))
 
 
-def entry(check: Check) -> Iterator[str]:
+def entry(check: CheckFile) -> Iterator[str]:
     aliases = f" Also {', '.join(check.aliases)}." if check.aliases else ""
     yield f"{check.prediction}.{aliases} Source: {check.source}."
     if check.on_request:

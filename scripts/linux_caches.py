@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pmuvet.processors.aliases import cache_event
-from pmuvet.processors.tables import ListedEvent
+from pmuvet.processors.event_lists import ListedEvent
 
 _CACHES = {
     "L1D": "L1-dcache",

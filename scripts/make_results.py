@@ -6,8 +6,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 from stored import RESULTS, ROOT, run_and_keep
 
+from pmuvet.base.tools import find_program
 from pmuvet.targets.simulator import NO_PMU, load_catalogue
-from pmuvet.tools import find_program
 
 PICTURED = "broadwell"
 

@@ -9,9 +9,9 @@ from stored import RESULTS
 
 from pmuvet.image.logs import find_logs
 from pmuvet.judge.model import Run
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
-from pmuvet.report.standing import Standing, gather
+from pmuvet.report.words.standing import Standing, gather
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from linux_caches import cache_events
 
 from pmuvet.processors.aliases import CACHE_TABLE
 from pmuvet.processors.event_files import list_name, read_event_file
-from pmuvet.processors.tables import FIRST_FIXED, FOLDER, ListedEvent, format_event
+from pmuvet.processors.event_lists import FIRST_FIXED, FOLDER, ListedEvent, format_event
 
 _NOTICE = "# Written by scripts/make_tables.py. See NOTICE in this folder."
 _ROLES = {"Core": "cpu_core", "Atom": "cpu_atom", "LowPower_Atom": "cpu_lowpower"}

@@ -4,7 +4,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from pmuvet.image import write_image
+from pmuvet.image.write import write_image
 from pmuvet.log.records import Record, scan
 from pmuvet.targets.qemu import QemuTarget
 from pmuvet.targets.simulator import simulator_arguments

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from pmuvet.exits import run_and_exit
+from pmuvet.base.exit_status import run_and_exit
 
 
 def main() -> None:

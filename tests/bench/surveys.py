@@ -3,7 +3,7 @@
 from bench.figure import Figure
 from stick import boot_image
 
-from pmuvet.image import write_image
+from pmuvet.image.write import write_image
 from pmuvet.plan.compiler import plan_text
 from pmuvet.plan.settings import Settings
 from pmuvet.plan.surveys import event_survey, opcode_survey

@@ -16,9 +16,9 @@ from playwright.sync_api import sync_playwright
 from stick import command
 
 import pmuvet
-from pmuvet.image import write_image
+from pmuvet.base.tools import built_file, find_program
+from pmuvet.image.write import write_image
 from pmuvet.targets.simulator import simulator_arguments
-from pmuvet.tools import built_file, find_program
 
 ROUNDS = 5
 RELEASE = "b1c8b12"

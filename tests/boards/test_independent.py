@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from stick import Booted, assert_whole, boot_image
 
-from pmuvet.image import write_image
+from pmuvet.image.write import write_image
 
 PLAN = """plan format=1 end=poweroff
 check id=a

@@ -7,7 +7,7 @@ import sys
 import pytest
 from stick import Booted, assert_whole, mtools
 
-from pmuvet.image import write_image
+from pmuvet.image.write import write_image
 from pmuvet.targets.installed import find_qemu
 from pmuvet.targets.qemu import BOARD
 from pmuvet.targets.simulator import simulator_arguments

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from stick import adding, assert_whole, boot_image, boot_plan, command, mtools, replacing
 
-from pmuvet.image import write_image
-from pmuvet.tools import built_file
+from pmuvet.base.tools import built_file
+from pmuvet.image.write import write_image
 
 LAUNCHERS = Path(__file__).parents[2] / "build/tests/boards"
 GROUP = (

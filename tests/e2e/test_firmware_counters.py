@@ -3,7 +3,7 @@
 import pytest
 from stick import boot_image
 
-from pmuvet.image import write_image
+from pmuvet.image.write import write_image
 from pmuvet.plan.checks import choose_checks, load_check
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.processors.catalogue import load_processors

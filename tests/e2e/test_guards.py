@@ -3,7 +3,7 @@
 import pytest
 from stick import boot_plan
 
-from pmuvet.fields import parse_tally
+from pmuvet.base.fields import parse_tally
 from pmuvet.log.reader import read_log
 
 COUNT = 'events = "instructions"\nkernels = "loop"\n'

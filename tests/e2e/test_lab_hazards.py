@@ -3,7 +3,7 @@
 import pytest
 from stick import boot_image
 
-from pmuvet.image import write_image
+from pmuvet.image.write import write_image
 
 
 def results(run):

@@ -1,6 +1,6 @@
 """Every interrupt's skid reaches the report, however many different ones there are."""
 
-from pmuvet.fields import parse_fields, parse_tally
+from pmuvet.base.fields import parse_fields, parse_tally
 
 EXPERIMENT = """
 events = "ex_ret_cond"

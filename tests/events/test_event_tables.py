@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 from pmuvet.events import encode
 from pmuvet.processors.catalogue import load_processors
 from pmuvet.processors.event_files import with_event_files

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from pmuvet.events import UnknownEvent, decode, encode
+from pmuvet.events import decode, encode
+from pmuvet.events.model import UnknownEvent
 from pmuvet.processors.catalogue import load_processors
 from pmuvet.processors.registers import INTEL
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 from pmuvet.plan.checks import load_check
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.processors.catalogue import load_processors

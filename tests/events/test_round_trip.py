@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from pmuvet.events import UnknownEvent, decode, encode, libpfm
+from pmuvet.events import decode, encode, libpfm
 from pmuvet.events.cpus import find_cpu
+from pmuvet.events.model import UnknownEvent
 from pmuvet.events.named import real_event
 from pmuvet.events.tables import events_of
 

@@ -3,7 +3,7 @@
 import pytest
 
 from pmuvet.events import decode, encode
-from pmuvet.events.listing import matching_names
+from pmuvet.events.names import matching_names
 from pmuvet.plan.resolve import resolve_event
 from pmuvet.processors.catalogue import find_processor
 from pmuvet.processors.generic import escr_of, escr_value

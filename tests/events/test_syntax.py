@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from pmuvet.events import EventError, encode
+from pmuvet.events import encode
+from pmuvet.events.model import EventError
 
 USER, KERNEL = 1 << 16, 1 << 17
 

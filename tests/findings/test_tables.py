@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from pmuvet.findings.tables import compile_table, table_of
+from pmuvet.findings.trial_tables import compile_table, table_of
 from pmuvet.findings.variants import variant_tables
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
 from pmuvet.processors.catalogue import find_processor
 

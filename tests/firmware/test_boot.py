@@ -5,8 +5,8 @@ import subprocess
 import pytest
 from stick import boot_image, boot_plan, command, mtools
 
-from pmuvet.fields import parse_tally
-from pmuvet.image import write_image
+from pmuvet.base.fields import parse_tally
+from pmuvet.image.write import write_image
 
 KERNEL = "kernel=ten-thousand counts=instructions"
 LINUX = "reload=linux limit=128:64 series=8"

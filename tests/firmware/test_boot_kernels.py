@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from stick import boot_plan
 
-from pmuvet.tools import built_file
+from pmuvet.base.tools import built_file
 
 NAMES = sorted(path.stem for path in built_file("kernels").glob("*.bin"))
 RINGS = {"control-register": [0], "interrupts": [3], "faults": [3]}

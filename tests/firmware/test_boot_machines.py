@@ -7,8 +7,8 @@ import subprocess
 import pytest
 from stick import Booted, assert_whole, boot_image, boot_plan, command, mtools, replacing
 
-from pmuvet.image import write_image
-from pmuvet.tools import built_file
+from pmuvet.base.tools import built_file
+from pmuvet.image.write import write_image
 
 PLAN = """check id=a
 group kernel=ten-thousand counts=instructions event=0x200c0 thread=0,1 -- name=count

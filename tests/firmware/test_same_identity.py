@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from pmuvet.base.errors import UsageError
 from pmuvet.cli import app
-from pmuvet.errors import UsageError
 
 IDENTIFY = Path(__file__).parents[2] / "build/tests/firmware/identify"
 INTEL, AMD, VIA, ZHAOXIN = "GenuineIntel", "AuthenticAMD", "CentaurHauls", "  Shanghai  "

@@ -1,7 +1,7 @@
 import subprocess
 from pathlib import Path
 
-from pmuvet.tools import built_file
+from pmuvet.base.tools import built_file
 
 FUZZER = Path(__file__).parents[2] / "build/tests/fuzz/plan"
 PLAN = """plan format=1 id=1 end=reboot uart=mmio:0xfe000000:4 baud=9600 listen=3

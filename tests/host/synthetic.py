@@ -3,9 +3,9 @@
 import json
 import zlib
 
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
-from pmuvet.report.document import json_text
+from pmuvet.report.forms.json_report import json_text
 
 
 class Log:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pmuvet.errors import UsageError
-from pmuvet.fields import parse_fields
+from pmuvet.base.errors import UsageError
+from pmuvet.base.fields import parse_fields
 from pmuvet.plan.checks import load_experiments
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.subjects import subjects

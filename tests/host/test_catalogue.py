@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 from pmuvet.plan.checks import shipped_checks
 from pmuvet.processors.catalogue import (
     find_processor,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 from pmuvet.plan.checks import choose_checks, load_experiments
 
 

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from host.synthetic import Log, rule_and_erratum
 
-from pmuvet.tools import built_file, find_program
+from pmuvet.base.tools import built_file, find_program
 
 
 @pytest.mark.parametrize(

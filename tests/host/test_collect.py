@@ -4,10 +4,10 @@ import sys
 import pytest
 from host.synthetic import Log
 
-from pmuvet.targets.collect import Collector, Patience
-from pmuvet.targets.identity import Identity
-from pmuvet.targets.link import Machine
+from pmuvet.targets.collect import Collector, Timeouts
+from pmuvet.targets.link import Connection
 from pmuvet.targets.process import process_link
+from pmuvet.targets.stale import Identity
 
 WHOLE = Log().end().bytes()
 PART = Log().bytes()
@@ -31,7 +31,7 @@ def test_output_is_kept_and_every_wait_ends(output, then, reason):
     capture, records = io.BytesIO(), []
     with process_link([sys.executable, "-c", script]) as link:
         stopped = Collector(
-            Machine(link), Identity("plan id=3\n"), capture, Patience(5, 2), records.append, print
+            Connection(link), Identity("plan id=3\n"), capture, Timeouts(5, 2), records.append, print
         ).collect()
     assert stopped is None if reason is None else reason in stopped
     assert capture.getvalue().rstrip() == output.rstrip()

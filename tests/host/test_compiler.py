@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pmuvet.errors import UsageError
-from pmuvet.fields import format_fields, format_numbers, parse_fields, parse_range
-from pmuvet.kernels import special_kernels
+from pmuvet.base.errors import UsageError
+from pmuvet.base.fields import format_fields, format_numbers, parse_fields, parse_range
+from pmuvet.kernels.declarations import special_kernels
 from pmuvet.plan.checks import load_check, select_checks, shipped_checks, shipped_headings
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.processors.catalogue import load_processors

@@ -2,9 +2,9 @@
 
 import pytest
 
-from pmuvet.errors import UsageError
-from pmuvet.instructions.counting import count_turn
-from pmuvet.kernels import MEMORY_QUANTITIES, shipped_kernels, special_kernels
+from pmuvet.base.errors import UsageError
+from pmuvet.kernels.counting import count_turn
+from pmuvet.kernels.declarations import MEMORY_QUANTITIES, shipped_kernels, special_kernels
 from pmuvet.plan.checks import load_experiments
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from pmuvet.base.errors import UsageError
 from pmuvet.cli import app
-from pmuvet.errors import UsageError
 from pmuvet.processors.cpuid import read_dump
 
 DUMPS = Path(__file__).resolve().parents[3] / "shared" / "cpuid"

@@ -18,12 +18,12 @@ import pytest
 from host.synthetic import EXACT, Log
 from stick import mtools
 
+from pmuvet.base.exit_status import run_and_exit
 from pmuvet.cli import app
 from pmuvet.cli.report import judge_logs
-from pmuvet.exits import run_and_exit
-from pmuvet.image import write_image
 from pmuvet.image.executable import is_runner
-from pmuvet.report.files import WRITERS
+from pmuvet.image.write import write_image
+from pmuvet.report.folder.files import WRITERS
 
 DRAWS = int(os.environ.get("PMUVET_MOMENTS", "2"))
 """For each command and mishap. 100 tries every moment."""

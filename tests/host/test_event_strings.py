@@ -2,10 +2,10 @@
 
 import pytest
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 from pmuvet.plan.checks import load_check
 from pmuvet.plan.fitting import fit_check
-from pmuvet.plan.target import vet_target
+from pmuvet.plan.target_warnings import vet_target
 from pmuvet.processors.catalogue import load_processors
 
 

@@ -6,11 +6,11 @@ import sys
 import pytest
 from host.synthetic import Log, verdicts
 
-from pmuvet.errors import UsageError
-from pmuvet.fields import parse_fields
+from pmuvet.base.errors import UsageError
+from pmuvet.base.fields import parse_fields
 from pmuvet.plan.checks import choose_checks, load_experiments
 from pmuvet.plan.compiler import compile_plan
-from pmuvet.plan.target import vet_target
+from pmuvet.plan.target_warnings import vet_target
 from pmuvet.processors.catalogue import load_processors
 
 PROCESSORS = load_processors()

@@ -5,11 +5,11 @@ import random
 import pytest
 from host.synthetic import EXACT, Log, erratum, findings, verdicts
 
-from pmuvet.fields import parse_fields
+from pmuvet.base.fields import parse_fields
 from pmuvet.judge.passes.recurrence import STRAY_RATE
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.judge.statistics import binomial_greater
-from pmuvet.kernels import shipped_kernels, special_kernels
+from pmuvet.kernels.declarations import shipped_kernels, special_kernels
 from pmuvet.log.reader import read_log
 from pmuvet.plan.checks import load_check, shipped_checks
 from pmuvet.plan.compiler import compile_plan

@@ -3,10 +3,10 @@
 import pytest
 from host.synthetic import EXACT, Log, erratum, findings, verdicts
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 from pmuvet.plan.checks import load_check
 from pmuvet.plan.compiler import compile_plan
-from pmuvet.plan.target import vet_target
+from pmuvet.plan.target_warnings import vet_target
 from pmuvet.processors.catalogue import load_processors
 
 SKIPS = {

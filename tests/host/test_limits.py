@@ -4,10 +4,10 @@ import os
 import pytest
 from host.synthetic import rule_and_erratum
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
+from pmuvet.base.limits import LOG_BYTES, LOG_LINE_BYTES, MIB, NESTING, TEXT_BYTES
+from pmuvet.base.toml_table import Table
 from pmuvet.image import logs
-from pmuvet.inputs.table import Table
-from pmuvet.limits import LOG_BYTES, LOG_LINE_BYTES, MIB, NESTING, TEXT_BYTES
 
 
 @pytest.mark.parametrize(

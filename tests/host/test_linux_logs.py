@@ -5,11 +5,11 @@ import tomllib
 import pytest
 from host.synthetic import EXACT, Log, findings, verdicts
 
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
 from pmuvet.plan.checks import load_check
-from pmuvet.report.advice import next_step
-from pmuvet.report.finding_files import finding_files
+from pmuvet.report.forms.finding_files import finding_files
+from pmuvet.report.words.advice import next_step
 
 MOVED = "ring=3 moved=1 event=0x100c0 counts=instructions turns=5000"
 

@@ -15,10 +15,10 @@ from pathlib import Path
 import pytest
 from host.synthetic import EXACT, Log, rule_and_erratum
 
+from pmuvet.base.errors import WriteFailed
 from pmuvet.cli.report import judge_logs
-from pmuvet.errors import WriteFailed
-from pmuvet.report import files
-from pmuvet.report.folder import locked_folder
+from pmuvet.report.folder import files
+from pmuvet.report.folder.takeover import locked_folder
 
 COMMAND = [sys.executable, "-m", "pmuvet"]
 QUICK = ["--only", "exact-count", "--any-plan"]

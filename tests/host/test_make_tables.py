@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pmuvet.processors.tables import EventTable
+from pmuvet.processors.event_lists import EventTable
 
 SCRIPT = Path(__file__).parents[2] / "scripts/make_tables.py"
 CELLS = "{\n[C(LL)] = {\n[C(OP_READ)] = {\n[C(RESULT_ACCESS)] = -1,\n[C(RESULT_MISS)] = %s,\n},\n},\n};\n"

@@ -9,18 +9,19 @@ from host.synthetic import EXACT, Log, erratum, findings, verdicts
 from rich.console import Console
 
 import pmuvet
-from pmuvet.diff.changes import changes_between
-from pmuvet.diff.snapshot import read_report
-from pmuvet.errors import UsageError
-from pmuvet.judge.run import judge
+from pmuvet.base.errors import UsageError
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
-from pmuvet.measures import MEASURES, Measure
+from pmuvet.measures import MEASURES
+from pmuvet.measures.measure import Measure
 from pmuvet.measures.tries import Try, direction
 from pmuvet.plan.checks import load_check
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.processors.catalogue import load_processors
-from pmuvet.report.files import write_reports
-from pmuvet.report.terminal import print_run
+from pmuvet.report.diff.changes import changes_between
+from pmuvet.report.diff.snapshot import read_report
+from pmuvet.report.folder.files import write_reports
+from pmuvet.report.terminal.details import print_run
 
 
 class Register(Measure):

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.console import Console
 
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
 from pmuvet.log.records import Damaged, scan
 from pmuvet.log.resumed import drop_superseded
-from pmuvet.report.terminal import print_run
+from pmuvet.report.terminal.details import print_run
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 LINES = [line.encode() for line in rule_and_erratum().lines]

@@ -11,9 +11,9 @@ import zipfile
 import pytest
 from host.synthetic import rule_and_erratum
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
+from pmuvet.base.limits import MIB
 from pmuvet.image import logs
-from pmuvet.limits import MIB
 from pmuvet.log.reader import read_log
 
 LOG = rule_and_erratum().bytes()

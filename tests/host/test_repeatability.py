@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from host.synthetic import Log
 
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
 from pmuvet.measures.repeatability import classify
 

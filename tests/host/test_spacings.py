@@ -3,8 +3,8 @@
 import pytest
 from host.synthetic import Log, verdicts
 
-from pmuvet.fields import parse_fields
-from pmuvet.measures.spacing import tally_of_tries
+from pmuvet.base.fields import parse_fields
+from pmuvet.log.spacings import tally_of_tries
 
 EVENTS = "counts=instructions period=100 learnt=1"
 TIME = "period=512 learn=1024 learnt=1024"

@@ -8,10 +8,10 @@ import time
 from pathlib import Path
 
 import pmuvet
+from pmuvet.base.tools import find_program
 from pmuvet.targets.hypervisor import KvmTarget
 from pmuvet.targets.installed import find_qemu
 from pmuvet.targets.simulator import simulator_arguments
-from pmuvet.tools import find_program
 
 PROGRAMS = "mformat", "mcopy", "mmd", "sfdisk", "grub-mkimage"
 DATA = {

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 from pmuvet.targets.linux_files import find_kvm, upstream_version
 from pmuvet.targets.xen_files import find_xen
 

@@ -6,8 +6,8 @@ import json
 import pytest
 from matrix.cells import CPUS, processor_of
 
+from pmuvet.judge.expect_file import SHIPPED, read_expected
 from pmuvet.plan.checks import shipped_checks
-from pmuvet.report.expect_file import SHIPPED, read_expected
 from pmuvet.targets.simulator import with_svm
 
 NAMES = {check.id: () for check in shipped_checks()}

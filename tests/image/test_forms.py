@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from stick import Booted, mtools
 
-from pmuvet.image import Signer, write_image
+from pmuvet.image.signing import Signer
+from pmuvet.image.write import write_image
 from pmuvet.targets.simulator import simulator_arguments
 
 PLAN = "plan format=1 id=600df00d end=reboot\ncheck id=tiny\ngroup kernel=ten-thousand event=0x200c0\n"

@@ -5,8 +5,8 @@ import os
 import pytest
 from stick import mtools
 
-from pmuvet.image import write_image
 from pmuvet.image.logs import find_logs
+from pmuvet.image.write import write_image
 
 
 @pytest.mark.parametrize("form", ["gpt", "mbr"])

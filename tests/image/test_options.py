@@ -6,8 +6,9 @@ import subprocess
 import pytest
 from stick import mtools
 
-from pmuvet.errors import UsageError
-from pmuvet.plan.settings import parse_uart, read_microcode
+from pmuvet.base.errors import UsageError
+from pmuvet.plan.settings import parse_uart
+from pmuvet.processors.microcode import read_microcode
 
 
 def words(*values):

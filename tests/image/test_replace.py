@@ -6,9 +6,9 @@ import os
 import pytest
 from stick import mtools
 
-from pmuvet.errors import UsageError, WriteFailed
-from pmuvet.image import FORMATS, write_image
+from pmuvet.base.errors import UsageError, WriteFailed
 from pmuvet.image.logs import find_logs, stick_logs
+from pmuvet.image.write import FORMATS, write_image
 
 EXPERIMENT = """events = "instructions"
 kernels = "mine"

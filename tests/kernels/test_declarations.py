@@ -12,7 +12,7 @@ import pytest
 import unicorn
 from unicorn import x86_const
 
-from pmuvet.kernels import parse_kernel
+from pmuvet.kernels.declarations import parse_kernel
 
 ROOT = Path(__file__).parent.parent.parent
 NAMES = sorted(path.stem for path in (ROOT / "kernels").glob("*.asm"))

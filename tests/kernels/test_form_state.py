@@ -6,8 +6,8 @@ take a microcode assist. Only an inexact result is allowed.
 
 from runner.native import INVALID_OPCODE, State, run_natively
 
-from pmuvet.instructions.forms import all_forms
-from pmuvet.kernels import shipped_kernels
+from pmuvet.kernels.declarations import shipped_kernels
+from pmuvet.kernels.forms import all_forms
 
 # The flags of an invalid operation, a denormal, a division by zero, an overflow and an underflow.
 EXCEPTIONS = 0x1F

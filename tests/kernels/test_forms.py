@@ -9,8 +9,8 @@ from pathlib import Path
 
 import capstone
 
-from pmuvet.instructions.forms import all_forms
-from pmuvet.kernels import shipped_kernels
+from pmuvet.kernels.declarations import shipped_kernels
+from pmuvet.kernels.forms import all_forms
 
 STEP = Path(__file__).parents[2] / "build/tests/kernels/step"
 ROOM, LOOP = 64, 5

@@ -6,7 +6,7 @@ import pytest
 from host.synthetic import EXACT
 from reports.guests import WRONG, guest, rule
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 from pmuvet.lab.labfile import load_lab
 
 

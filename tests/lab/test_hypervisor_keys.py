@@ -2,7 +2,7 @@
 
 import pytest
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 from pmuvet.lab.labfile import load_lab
 
 

@@ -78,4 +78,4 @@ def test_labgrid_gives_the_console_and_the_power(run_pytest, capture):
 def test_the_plugin_imports_nothing_more():
     code = "import sys, pmuvet.testing.plugin; print(*sorted(m for m in sys.modules if m[:6] == 'pmuvet'))"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert loaded == ["pmuvet", "pmuvet.testing", "pmuvet.testing.plugin"]
+    assert loaded == ["pmuvet", "pmuvet.lab", "pmuvet.lab.plugin"]

@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from pmuvet.fields import parse_fields
+from pmuvet.base.fields import parse_fields
 
 FILES = Path(__file__).parents[2] / "build/linux"
 

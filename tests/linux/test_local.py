@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
+from pmuvet.base.tools import LINUX_RUNNER, built_file
 from pmuvet.log.private import public_release
 from pmuvet.targets import local
-from pmuvet.tools import LINUX_RUNNER, built_file
 
 HAS_PMU = any(Path("/sys/bus/event_source/devices").glob("cpu*"))
 ONLY = "--only=exact-count"

@@ -5,7 +5,7 @@ import re
 from linux.runner import boot_runner
 from stick import Booted
 
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
 from pmuvet.targets.guest import GuestSettings
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from pmuvet.events.listing import matching_names
+from pmuvet.events.names import matching_names
 from pmuvet.processors.catalogue import find_processor
 from pmuvet.targets.simulator import NO_PMU, load_catalogue, with_svm
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
+from pmuvet.base.tools import built_file
 from pmuvet.targets import installed
-from pmuvet.tools import built_file
 
 ROOT = Path(__file__).parents[2]
 

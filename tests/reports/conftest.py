@@ -1,7 +1,7 @@
 import pytest
 from host.synthetic import EXACT, Log, erratum
 
-from pmuvet.fields import format_fields
+from pmuvet.base.fields import format_fields
 
 HOSTILE = '=cmd|"<script>document.title=1</script><img src=http://localhost:1/x>[red]&\x1b[2J\x01\u202e'
 

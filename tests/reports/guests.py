@@ -7,13 +7,13 @@ import io
 from host.synthetic import EXACT, Log
 from rich.console import Console
 
-from pmuvet.fields import format_fields
-from pmuvet.judge.run import judge
-from pmuvet.lab.summary import print_lab
+from pmuvet.base.fields import format_fields
+from pmuvet.judge.pipeline import judge
+from pmuvet.lab.results_table import print_lab
 from pmuvet.log.reader import read_log
-from pmuvet.report.files import WRITERS, write_reports
-from pmuvet.report.glance import print_glance
-from pmuvet.report.terminal import print_run
+from pmuvet.report.folder.files import WRITERS, write_reports
+from pmuvet.report.terminal.details import print_run
+from pmuvet.report.terminal.overview import print_overview
 
 WRONG = [(9000, 1)] * 6
 
@@ -48,7 +48,7 @@ def forms(run, folder):
     texts["trials.csv"] = " ".join(
         cell for row in csv.reader(texts["trials.csv"].splitlines()) for cell in row
     )
-    for name, show in ("glance", print_glance), ("verbose", print_run), ("lab", print_lab):
+    for name, show in ("glance", print_overview), ("verbose", print_run), ("lab", print_lab):
         console = Console(file=io.StringIO(), width=200)
         show(console, [run] if name == "lab" else run)
         texts[name] = console.file.getvalue()

@@ -12,12 +12,12 @@ import pytest
 import typer
 from host.synthetic import Log, reports, rule_and_erratum
 
+from pmuvet.base.errors import UsageError
 from pmuvet.cli.bundle import bundle
 from pmuvet.cli.report import judge_logs, report
-from pmuvet.errors import UsageError
 from pmuvet.log.reader import read_log
-from pmuvet.report.files import WRITERS, write_reports
-from pmuvet.report.records import Records
+from pmuvet.report.folder.files import WRITERS, write_reports
+from pmuvet.report.folder.record_files import Records
 
 ROOT = Path(__file__).parents[2]
 CHATTER = b"\x1b[2JBoard serial 12345\r\n"

@@ -7,12 +7,12 @@ import pytest
 from host.synthetic import Log
 from reports.guests import WRONG, guest, judged, rule
 
-from pmuvet.fields import format_fields
+from pmuvet.base.fields import format_fields
 from pmuvet.judge.model import Verdict
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
-from pmuvet.report.junit import write_junit
-from pmuvet.report.ktap import write_ktap
+from pmuvet.report.forms.junit import write_junit
+from pmuvet.report.forms.ktap import write_ktap
 
 
 def of_every_kind():

@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 from host.synthetic import EXACT, Log, erratum
 
-from pmuvet.diff import compare, read_report
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
-from pmuvet.report.document import write_json
+from pmuvet.report.diff import compare
+from pmuvet.report.diff.snapshot import read_report
+from pmuvet.report.forms.json_report import write_json
 
 
 def machine(tries=EXACT, counters=(0, 1), trigger="1*30", control="0*30", microcode="0x2f"):

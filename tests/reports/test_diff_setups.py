@@ -6,8 +6,9 @@ import pytest
 from host.synthetic import EXACT
 from reports.guests import WRONG, guest, judged, rule
 
-from pmuvet.diff import compare, read_report
-from pmuvet.report.document import write_json
+from pmuvet.report.diff import compare
+from pmuvet.report.diff.snapshot import read_report
+from pmuvet.report.forms.json_report import write_json
 
 
 @pytest.fixture

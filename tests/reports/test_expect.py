@@ -6,10 +6,10 @@ import pytest
 from host.synthetic import EXACT, erratum
 from reports.guests import WRONG, forms, guest, having, judged, lacking, rule
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
+from pmuvet.judge.expect_file import SHIPPED, find_expect_file, read_expected
 from pmuvet.judge.model import Verdict
 from pmuvet.plan.checks import check_names
-from pmuvet.report.expect_file import SHIPPED, find_expect_file, read_expected
 
 KNOWN = {"rdpmc": [], "BDM11": ["HSD11"], "my.check": [], "1292": []}
 

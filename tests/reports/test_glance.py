@@ -6,9 +6,9 @@ import shlex
 import pytest
 from host.synthetic import EXACT, Log
 
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
-from pmuvet.report.advice import next_step
+from pmuvet.report.words.advice import next_step
 
 BRIEF = {"PMUVET_VERBOSE": "0"}
 

@@ -8,11 +8,11 @@ import pytest
 from host.synthetic import EXACT
 from reports.guests import WRONG, forms, guest, having, judged, lacking, rule
 
-from pmuvet.errors import UsageError
-from pmuvet.hypervisors import faults
+from pmuvet.base.errors import UsageError
+from pmuvet.judge.hypervisors import faults
 from pmuvet.plan.checks import shipped_checks
-from pmuvet.report.known_faults import known_faults
-from pmuvet.report.repeat import repeat_command
+from pmuvet.report.words.known_faults import known_faults
+from pmuvet.report.words.repeat import repeat_command
 
 ROWS = """
 [[fault]]

@@ -7,10 +7,10 @@ import pytest
 from host.synthetic import EXACT, Log, erratum
 
 from pmuvet.image.logs import find_logs
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
-from pmuvet.report.cases import cases
-from pmuvet.report.outline import DEVIATING, describe_deviation, gist
+from pmuvet.report.forms.cases import cases
+from pmuvet.report.words.headlines import DEVIATING, describe_deviation, headline
 
 RESULTS = Path(__file__).parents[2] / "results"
 PEBS, OVERFLOW = "measure=pebs counter=1 period=64", "measure=overflow counter=0 period=1024"
@@ -103,17 +103,17 @@ def test_each_kind_of_deviation_has_its_sentence(log, sentence):
 def test_a_steady_fault_of_one_counter_does_not_pass_for_an_intermittent_one():
     run = judged(counts(*[(9990, 0)] * 5, notes="label=plain"))
     (check,) = run.checks
-    assert gist(check) == (
+    assert headline(check) == (
         "9,990 loads were counted where 10,000 were expected, in all 5 tries on counter 1 (plain). "
         "That is 5 of 8 tries in this check."
     )
     assert "5 of 8 tries" in check.decision.reason
-    assert gist(check) in next(cases(run, [])).message
+    assert headline(check) in next(cases(run, [])).message
 
 
 def test_a_contradicted_erratum_names_the_control_that_deviates():
     (check,) = judged(erratum(Log(), control="1*30")).checks
-    assert gist(check).endswith("But the control 'instructions' deviates too.")
+    assert headline(check).endswith("But the control 'instructions' deviates too.")
 
 
 @pytest.mark.parametrize("name", ["simulated/broadwell", "simulated/nehalem", "hypervisors/kvm-5.10"])
@@ -124,4 +124,4 @@ def test_a_headline_has_the_tally_of_its_verdict(name):
     for each in deviating:
         times, total = re.search(r"(\d+) of (\d+) (trigger )?tries", each.decision.reason).groups()[:2]
         tally = f"all {total}" if times == total else f"{times} of {total}"
-        assert re.search(f"{tally} (trigger )?tries", gist(each), re.IGNORECASE)
+        assert re.search(f"{tally} (trigger )?tries", headline(each), re.IGNORECASE)

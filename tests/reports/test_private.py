@@ -10,7 +10,7 @@ from host.synthetic import EXACT, Log, erratum, rule_and_erratum
 
 from pmuvet.cli.report import judge_logs
 from pmuvet.log.private import public_arguments, public_release
-from pmuvet.report.files import WRITERS, write_reports
+from pmuvet.report.folder.files import WRITERS, write_reports
 from pmuvet.targets.choice import TargetOptions
 
 SECRET = "hunter2"

@@ -11,11 +11,11 @@ import pytest
 from host.synthetic import Log
 from playwright.sync_api import sync_playwright
 
-from pmuvet.judge.run import judge
+from pmuvet.base.tools import find_program
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
-from pmuvet.report.document import trial_entry
-from pmuvet.report.files import write_reports
-from pmuvet.tools import find_program
+from pmuvet.report.folder.files import write_reports
+from pmuvet.report.forms.json_report import trial_entry
 
 NAMES = ["passing", "failing", "incomplete", "hostile", "fleet"]
 

@@ -13,8 +13,8 @@ from reports.guests import WRONG, forms, guest, having, judged, lacking, rule
 from pmuvet.plan.checks import SHIPPED, choose_checks, load_experiments
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.processors.catalogue import load_processors
-from pmuvet.report import standing
-from pmuvet.report.standing import describe, describe_standing, standings
+from pmuvet.report.words import standing
+from pmuvet.report.words.standing import describe, describe_standing, standings
 
 
 def chip(brand, **options):

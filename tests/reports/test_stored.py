@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from stick import boot_image
 
-from pmuvet.image import write_image
 from pmuvet.image.logs import find_logs
-from pmuvet.judge.run import judge
+from pmuvet.image.write import write_image
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
-from pmuvet.report.summary import write_summary
+from pmuvet.report.forms.summary import write_summary
 from pmuvet.targets.simulator import NO_PMU, load_catalogue
 
 RESULTS = Path(__file__).parents[2] / "results"

@@ -12,16 +12,17 @@ import pytest
 from host.synthetic import EXACT, Log
 from rich.console import Console
 
-from pmuvet.diff import compare, read_report
 from pmuvet.judge.model import Verdict
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.lab.result import Result
-from pmuvet.lab.summary import print_lab
+from pmuvet.lab.results_table import print_lab
 from pmuvet.log.reader import read_log
-from pmuvet.report.files import write_reports
-from pmuvet.report.fleet import print_fleet
-from pmuvet.report.terminal import print_run
-from pmuvet.report.warnings import Kind
+from pmuvet.report.diff import compare
+from pmuvet.report.diff.snapshot import read_report
+from pmuvet.report.folder.files import write_reports
+from pmuvet.report.terminal.details import print_run
+from pmuvet.report.words.fleet import print_fleet
+from pmuvet.report.words.warnings import Kind
 
 SCHEMA = json.loads((files("pmuvet") / "report/report.schema.json").read_text())
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 from stick import Booted, assert_whole, boot_plan
 
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
 from pmuvet.targets import collect
-from pmuvet.targets.identity import Identity
-from pmuvet.targets.link import Machine
+from pmuvet.targets.link import Connection
+from pmuvet.targets.stale import Identity
 
 PROGRAM = Path(__file__).parents[2] / "build/tests/runner/two_threads"
 GROUP = "group kernel=loop event=0x200c0 counts=instructions"
@@ -49,7 +49,7 @@ def collected(monkeypatch):
         link = Replay(lines)
         monkeypatch.setattr(collect, "time", link)
         arguments = Identity("plan id=3\n"), io.BytesIO(), collect.Patience(), lambda record: None, print
-        return collect.Collector(Machine(link), *arguments).collect()
+        return collect.Collector(Connection(link), *arguments).collect()
 
     return collected
 

@@ -7,7 +7,7 @@ import pytest
 from linux.runner import boot_runner
 from stick import Booted, boot_plan
 
-from pmuvet.plan.assembler import assemble, numbered
+from pmuvet.kernels.assembler import assemble, numbered
 from pmuvet.plan.own_kernels import blob_lines
 
 GROWING_SET_UP = """%include "kernel.inc"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pmuvet.tools import built_file
+from pmuvet.base.tools import built_file
 
 BUILT = Path(__file__).parents[2] / "build/tests/runner"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
 
 PROGRAM = Path(__file__).parents[2] / "build/tests/runner/two_threads"

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from pmuvet.events.listing import matching_names
-from pmuvet.fields import parse_fields
+from pmuvet.base.fields import parse_fields
+from pmuvet.events.names import matching_names
 from pmuvet.plan.subjects import subjects
 from pmuvet.processors.catalogue import find_processor
 

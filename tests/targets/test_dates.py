@@ -8,10 +8,10 @@ import pytest
 from host.synthetic import Log
 
 from pmuvet.cli.report import judge_logs
-from pmuvet.session import run_session
+from pmuvet.run.session import run_session
 from pmuvet.targets import collect
-from pmuvet.targets.identity import Identity
-from pmuvet.targets.link import Machine
+from pmuvet.targets.link import Connection
+from pmuvet.targets.stale import Identity
 
 
 def hours_from_now(hours):
@@ -35,7 +35,7 @@ def session(tmp_path, monkeypatch):
             return f"{next(lines, '')}\n".encode()
 
         link = SimpleNamespace(read=read, write=None)
-        target = SimpleNamespace(virtual=False, start=lambda plan: nullcontext(Machine(link)))
+        target = SimpleNamespace(virtual=False, start=lambda plan: nullcontext(Connection(link)))
         log = tmp_path / "serial.log"
         done = run_session(target, "plan id=3\n", log, collect.Patience(first, 30), any_plan=True)
         return done.own(judge_logs([log])), judge_logs([log])

@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-from pmuvet import tools
-from pmuvet.errors import UsageError
-from pmuvet.session import run_session
+from pmuvet.base import tools
+from pmuvet.base.errors import UsageError
+from pmuvet.run.session import run_session
 from pmuvet.targets import installed
-from pmuvet.targets.collect import Patience
+from pmuvet.targets.collect import Timeouts
 from pmuvet.targets.guest import GuestTarget
 from pmuvet.targets.simulator import NO_PMU, simulator_arguments
 
@@ -40,5 +40,5 @@ def test_a_runner_that_crashes_is_named(monkeypatch, tmp_path):
     )
     target = GuestTarget(simulator_arguments(NO_PMU, "on", [], []))
     monkeypatch.setattr(tools, "BUILT", tmp_path)
-    session = run_session(target, "plan format=1\n", tmp_path / "serial.log", Patience())
+    session = run_session(target, "plan format=1\n", tmp_path / "serial.log", Timeouts())
     assert session.stopped == "the run never started: init: the runner was killed by signal 4"

@@ -12,7 +12,7 @@ import pytest
 import serial.rfc2217
 from stick import command
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 from pmuvet.targets import kvm
 from pmuvet.targets.link import LinkClosed
 from pmuvet.targets.port import port_link

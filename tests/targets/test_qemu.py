@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from pmuvet.session import run_session
+from pmuvet.run.session import run_session
 from pmuvet.targets import choice, kvm
 from pmuvet.targets.choice import TargetOptions
-from pmuvet.targets.collect import Patience
+from pmuvet.targets.collect import Timeouts
 from pmuvet.targets.installed import find_qemu
 from pmuvet.targets.monitor import qemu_link
 from pmuvet.targets.qemu import BOARD, QemuTarget
@@ -70,7 +70,7 @@ def test_each_virtual_processor_is_pinned_before_it_runs(tmp_path):
 def test_what_qemu_says_is_passed_on_and_an_internal_error_ends_the_run(tmp_path):
     words = "echo 'warning: host lacks pdcm' >&2; echo 'KVM internal error. Suberror: 1' >&2; exec sleep 600"
     target, warnings = QemuTarget([], "bios", program(tmp_path, words), pins=[0]), []
-    session = run_session(target, "plan format=1\n", tmp_path / "log", Patience(), warn=warnings.append)
+    session = run_session(target, "plan format=1\n", tmp_path / "log", Timeouts(), warn=warnings.append)
     assert session.stopped.endswith("QEMU stopped the machine: KVM internal error. Suberror: 1")
     assert "QEMU says: warning: host lacks pdcm" in warnings
 

@@ -8,9 +8,9 @@ from urllib.parse import unquote_plus
 import pytest
 
 from pmuvet.cli.report import judge_logs
-from pmuvet.session import run_session
-from pmuvet.targets.collect import Patience
-from pmuvet.targets.link import LinkClosed, Machine
+from pmuvet.run.session import run_session
+from pmuvet.targets.collect import Timeouts
+from pmuvet.targets.link import Connection, LinkClosed
 from pmuvet.targets.messages import Message
 from pmuvet.targets.power import PowerCommand, PowerFailed
 from pmuvet.targets.sender import Sender
@@ -42,7 +42,7 @@ class Stick:
         self.held, self.starts = "", []
 
     def start(self, plan):
-        return nullcontext(Machine(self, **self.power))
+        return nullcontext(Connection(self, **self.power))
 
     def boot(self, pump=None):
         self.held = ""
@@ -78,7 +78,7 @@ def session(tmp_path):
         warnings = []
         log = tmp_path / "serial.log"
         log.unlink(missing_ok=True)
-        done = run_session(stick, PLAN, log, Patience(1, 0.3), warn=warnings.append, **options)
+        done = run_session(stick, PLAN, log, Timeouts(1, 0.3), warn=warnings.append, **options)
         return done.stopped, done.own(judge_logs([log])), "\n".join(warnings)
 
     return call

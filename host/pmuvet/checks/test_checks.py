@@ -4,8 +4,8 @@ import pytest
 
 from pmuvet.judge.model import FAILING, Expectation
 from pmuvet.lab.result import Result
-from pmuvet.report.warnings import Kind
-from pmuvet.report.widgets import plain
+from pmuvet.report.words.warnings import Kind
+from pmuvet.report.words.widgets import plain
 
 
 def test_check(pmuvet_check: str, pmuvet_run: Result, request: pytest.FixtureRequest) -> None:

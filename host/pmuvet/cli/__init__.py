@@ -6,17 +6,17 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from pmuvet.exits import run_and_exit
-from pmuvet.tools import built_file
+from pmuvet.base.exit_status import run_and_exit
+from pmuvet.base.tools import built_file
 
 # Each command's module and function.
 _COMMANDS = {
     **{name: (name, name) for name in ("run", "image", "report", "discover", "diff", "lab", "accept")},
     "bundle": ("bundle", "bundle"),
     **{name: ("survey", name) for name in ("survey", "measure")},
-    **{name: ("events", name) for name in ("encode", "decode")},
+    **{name: ("encode", name) for name in ("encode", "decode")},
     **{name: (name, name) for name in ("period", "cpu", "sim")},
-    "list": ("catalogue", "list_catalogue"),
+    "list": ("list_command", "list_catalogue"),
 }
 
 

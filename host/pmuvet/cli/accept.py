@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from pmuvet.base.errors import UsageError, complain, unknown
 from pmuvet.cli.options import items
-from pmuvet.diff import compare
-from pmuvet.diff.terminal import print_changes
-from pmuvet.errors import UsageError, unknown
 from pmuvet.lab.baseline import Baseline, MachineRun, read_baseline, read_last_runs
-from pmuvet.report.files import REPORT
-from pmuvet.report.folder import locked_folder
-from pmuvet.report.widgets import complain, plain
+from pmuvet.report.diff import compare
+from pmuvet.report.folder.files import REPORT
+from pmuvet.report.folder.takeover import locked_folder
+from pmuvet.report.terminal.differences import print_changes
+from pmuvet.report.words.widgets import plain
 
 
 def accept(

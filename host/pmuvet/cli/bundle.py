@@ -8,12 +8,11 @@ from typing import Annotated
 
 import typer
 
+from pmuvet.base.errors import UsageError, printable, writing
 from pmuvet.cli.report import judge_logs
-from pmuvet.errors import UsageError, printable, writing
 from pmuvet.image.replace import replace_file
 from pmuvet.judge.model import Run
-from pmuvet.report import machine
-from pmuvet.report.bundle import (
+from pmuvet.report.folder.bundling import (
     HOW_TO_CONTRIBUTE,
     LISTING,
     current_records,
@@ -21,8 +20,9 @@ from pmuvet.report.bundle import (
     holds_only,
     is_bundle,
 )
-from pmuvet.report.files import refuse_to_overwrite, write_reports
-from pmuvet.report.records import Records, log_files, zipped
+from pmuvet.report.folder.files import refuse_to_overwrite, write_reports
+from pmuvet.report.folder.record_files import Records, log_files, zipped
+from pmuvet.report.words import machine
 
 _SIMULATED = (
     "This run is simulated, so it says nothing about a real chip, and results/hardware does not take it."

@@ -8,19 +8,21 @@ from pathlib import Path
 
 from rich.console import Console
 
+from pmuvet.base.errors import complain
 from pmuvet.cli import target_options as on
 from pmuvet.cli.options import Cores, End, Microcode, Narrow, ending, items, refuse_stick_options
 from pmuvet.cli.report import judge_logs
 from pmuvet.judge.model import Run, Verdict
+from pmuvet.log.capture import CAPTURE
 from pmuvet.log.records import Record
-from pmuvet.narrowing_run import narrow
-from pmuvet.plan.settings import HOLD_SECONDS, Settings, parse_cores, read_microcode
-from pmuvet.proof import prove_simulator
-from pmuvet.report.files import CAPTURE, WRITERS, refuse_to_overwrite
-from pmuvet.report.folder import RunFolder, locked_folder, say_not_started
-from pmuvet.report.progress import progress_bar
-from pmuvet.report.widgets import complain
-from pmuvet.session import run_session
+from pmuvet.plan.settings import HOLD_SECONDS, Settings, parse_cores
+from pmuvet.processors.microcode import read_microcode
+from pmuvet.report.folder.files import WRITERS, refuse_to_overwrite
+from pmuvet.report.folder.takeover import RunFolder, locked_folder, say_not_started
+from pmuvet.report.terminal.progress import progress_bar
+from pmuvet.run.narrow import narrow
+from pmuvet.run.self_test import check_simulator
+from pmuvet.run.session import run_session
 from pmuvet.targets.choice import TargetOptions
 from pmuvet.targets.hypervisor import HypervisorTarget
 from pmuvet.targets.link import Target
@@ -136,7 +138,7 @@ def collected(
     options = setup.options
     refuse_to_overwrite([output / name for name in (CAPTURE, *WRITERS)], inputs, "run", "folder")
     if options.sim:
-        prove_simulator(options.sim, options.qemu, complain)
+        check_simulator(options.sim, options.qemu, complain)
     with locked_folder(output):
         folder = RunFolder(output, inputs)
         with progress_bar(Console(stderr=True)) as show:
@@ -149,7 +151,7 @@ def collected(
                 setup.target,
                 plan,
                 folder.capture,
-                options.patience(soak),
+                options.timeouts(soak),
                 any_plan=options.any_plan,
                 wrong_clock=options.wrong_clock,
                 follow=follow,
@@ -180,7 +182,7 @@ def _may_run_again(options: TargetOptions, run: Run) -> bool:
 def _narrow(setup: Setup, run: Run, log: Path) -> bool:
     def collect(plan: str, further: Path) -> None:
         with progress_bar(Console(stderr=True)) as show:
-            session = run_session(setup.target, plan, further, setup.options.patience(), follow=show)
+            session = run_session(setup.target, plan, further, setup.options.timeouts(), follow=show)
         if session.stopped:
             complain(f"the deviations were not narrowed down: {session.stopped}")
 

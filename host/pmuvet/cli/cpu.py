@@ -10,7 +10,7 @@ from rich.console import Console
 
 from pmuvet.plan.forecast import forecast, obstacle
 from pmuvet.processors.cpuid import read_dump, summarise
-from pmuvet.report.widgets import add_row, new_table, plain
+from pmuvet.report.words.widgets import add_row, new_table, plain
 
 _SUMMARY = (
     "{microarchitecture}: {vendor} family {family}, model {model}, stepping {stepping}",

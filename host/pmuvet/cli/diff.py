@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from pmuvet.diff import compare, read_report
-from pmuvet.diff.terminal import print_changes
+from pmuvet.report.diff import compare
+from pmuvet.report.diff.snapshot import read_report
+from pmuvet.report.terminal.differences import print_changes
 
 
 def diff(

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pmuvet.cli.events import counters_text
-from pmuvet.events import Encoding
+from pmuvet.base.errors import complain, printable
+from pmuvet.cli.encode import counters_text
 from pmuvet.events.cpus import find_cpu, with_files
-from pmuvet.events.listing import list_events
-from pmuvet.report.widgets import complain, printable
+from pmuvet.events.model import Encoding
+from pmuvet.events.names import list_events
 
 _WIDEST_COLUMN = 48
 

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from pmuvet.base.errors import UsageError
 from pmuvet.cli.options import (
     Cores,
     End,
@@ -21,16 +22,17 @@ from pmuvet.cli.options import (
     items,
     refuse_stick_options,
 )
-from pmuvet.errors import UsageError
-from pmuvet.image import FORMATS, Signer, write_image
-from pmuvet.plan.checks import Check, choose_checks, load_experiments, soaked
+from pmuvet.image.signing import Signer
+from pmuvet.image.write import FORMATS, write_image
+from pmuvet.plan.checks import CheckFile, choose_checks, load_experiments, soaked
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.fitting import fit_check
-from pmuvet.plan.settings import HOLD_SECONDS, Settings, parse_cores, parse_uart, read_microcode
+from pmuvet.plan.settings import HOLD_SECONDS, Settings, parse_cores, parse_uart
 from pmuvet.processors.catalogue import load_processors
 from pmuvet.processors.event_files import with_event_files
-from pmuvet.report.files import refuse_to_overwrite
-from pmuvet.report.widgets import plain
+from pmuvet.processors.microcode import read_microcode
+from pmuvet.report.folder.files import refuse_to_overwrite
+from pmuvet.report.words.widgets import plain
 
 
 def image(
@@ -113,7 +115,7 @@ def image(
     Console().print(plain(f"Wrote {output}"), soft_wrap=True)
 
 
-def _kernel_files(check: Check) -> Iterator[Path]:
+def _kernel_files(check: CheckFile) -> Iterator[Path]:
     """Any text in an experiment may be the path of a kernel's source."""
 
     def texts(value: object) -> Iterator[str]:

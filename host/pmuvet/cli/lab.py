@@ -9,24 +9,24 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from pmuvet.base.errors import Status, UsageError, complain
 from pmuvet.cli.options import Expect, Folder, Only, Require, Skip, items
-from pmuvet.diff import compare
-from pmuvet.diff.terminal import print_changes
-from pmuvet.errors import Status, UsageError
+from pmuvet.judge.expect_file import find_expect_file
 from pmuvet.judge.model import Run
 from pmuvet.lab.baseline import Baseline, baseline_folder, read_baseline, read_last_runs
 from pmuvet.lab.children import Child, run_children
 from pmuvet.lab.expected import expecting, known_checks
 from pmuvet.lab.gather import gather
 from pmuvet.lab.labfile import load_lab, select_machines
-from pmuvet.lab.summary import print_lab
+from pmuvet.lab.results_table import print_lab
 from pmuvet.plan.checks import check_names, choose_checks, find_ids, load_experiments
-from pmuvet.report.expect_file import find_expect_file
-from pmuvet.report.files import describe_files, write_reports
-from pmuvet.report.folder import locked_folder
-from pmuvet.report.warnings import unexpected_passes
-from pmuvet.report.widgets import complain, plain
-from pmuvet.report.wording import conclusion
+from pmuvet.report.diff import compare
+from pmuvet.report.folder.files import describe_files, write_reports
+from pmuvet.report.folder.takeover import locked_folder
+from pmuvet.report.terminal.differences import print_changes
+from pmuvet.report.words.warnings import unexpected_passes
+from pmuvet.report.words.widgets import plain
+from pmuvet.report.words.wording import conclusion
 
 
 def lab(

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pmuvet.errors import UsageError, unknown
+from pmuvet.base.errors import UsageError, unknown
 
 _ENDS = ("poweroff", "reboot", "wait")
 

@@ -8,13 +8,14 @@ import typer
 from rich.console import Console
 
 from pmuvet import events
-from pmuvet.cli.events import CpuOption, JsonOption
+from pmuvet.base.errors import UsageError
+from pmuvet.cli.encode import CpuOption, JsonOption
 from pmuvet.cli.options import EventTables
-from pmuvet.errors import UsageError
 from pmuvet.events.cpus import find_cpu
-from pmuvet.period import Pacer, limit_for, longest_period
+from pmuvet.events.model import Encoding
+from pmuvet.processors.periods import Pacer, limit_for, longest_period
 from pmuvet.processors.registers import AMD
-from pmuvet.report.widgets import plain
+from pmuvet.report.words.widgets import plain
 
 _CODE = 0xFFFF
 _MOST_INTERRUPTS = 100_000
@@ -69,6 +70,6 @@ def period(
         Console().print(plain(f"{key:11}{text}"), soft_wrap=True)
 
 
-def _code(cpu: str, event: events.Encoding) -> int:
+def _code(cpu: str, event: Encoding) -> int:
     """The code and unit mask that Linux programs."""
     return (events.encode(cpu, event.sampled_as) if event.sampled_as else event).value & _CODE

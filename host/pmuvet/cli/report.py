@@ -9,31 +9,31 @@ from typing import Annotated, NoReturn
 import typer
 from rich.console import Console
 
+from pmuvet.base.errors import writing
 from pmuvet.cli.options import Expect, Folder, Require, Verbose, items
-from pmuvet.errors import writing
 from pmuvet.findings.deviations import list_deviations
 from pmuvet.image.logs import LogStream, find_streams, stream_capture
+from pmuvet.judge.expect_file import find_expect_file, read_expected
 from pmuvet.judge.model import Run
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
+from pmuvet.log.capture import CAPTURE
 from pmuvet.log.reader import read_log
 from pmuvet.log.resumed import drop_superseded
 from pmuvet.plan.checks import find_ids, logged_names
-from pmuvet.report.expect_file import find_expect_file, read_expected
-from pmuvet.report.files import (
-    CAPTURE,
+from pmuvet.report.folder.files import (
     WRITERS,
     describe_files,
     prepare_folder,
     refuse_to_overwrite,
     write_reports,
 )
-from pmuvet.report.fleet import print_fleet
-from pmuvet.report.folder import folder_if_not_started, locked_folder, reported_logs, say_not_started
-from pmuvet.report.glance import print_glance
-from pmuvet.report.next_steps import print_next_steps
-from pmuvet.report.records import Records, zipped_logs
-from pmuvet.report.terminal import print_run
-from pmuvet.report.widgets import plain
+from pmuvet.report.folder.record_files import Records, zipped_logs
+from pmuvet.report.folder.takeover import folder_if_not_started, locked_folder, reported_logs, say_not_started
+from pmuvet.report.terminal.details import print_run
+from pmuvet.report.terminal.next_steps import print_next_steps
+from pmuvet.report.terminal.overview import print_overview
+from pmuvet.report.words.fleet import print_fleet
+from pmuvet.report.words.widgets import plain
 
 
 def report(
@@ -111,7 +111,7 @@ def _print_runs(console: Console, runs: Sequence[Run], folder: Path, verbose: bo
     for number, judged in enumerate(runs, 1):
         if len(runs) > 1:
             console.rule(plain(f"Run {number} of {len(runs)}: {judged.log}"))
-        (print_run if verbose or judged.surveys else print_glance)(console, judged)
+        (print_run if verbose or judged.surveys else print_overview)(console, judged)
         print_next_steps(console, judged, deviations, folder)
     if len(runs) > 1:
         console.rule(plain("Machines by checks"))

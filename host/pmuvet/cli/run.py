@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pmuvet.base.errors import complain
 from pmuvet.cli.collecting import collected, set_up, takes_target
 from pmuvet.cli.options import (
     EventTables,
@@ -16,13 +17,12 @@ from pmuvet.cli.options import (
     items,
 )
 from pmuvet.cli.report import finish
+from pmuvet.judge.expect_file import find_expect_file, read_expected
 from pmuvet.plan.checks import check_names, choose_checks, find_ids, load_experiments, soaked
 from pmuvet.plan.compiler import compile_plan
-from pmuvet.plan.target import vet_target
+from pmuvet.plan.target_warnings import vet_target
 from pmuvet.processors.catalogue import load_processors
 from pmuvet.processors.event_files import with_event_files
-from pmuvet.report.expect_file import find_expect_file, read_expected
-from pmuvet.report.widgets import complain
 
 
 @takes_target

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from pmuvet.base.errors import complain
 from pmuvet.cli import target_options as on
 from pmuvet.cli.options import items
-from pmuvet.proof import prove_simulator
-from pmuvet.report.widgets import complain
-from pmuvet.report.wording import SOURCES
+from pmuvet.report.words.wording import SOURCES
+from pmuvet.run.self_test import check_simulator
 from pmuvet.targets.installed import find_qemu
 from pmuvet.targets.simulator import simulator_arguments
 
@@ -33,6 +33,6 @@ def sim(
     settings = ["unmodelled=warn"] * (not strict) + ["trace=handlers"] * trace
     machine = simulator_arguments(cpu, smt or "on", items(without), items(inject), settings, sim_cores)
     program = find_qemu(qemu)
-    prove_simulator(cpu, qemu, complain)
+    check_simulator(cpu, qemu, complain)
     complain(SOURCES["simulated"])
     os.execv(program, [program, *machine, *guest])

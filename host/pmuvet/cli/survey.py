@@ -10,27 +10,27 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
+from pmuvet.base.errors import Status, UsageError, complain, unknown
 from pmuvet.cli.collecting import Setup, collected, set_up, takes_target
 from pmuvet.cli.options import EventTables, Expect, Folder, items
 from pmuvet.cli.report import finish
-from pmuvet.errors import Status, UsageError, unknown
 from pmuvet.events.syntax import split_list
 from pmuvet.findings.deviations import list_deviations
+from pmuvet.judge.expect_file import find_expect_file, read_expected
 from pmuvet.judge.model import Run, Verdict
 from pmuvet.judge.survey import KINDS
 from pmuvet.plan.checks import check_names
 from pmuvet.plan.compiler import plan_text
 from pmuvet.plan.snippets import snippet_kernels
 from pmuvet.plan.surveys import controls, event_survey, measurement, opcode_survey
-from pmuvet.probe import own_processors, unmodelled, without_events
 from pmuvet.processors.catalogue import Processor, find_processor, load_processors, processor_names
 from pmuvet.processors.event_files import with_event_files
-from pmuvet.report import machine, wording
-from pmuvet.report.expect_file import find_expect_file, read_expected
-from pmuvet.report.files import write_reports
-from pmuvet.report.next_steps import print_next_steps
-from pmuvet.report.survey import survey_json, survey_lines
-from pmuvet.report.widgets import complain, plain
+from pmuvet.report.folder.files import write_reports
+from pmuvet.report.terminal.next_steps import print_next_steps
+from pmuvet.report.words import machine, wording
+from pmuvet.report.words.survey_text import survey_json, survey_lines
+from pmuvet.report.words.widgets import plain
+from pmuvet.run.probe import own_processors, unmodelled, without_events
 
 Cpu = Annotated[
     str | None,

@@ -6,11 +6,9 @@ from pathlib import Path
 from pmuvet.events.cpus import core_named, cpu_of, find_cpu, with_files
 from pmuvet.events.decoder import decode_on
 from pmuvet.events.encoder import encode_on
-from pmuvet.events.model import Decoding, Encoding, EventError, UnknownEvent
+from pmuvet.events.model import Decoding, Encoding, EventError
 from pmuvet.events.syntax import parse, split_list
 from pmuvet.processors.registers import REGISTER_BITS
-
-__all__ = ["Decoding", "Encoding", "EventError", "UnknownEvent", "decode", "encode"]
 
 
 def encode(

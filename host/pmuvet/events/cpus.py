@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pmuvet.errors import unknown
+from pmuvet.base.errors import unknown
 from pmuvet.events import libpfm
 from pmuvet.events.model import EventError, NoLibrary, UnknownEvent
 from pmuvet.processors.catalogue import Processor, find_processor, processor_names, select
 from pmuvet.processors.event_files import CORE_UNITS, added_to, read_units, units_for
+from pmuvet.processors.event_lists import NO_EVENTS, EventTable
 from pmuvet.processors.registers import AMD, INTEL, NETBURST, Layout
 from pmuvet.processors.rules import OPTIONAL_FIELDS
-from pmuvet.processors.tables import NO_EVENTS, EventTable
 
 ARCHITECTURAL = "ix86arch"
 
@@ -20,7 +20,7 @@ _LINE_OF_UNIT = {"cpu_core": "core", "cpu_atom": "atom"}
 
 
 @dataclass(frozen=True)
-class Cpu:
+class EventSource:
     name: str
     pmu: str | None
     """libpfm4's name for its table."""
@@ -36,32 +36,34 @@ class Cpu:
         return not self.processor or self.processor.is_among(OPTIONAL_FIELDS.get(name, ()))
 
 
-def cpu_of(processor: Processor) -> Cpu:
+def cpu_of(processor: Processor) -> EventSource:
     notes = []
     if not processor.known:
         notes.append("pmuvet does not know this model: only the events that all have are named")
     elif not processor.table and not processor.pmu:
         notes.append(f"pmuvet has no list of {processor.label}'s events")
     hints = () if processor.users_events else tuple(f"{note}; --event-table adds more" for note in notes)
-    return Cpu(processor.name, processor.pmu, processor.layout, hints, processor.events_table, processor)
+    return EventSource(
+        processor.name, processor.pmu, processor.layout, hints, processor.events_table, processor
+    )
 
 
 @functools.cache
-def find_cpu(typed: str) -> Cpu:
+def find_cpu(typed: str) -> EventSource:
     name = typed.lower()
     if processor := find_processor(name):
         return cpu_of(processor)
     try:
         if name in libpfm.core_pmus():
             layout = NETBURST if name.startswith("netburst") else AMD if name.startswith("amd64") else INTEL
-            return Cpu(name, name, layout)
+            return EventSource(name, name, layout)
     except NoLibrary:
         pass
     choices = [*processor_names(), "or a core PMU name of libpfm4, such as amd64_k7"]
     raise EventError(str(unknown("CPU", typed, choices)))
 
 
-def with_files(cpu: Cpu, paths: Sequence[Path]) -> Cpu:
+def with_files(cpu: EventSource, paths: Sequence[Path]) -> EventSource:
     for path in paths:
         table = added_to(cpu.table, cpu.layout, read_units(path), units_for(cpu.processor))
         if table is cpu.table:
@@ -77,7 +79,7 @@ def core_named(processor: Processor, pmu: str) -> Processor:
     return processor.sibling(unit) or processor
 
 
-def require_pmu(cpu: Cpu, pmu: str, text: str) -> None:
+def require_pmu(cpu: EventSource, pmu: str, text: str) -> None:
     """Raises unless a string that names this PMU is for this processor."""
     own = cpu.processor
     if pmu in ("", "cpu", "perf", cpu.pmu, cpu.name) or (pmu == ARCHITECTURAL and cpu.layout is INTEL):

@@ -4,18 +4,18 @@ import functools
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pmuvet.events.cpus import Cpu
+from pmuvet.events.cpus import EventSource
 from pmuvet.events.model import Decoding, EventError, NoLibrary
 from pmuvet.events.resolver import qualify, resolve
 from pmuvet.events.reverse import level_words, name_value, raw_name
 from pmuvet.events.syntax import RAW, parse
 from pmuvet.events.tables import Found
+from pmuvet.processors.event_lists import architectural_table
 from pmuvet.processors.naming import any_listed_name, listed_name, same_unit_mask
-from pmuvet.processors.tables import architectural_table
 
 
 @functools.cache
-def decode_on(cpu: Cpu, value: int, second: int | None = None) -> Decoding:
+def decode_on(cpu: EventSource, value: int, second: int | None = None) -> Decoding:
     """`second` is the value of the event's second MSR, if that is known."""
     try:
         theirs = name_value(cpu, value)
@@ -37,7 +37,7 @@ def decode_on(cpu: Cpu, value: int, second: int | None = None) -> Decoding:
     return replace(best, listed=tuple(names))
 
 
-def _proof(cpu: Cpu, text: str, value: int, unnamed: int) -> Found | None:
+def _proof(cpu: EventSource, text: str, value: int, unnamed: int) -> Found | None:
     try:
         found = resolve(cpu, parse(text), "u", False)
     except EventError:
@@ -45,7 +45,7 @@ def _proof(cpu: Cpu, text: str, value: int, unnamed: int) -> Found | None:
     return None if (found.value ^ value) & ~cpu.layout.driver_bits & ~unnamed else found
 
 
-def _from_list(cpu: Cpu, value: int, second: int | None) -> Decoding | None:
+def _from_list(cpu: EventSource, value: int, second: int | None) -> Decoding | None:
     layout = cpu.layout
     code = value & (layout.event_bits | layout.bits(*filter(cpu.has, layout.modifiers.values())))
     unnamed = cpu.layout.without_levels(value) & ~code
@@ -60,7 +60,7 @@ def _from_list(cpu: Cpu, value: int, second: int | None) -> Decoding | None:
     return None
 
 
-def _names(cpu: Cpu, code: int, second: int | None) -> Iterator[str | None]:
+def _names(cpu: EventSource, code: int, second: int | None) -> Iterator[str | None]:
     if second is not None:
         yield listed_name(cpu.table, cpu.layout, code, second)
         return

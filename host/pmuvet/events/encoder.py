@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from pmuvet.events.constraints import Constraints, limits_of
-from pmuvet.events.cpus import Cpu, require_pmu
+from pmuvet.events.cpus import EventSource, require_pmu
 from pmuvet.events.decoder import decode_on
 from pmuvet.events.model import Encoding, EventError, NoLibrary
+from pmuvet.events.placement import limits_of
 from pmuvet.events.resolver import qualify, resolve
 from pmuvet.events.reverse import raw_name, sole_name
 from pmuvet.events.syntax import HIGHEST_PRECISION, Parts, parse
 from pmuvet.events.tables import Found
-from pmuvet.processors.constraints import second_register
+from pmuvet.processors.constraints import Constraints, second_register
 from pmuvet.processors.naming import listed_name
 from pmuvet.processors.registers import AMD, INTEL, NETBURST, SIBLING_LEVELS
 from pmuvet.processors.rules import PEBS_CYCLES
@@ -19,7 +19,7 @@ from pmuvet.processors.rules import PEBS_CYCLES
 _PLMS = ("u", "k", "uk", "ku")
 
 
-def encode_on(cpu: Cpu, text: str, plm: str, strict: bool = False) -> Encoding:
+def encode_on(cpu: EventSource, text: str, plm: str, strict: bool = False) -> Encoding:
     if plm not in _PLMS:
         raise EventError(f"unknown privilege level {plm!r}; choose from: u, k, uk")
     parts, layout = parse(text), cpu.layout
@@ -66,7 +66,7 @@ def encode_on(cpu: Cpu, text: str, plm: str, strict: bool = False) -> Encoding:
     )
 
 
-def _name(cpu: Cpu, found: Found, code: int) -> str:
+def _name(cpu: EventSource, found: Found, code: int) -> str:
     alias = cpu.processor.events[found.alias] if cpu.processor and found.alias else None
     if alias and (alias.code, alias.second) == (code, found.second):
         return alias.decoded
@@ -74,7 +74,7 @@ def _name(cpu: Cpu, found: Found, code: int) -> str:
     return chosen or listed_name(cpu.table, cpu.layout, code, found.second) or ""
 
 
-def _qualified(cpu: Cpu, found: Found, name: str) -> str | None:
+def _qualified(cpu: EventSource, found: Found, name: str) -> str | None:
     """A name that says all that the value does and no more. A generic name needs no library for it."""
     if _unset_msr(cpu, found):
         return None
@@ -87,13 +87,13 @@ def _qualified(cpu: Cpu, found: Found, name: str) -> str | None:
     return qualify(cpu, name, found.value) if name else None
 
 
-def _unset_msr(cpu: Cpu, found: Found) -> int | None:
+def _unset_msr(cpu: EventSource, found: Found) -> int | None:
     """The second MSR that a listed event needs, if the string gives it no value."""
     is_open = found.second is None and cpu.table and cpu.layout is INTEL
     return second_register(found.value, cpu.table) if is_open else None
 
 
-def _extra(cpu: Cpu, found: Found) -> dict[int, int]:
+def _extra(cpu: EventSource, found: Found) -> dict[int, int]:
     if found.second is None:
         return {}
     own = found.listed.alternatives[0][1] if found.listed else None
@@ -101,7 +101,7 @@ def _extra(cpu: Cpu, found: Found) -> dict[int, int]:
     return {msr: found.second} if msr else {}
 
 
-def _sampled_as(cpu: Cpu, code: int, precision: int) -> str | None:
+def _sampled_as(cpu: EventSource, code: int, precision: int) -> str | None:
     processor = cpu.processor
     if not precision or not processor or code != processor.events["cycles"].code:
         return None
@@ -109,7 +109,7 @@ def _sampled_as(cpu: Cpu, code: int, precision: int) -> str | None:
     return f"r{codes[precision == HIGHEST_PRECISION]:x}" if codes else None
 
 
-def _notes(cpu: Cpu, found: Found, name: str) -> Iterator[str]:
+def _notes(cpu: EventSource, found: Found, name: str) -> Iterator[str]:
     if not found.value & cpu.layout.level_bits:
         yield "neither u nor k is set, so the event counts nothing"
     if cpu.layout is NETBURST and found.qualified.startswith("replay_event"):
@@ -120,7 +120,9 @@ def _notes(cpu: Cpu, found: Found, name: str) -> Iterator[str]:
         yield f"this is Linux's code for {found.alias}, and the maker's list has no name for it"
 
 
-def _precision_note(cpu: Cpu, parts: Parts, limits: Constraints, sampled_as: str | None) -> Iterator[str]:
+def _precision_note(
+    cpu: EventSource, parts: Parts, limits: Constraints, sampled_as: str | None
+) -> Iterator[str]:
     if sampled_as:
         yield f"to sample with this precision, Linux programs {sampled_as} in its place"
     elif parts.precision and cpu.layout is AMD:

@@ -6,8 +6,8 @@ import os
 from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from dataclasses import dataclass
 
+from pmuvet.base.tools import missing
 from pmuvet.events.model import NoLibrary
-from pmuvet.tools import missing
 
 LIBRARY = "libpfm.so.4"
 

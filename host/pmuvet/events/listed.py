@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pmuvet.events.model import EventError
 from pmuvet.events.modifiers import is_modifier
 from pmuvet.events.named import NUMERIC_MASK, numeric_mask
+from pmuvet.processors.event_lists import EventTable, ListedEvent
 from pmuvet.processors.registers import Layout
-from pmuvet.processors.tables import EventTable, ListedEvent
 
 _DEFAULT_MASKS = ("ANY_P", "THREAD_P", "CORE_P", "ALL_BRANCHES", "ANY", "ALL")
 _OFF_CORE = {"OFFCORE_RESPONSE_0": "OCR"}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 
 
 class EventError(UsageError):

@@ -4,8 +4,9 @@ import difflib
 import re
 from collections.abc import Iterable
 
+from pmuvet.base.fields import parse_number
 from pmuvet.events import libpfm
-from pmuvet.events.cpus import Cpu
+from pmuvet.events.cpus import EventSource
 from pmuvet.events.libpfm import Entry
 from pmuvet.events.model import EventError, UnknownEvent
 from pmuvet.events.modifiers import (
@@ -16,7 +17,6 @@ from pmuvet.events.modifiers import (
     spread_levels,
 )
 from pmuvet.events.tables import UNSET_THRESHOLDS, Found, events_of, look_up, names_in, try_look_up
-from pmuvet.fields import parse_number
 from pmuvet.processors.registers import Layout
 
 _SEPARATOR = re.compile(r"[:.]")
@@ -25,7 +25,7 @@ _SUGGESTIONS = 4
 _LONGEST_NAME = 100
 
 
-def encode_named(cpu: Cpu, text: str, plm: str, strict: bool) -> Found:
+def encode_named(cpu: EventSource, text: str, plm: str, strict: bool) -> Found:
     prefix, colons, rest = text.partition("::")
     if colons and prefix.lower() not in (cpu.pmu, cpu.name):
         raise UnknownEvent(f"{text!r} names the PMU {prefix!r}, but the table of {cpu.name} is {cpu.pmu}")
@@ -64,12 +64,12 @@ def encode_named(cpu: Cpu, text: str, plm: str, strict: bool) -> Found:
     return _with_modifiers(cpu, stem, not_wired(cpu.layout, stem, plain.value, modifiers, strict), plm)
 
 
-def real_event(cpu: Cpu, entry: Entry) -> Entry:
+def real_event(cpu: EventSource, entry: Entry) -> Entry:
     """The event that an alias stands for."""
     return events_of(cpu).get(names_in(entry.equivalent)[0].upper(), entry) if entry.equivalent else entry
 
 
-def _find_event(cpu: Cpu, name: str) -> Entry:
+def _find_event(cpu: EventSource, name: str) -> Entry:
     events = events_of(cpu)
     if name.upper() in events:
         return events[name.upper()]
@@ -92,7 +92,7 @@ def numeric_mask(layout: Layout, word: str) -> int:
     return value
 
 
-def _with_modifiers(cpu: Cpu, stem: str, modifiers: dict[str, int], plm: str) -> Found:
+def _with_modifiers(cpu: EventSource, stem: str, modifiers: dict[str, int], plm: str) -> Found:
     text = ":".join([stem, *(f"{name}={value}" for name, value in modifiers.items())])
     try:
         found = look_up(cpu, text, plm)

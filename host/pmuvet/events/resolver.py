@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from pmuvet.events import libpfm
-from pmuvet.events.cpus import Cpu
+from pmuvet.events.cpus import EventSource
 from pmuvet.events.listed import Named, find_exactly, find_loosely
 from pmuvet.events.model import EventError, NoLibrary, UnknownEvent
 from pmuvet.events.modifiers import (
@@ -23,14 +23,14 @@ from pmuvet.events.syntax import RAW, Parts
 from pmuvet.events.tables import Found, events_of
 from pmuvet.processors.aliases import alias_name
 from pmuvet.processors.constraints import second_register
+from pmuvet.processors.event_lists import ListedEvent, architectural_table
 from pmuvet.processors.registers import INTEL
-from pmuvet.processors.tables import ListedEvent, architectural_table
 
 _LOAD_LATENCY = 0x3F6
 _ORDER = ("e", "i", "c", "h")
 
 
-def resolve(cpu: Cpu, parts: Parts, plm: str, strict: bool) -> Found:
+def resolve(cpu: EventSource, parts: Parts, plm: str, strict: bool) -> Found:
     """`qualified` is empty unless a name says all of the value."""
     head, *rest = parts.words
     if not head or RAW.fullmatch(head):
@@ -54,7 +54,7 @@ def resolve(cpu: Cpu, parts: Parts, plm: str, strict: bool) -> Found:
     return replace(found, second=parts.second, qualified="")
 
 
-def qualify(cpu: Cpu, stem: str, value: int) -> str:
+def qualify(cpu: EventSource, stem: str, value: int) -> str:
     """Spells out the levels and every modifier."""
     layout = cpu.layout
     settings = {level: layout.counts_at(value, level) for level in "ku"}
@@ -63,19 +63,19 @@ def qualify(cpu: Cpu, stem: str, value: int) -> str:
     return ":".join([*names, *(f"{name}={setting}" for name, setting in settings.items())])
 
 
-def _modifiers_of(cpu: Cpu) -> list[str]:
+def _modifiers_of(cpu: EventSource) -> list[str]:
     """In libpfm4's order."""
     names = [name for name, field in cpu.layout.modifiers.items() if cpu.has(field)]
     return sorted(names, key=lambda name: _ORDER.index(name) if name in _ORDER else len(_ORDER))
 
 
-def _encode(cpu: Cpu, text: str, plm: str) -> int:
+def _encode(cpu: EventSource, text: str, plm: str) -> int:
     value = encode_raw(cpu.layout, text, plm)
     assert value is not None
     return value
 
 
-def _raw(cpu: Cpu, parts: Parts, plm: str) -> Found:
+def _raw(cpu: EventSource, parts: Parts, plm: str) -> Found:
     head, *rest = parts.words
     modifiers, notes = plain_modifiers(cpu.layout, rest, perf_form=True)
     latency = [word for word in modifiers if word.lower().startswith("ldlat")]
@@ -88,13 +88,13 @@ def _raw(cpu: Cpu, parts: Parts, plm: str) -> Found:
     return Found(value, "", _latency(cpu, value, latency), notes)
 
 
-def _latency(cpu: Cpu, value: int, words: list[str]) -> int | None:
+def _latency(cpu: EventSource, value: int, words: list[str]) -> int | None:
     takes = cpu.layout is INTEL and second_register(value, cpu.table) == _LOAD_LATENCY
     allowed = {"ldlat": ranges_with_second_register(cpu.layout)["ldlat"]} if takes else ranges(cpu.layout)
     return read_modifiers(words, allowed, f"this event on {cpu.name}").get("ldlat") if words else None
 
 
-def _modified(cpu: Cpu, base: Found, words: list[str], plm: str, strict: bool) -> Found:
+def _modified(cpu: EventSource, base: Found, words: list[str], plm: str, strict: bool) -> Found:
     """`base` has no levels yet, and its `qualified` is the bare name."""
     latency = [word for word in words if word.lower().startswith("ldlat")]
     words = spread_levels([word for word in words if word not in latency])
@@ -111,7 +111,7 @@ def _modified(cpu: Cpu, base: Found, words: list[str], plm: str, strict: bool) -
     return replace(base, value=value, second=second, qualified=qualify(cpu, stem, value) if is_whole else "")
 
 
-def _alias(cpu: Cpu, name: str, words: list[str], plm: str, strict: bool) -> Found:
+def _alias(cpu: EventSource, name: str, words: list[str], plm: str, strict: bool) -> Found:
     event = cpu.processor.events.get(name) if cpu.processor else None
     if event is None:
         raise UnknownEvent(f"{cpu.name} has no event {name!r}")
@@ -119,7 +119,7 @@ def _alias(cpu: Cpu, name: str, words: list[str], plm: str, strict: bool) -> Fou
     return _modified(cpu, Found(event.code, "", event.second, notes, alias=name), modifiers, plm, strict)
 
 
-def _listed(cpu: Cpu, named: Named, perf_form: bool, plm: str, strict: bool) -> Found:
+def _listed(cpu: EventSource, named: Named, perf_form: bool, plm: str, strict: bool) -> Found:
     event = named.event
     modifiers, notes = plain_modifiers(cpu.layout, named.modifiers, perf_form)
     notes += ("the maker's list marks this name as deprecated",) * event.deprecated
@@ -133,7 +133,7 @@ def _second(event: ListedEvent) -> int | None:
     return event.msr_value if event.msrs else None
 
 
-def _name(cpu: Cpu, parts: Parts, plm: str, strict: bool) -> Found:
+def _name(cpu: EventSource, parts: Parts, plm: str, strict: bool) -> Found:
     words, perf_form = parts.words, parts.perf_form
     if named := find_exactly(cpu.table, cpu.layout, words):
         return _beside_libpfm(cpu, named, parts, plm, strict)
@@ -154,14 +154,14 @@ def _name(cpu: Cpu, parts: Parts, plm: str, strict: bool) -> Found:
     raise refusal if refusal and not cpu.table else unknown_name(cpu, words, refusal)
 
 
-def _architectural(cpu: Cpu, words: list[str]) -> Named | None:
+def _architectural(cpu: EventSource, words: list[str]) -> Named | None:
     if not cpu.processor or cpu.processor.driver != "intel":
         return None
     named = find_exactly(architectural_table(), cpu.layout, words)
     return named and named._replace(is_listed=False)
 
 
-def _from_libpfm(cpu: Cpu, words: list[str], perf_form: bool, plm: str, strict: bool) -> Found:
+def _from_libpfm(cpu: EventSource, words: list[str], perf_form: bool, plm: str, strict: bool) -> Found:
     name, *rest = words
     entry = real_event(cpu, events_of(cpu)[name.upper()])
     settings = [word for word in rest if word.upper() not in entry.masks and is_modifier(word)]
@@ -172,7 +172,7 @@ def _from_libpfm(cpu: Cpu, words: list[str], perf_form: bool, plm: str, strict: 
     return replace(found, notes=found.notes + notes)
 
 
-def _beside_libpfm(cpu: Cpu, named: Named, parts: Parts, plm: str, strict: bool) -> Found:
+def _beside_libpfm(cpu: EventSource, named: Named, parts: Parts, plm: str, strict: bool) -> Found:
     """Where libpfm4 agrees with the maker on a name, its modifiers and its qualified string hold."""
     words, perf_form = [word for word in parts.words if word not in named.modifiers], parts.perf_form
     try:
@@ -193,7 +193,7 @@ def _beside_libpfm(cpu: Cpu, named: Named, parts: Parts, plm: str, strict: bool)
     return replace(found, listed=plain.listed)
 
 
-def _checked(cpu: Cpu, theirs: Found, plm: str) -> Found:
+def _checked(cpu: EventSource, theirs: Found, plm: str) -> Found:
     """libpfm4's alias or default may lead to a name to which the maker gives another code."""
     try:
         named = find_exactly(cpu.table, cpu.layout, theirs.qualified.split(":"))
@@ -210,7 +210,7 @@ def _checked(cpu: Cpu, theirs: Found, plm: str) -> Found:
     return _noting(cpu, theirs, ours)
 
 
-def _noting(cpu: Cpu, theirs: Found, ours: Found) -> Found:
+def _noting(cpu: EventSource, theirs: Found, ours: Found) -> Found:
     """Adds a note if libpfm4 differs."""
 
     def spell(found: Found) -> str:

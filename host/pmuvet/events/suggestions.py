@@ -1,6 +1,6 @@
 """Says what is wrong with a name that no table has."""
 
-from pmuvet.events.cpus import Cpu
+from pmuvet.events.cpus import EventSource
 from pmuvet.events.model import EventError, NoLibrary, UnknownEvent
 from pmuvet.events.modifiers import is_modifier
 from pmuvet.events.named import nearest, real_event
@@ -10,7 +10,7 @@ from pmuvet.processors.aliases import alias_names
 _MOST_CHOICES = 24
 
 
-def unknown_name(cpu: Cpu, words: list[str], refusal: EventError | None) -> EventError:
+def unknown_name(cpu: EventSource, words: list[str], refusal: EventError | None) -> EventError:
     """`refusal` is libpfm4's, if it was asked."""
     name, *rest = words
     theirs = {} if isinstance(refusal, NoLibrary) else events_of(cpu)

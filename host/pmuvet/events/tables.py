@@ -4,10 +4,10 @@ import functools
 from dataclasses import dataclass
 
 from pmuvet.events import libpfm
-from pmuvet.events.cpus import ARCHITECTURAL, Cpu
+from pmuvet.events.cpus import ARCHITECTURAL, EventSource
 from pmuvet.events.libpfm import Entry
+from pmuvet.processors.event_lists import ListedEvent
 from pmuvet.processors.registers import ESCR_SHIFT, INTEL, NETBURST
-from pmuvet.processors.tables import ListedEvent
 
 # libpfm4 fills its own architectural table from the host's CPUID, so these come from Core 2's.
 _ARCHITECTURAL_SOURCE = "core"
@@ -57,7 +57,7 @@ class Found:
 
 
 @functools.cache
-def events_of(cpu: Cpu) -> dict[str, Entry]:
+def events_of(cpu: EventSource) -> dict[str, Entry]:
     if cpu.pmu is None:
         return {}
     if cpu.pmu == ARCHITECTURAL:
@@ -73,7 +73,7 @@ def names_in(qualified: str) -> list[str]:
     return [word for word in qualified.split(":") if "=" not in word]
 
 
-def look_up(cpu: Cpu, text: str, plm: str = "u") -> Found:
+def look_up(cpu: EventSource, text: str, plm: str = "u") -> Found:
     """Raises `libpfm.Refused`."""
     pmu = _ARCHITECTURAL_SOURCE if cpu.pmu == ARCHITECTURAL else str(cpu.pmu)
     text, plm = _levels_as_default(cpu, text, plm)
@@ -112,7 +112,7 @@ def _on_its_escr(value: int, qualified: str) -> Found:
     return Found(NETBURST.put(value, "escr_select", _FSB_SELECT), qualified, None, (note,))
 
 
-def _qualify(cpu: Cpu, text: str, value: int) -> str:
+def _qualify(cpu: EventSource, text: str, value: int) -> str:
     layout, names = cpu.layout, names_in(text)
     known = events_of(cpu)[names[0].upper()].modifiers
     settings = {level: layout.counts_at(value, level) for level in "ku"}
@@ -120,7 +120,7 @@ def _qualify(cpu: Cpu, text: str, value: int) -> str:
     return ":".join([*names, *(f"{name}={setting}" for name, setting in settings.items())])
 
 
-def _levels_as_default(cpu: Cpu, text: str, plm: str) -> tuple[str, str]:
+def _levels_as_default(cpu: EventSource, text: str, plm: str) -> tuple[str, str]:
     """An event that lists no modifiers refuses u and k, but takes the default level."""
     words = text.split(":")
     entry = events_of(cpu).get(words[0].upper())
@@ -139,7 +139,7 @@ def _second_value(pmu: str, text: str) -> list[int]:
         return []
 
 
-def try_look_up(cpu: Cpu, text: str) -> Found | None:
+def try_look_up(cpu: EventSource, text: str) -> Found | None:
     try:
         return look_up(cpu, text)
     except libpfm.Refused:

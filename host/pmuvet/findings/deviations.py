@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from pmuvet.judge.model import Expectation, Finding, JudgedCheck, JudgedTrial, Run, Trials, Verdict, smallest
 from pmuvet.judge.survey.cells import CONTROL
-from pmuvet.judge.surveyed import Survey
+from pmuvet.judge.survey_results import Survey
 
 DISCOVERY = "discover"
 FOLDER = "findings"

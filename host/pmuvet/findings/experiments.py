@@ -8,9 +8,10 @@ import tomli_w
 from pmuvet.findings.deviations import Deviation
 from pmuvet.findings.narrowing import narrowing_key
 from pmuvet.findings.own_code import own_code
-from pmuvet.findings.tables import Keys, repeats_for, table_of, without_blanks
+from pmuvet.findings.trial_tables import Keys, repeats_for, table_of, without_blanks
 from pmuvet.findings.variants import variant_tables
-from pmuvet.judge.model import Effect, JudgedCheck, JudgedTrial
+from pmuvet.judge.model import JudgedCheck, JudgedTrial
+from pmuvet.measures.tries import Effect
 from pmuvet.processors.catalogue import Processor, find_processor
 
 SMALLEST, NARROWING, KERNEL = ".toml", ".narrow.toml", ".asm"

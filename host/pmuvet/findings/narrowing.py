@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from pmuvet.fields import format_numbers
+from pmuvet.base.fields import format_numbers
 from pmuvet.findings.deviations import Deviation
 from pmuvet.findings.variants import Variant
 from pmuvet.judge.model import JudgedCheck, JudgedTrial, Trials, cpus_of

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pmuvet.judge.model import JudgedTrial
-from pmuvet.judge.quantities import value_of
-from pmuvet.kernels import Kernel, shipped_kernels, special_kernels
+from pmuvet.kernels.declarations import Kernel, shipped_kernels, special_kernels
+from pmuvet.kernels.quantities import value_of
 
 _SNIPPET_ROOM = 64
 """MAX_SNIPPET_SIZE in efi/plan/scan.h."""
@@ -39,8 +39,8 @@ def own_code(trial: JudgedTrial) -> OwnCode | None:
 
 def _form(digits: str, text: str) -> str:
     """The frame of `survey --opcodes`, with one form and its helpers in it."""
-    from pmuvet.instructions.counting import count_turn  # iced-x86 is slow to load.
-    from pmuvet.instructions.listing import instructions_in, listing
+    from pmuvet.kernels.counting import count_turn  # iced-x86 is slow to load.
+    from pmuvet.kernels.disassembly import instructions_in, listing
 
     frame, code = shipped_kernels()["snippet"], bytes.fromhex(digits)
     blob = (

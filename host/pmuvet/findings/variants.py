@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from pmuvet.findings.own_code import shipped_kernel
-from pmuvet.findings.tables import Keys, compile_table, without_blanks
+from pmuvet.findings.trial_tables import Keys, compile_table, without_blanks
 from pmuvet.judge.model import JudgedTrial
-from pmuvet.judge.quantities import value_of
-from pmuvet.kernels import QUANTITIES, Kernel, shipped_kernels
+from pmuvet.kernels.declarations import QUANTITIES, Kernel, shipped_kernels
+from pmuvet.kernels.quantities import value_of
 from pmuvet.processors.catalogue import Processor
 
 

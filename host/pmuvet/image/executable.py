@@ -3,7 +3,7 @@
 import struct
 from pathlib import Path
 
-from pmuvet.tools import LINUX_RUNNER, built_file
+from pmuvet.base.tools import LINUX_RUNNER, built_file
 
 _MAGIC = b"PVPLAN01"
 

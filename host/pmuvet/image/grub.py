@@ -3,9 +3,9 @@
 import struct
 from pathlib import Path
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
+from pmuvet.base.tools import find_program, missing
 from pmuvet.image.programs import run_program
-from pmuvet.tools import find_program, missing
 
 SECTOR = 512
 CORE_START = 34

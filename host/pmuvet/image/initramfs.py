@@ -4,8 +4,8 @@ import stat
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from pmuvet.errors import naming
-from pmuvet.tools import LINUX_RUNNER, built_file
+from pmuvet.base.errors import naming
+from pmuvet.base.tools import LINUX_RUNNER, built_file
 
 
 def write_initramfs(path: Path, plan: str) -> None:

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
+from pmuvet.base.limits import LOG_BYTES, LOG_LINE_BYTES, MIB, read_chunks, too_large
+from pmuvet.base.tools import find_program
 from pmuvet.image.grub import SECTOR
 from pmuvet.image.programs import mtools, run_program
-from pmuvet.limits import LOG_BYTES, LOG_LINE_BYTES, MIB, read_chunks, too_large
 from pmuvet.log.capture import CAPTURE, RECORDS
 from pmuvet.log.packed import format_of, open_member, own_comment, unpacked, unpacking, unread_format
 from pmuvet.log.records import MARKER
-from pmuvet.tools import find_program
 
 _LOG_NAME = re.compile(r"LOG\d{4}\.TXT", re.IGNORECASE)
 _MACHINE = re.compile(r"[\w-]+", re.ASCII)

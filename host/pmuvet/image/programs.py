@@ -5,8 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from pmuvet.errors import UsageError
-from pmuvet.tools import find_program
+from pmuvet.base.errors import UsageError
+from pmuvet.base.tools import find_program
 
 
 def run_program(folder: Path, command: list[str], text: str = "") -> bytes:

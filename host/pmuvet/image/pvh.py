@@ -2,8 +2,8 @@
 
 import struct
 
+from pmuvet.base.tools import built_file
 from pmuvet.image.embed import Segment, elf_with_plan, segments_of
-from pmuvet.tools import built_file
 
 # The System V ABI's "Object Files": the entry and the table of segments, and that table's length.
 _ENTRY, _SEGMENTS = 24, 56

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from pmuvet.errors import writing
+from pmuvet.base.errors import writing
 from pmuvet.image.logs import stick_logs
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
+from pmuvet.base.tools import find_program
 from pmuvet.image.programs import run_program
-from pmuvet.tools import find_program
 
 
 @dataclass(frozen=True)

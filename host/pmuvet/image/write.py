@@ -6,7 +6,8 @@ import struct
 import tempfile
 from pathlib import Path
 
-from pmuvet.errors import UsageError, naming, unknown
+from pmuvet.base.errors import UsageError, naming, unknown
+from pmuvet.base.tools import built_file, find_program
 from pmuvet.image.embed import efi_with_plan, elf_with_plan, is_firmware
 from pmuvet.image.executable import is_runner, make_executable, write_executable
 from pmuvet.image.grub import CORE_START, SECTOR, el_torito_image, install_grub
@@ -14,7 +15,6 @@ from pmuvet.image.logs import stick_logs
 from pmuvet.image.programs import mtools, run_program
 from pmuvet.image.replace import replace_file, save_logs
 from pmuvet.image.signing import Signer
-from pmuvet.tools import built_file, find_program
 
 FORMATS = ("gpt", "mbr", "esp", "iso", "efi", "multiboot", "linux")
 _PROGRAMS = ("efi", "multiboot", "linux")

@@ -4,13 +4,14 @@ import functools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from pmuvet.judge.model import Decision, Effect, Finding, JudgedTrial, Rate, Try, Verdict
-from pmuvet.judge.passes.doubts import doubted
-from pmuvet.judge.proof import Proven, never_reloaded, unproven
+from pmuvet.judge.measured import untried
+from pmuvet.judge.model import Decision, Finding, JudgedTrial, Rate, Verdict
+from pmuvet.judge.passes.other_causes import undecided_by_other_cause
+from pmuvet.judge.positive_controls import SeenCounting, never_counted, never_reloaded
 from pmuvet.judge.skips import left_to_other_runner, note_skipped, why_skipped
 from pmuvet.judge.statistics import CONFIDENCE, LEAST_TRIES, SIGNIFICANCE, fisher_greater, highest_rate
-from pmuvet.judge.tries import untried
 from pmuvet.log.model import Check, Group, Trial
+from pmuvet.measures.tries import Effect, Try
 
 Faults = Mapping[Trial, Finding]
 """The trials that an established counter fault disturbs."""
@@ -20,7 +21,7 @@ _OPEN = (Verdict.INCONCLUSIVE, Verdict.NOT_APPLICABLE)
 
 
 def decide_erratum(
-    check: Check, trials: Sequence[JudgedTrial], faults: Faults, seen: Proven, errata: int
+    check: Check, trials: Sequence[JudgedTrial], faults: Faults, seen: SeenCounting, errata: int
 ) -> Decision:
     """`errata` share the significance."""
     triggers = _tries(trials, "trigger")
@@ -42,7 +43,7 @@ def explain_by_erratum(trials: Sequence[JudgedTrial], verdict: Verdict) -> Itera
     def claimed(trial: JudgedTrial, attempt: Try) -> Try:
         if not _is_predicted(trial, attempt):
             return attempt
-        undecided = verdict in _OPEN and (attempt.recurs or bool(attempt.doubt))
+        undecided = verdict in _OPEN and (attempt.recurs or bool(attempt.other_cause))
         return attempt._replace(explained=explained, undecided=undecided, recurs=attempt.recurs or explained)
 
     return (trial.revised(functools.partial(claimed, trial)) for trial in _trials(trials, "trigger"))
@@ -120,14 +121,14 @@ def _culprit(trials: Sequence[JudgedTrial]) -> str | None:
 
 
 def _unsupported(
-    verdict: Verdict, trials: Sequence[JudgedTrial], hits: Sequence[Try], seen: Proven
+    verdict: Verdict, trials: Sequence[JudgedTrial], hits: Sequence[Try], seen: SeenCounting
 ) -> Decision | None:
     """A verdict rests on the trials that came out clean, which must have been able to come out otherwise."""
     triggers = _trials(trials, "trigger")
     others = [*_trials(trials, "control"), *_trials(trials, "workaround")]
     if verdict == Verdict.REPRODUCED:
-        undeclared = triggers if any(attempt.doubt == "counts" for attempt in hits) else []
-        return doubted([*undeclared, *others]) or unproven(others, seen)
+        undeclared = triggers if any(attempt.other_cause == "counts" for attempt in hits) else []
+        return undecided_by_other_cause([*undeclared, *others]) or never_counted(others, seen)
     if verdict != Verdict.NOT_REPRODUCED:
         return None
     if (culprit := _culprit(trials)) and any(trial.recurs for trial in triggers):
@@ -135,7 +136,7 @@ def _unsupported(
             f"Its triggers deviate in another way, and {culprit} deviates too, so the erratum could hide."
         )
         return Decision(Verdict.INCONCLUSIVE, reason)
-    return doubted(triggers) or unproven(triggers, seen) or never_reloaded(triggers)
+    return undecided_by_other_cause(triggers) or never_counted(triggers, seen) or never_reloaded(triggers)
 
 
 def _left_out(check: Check, verdict: Verdict) -> str:

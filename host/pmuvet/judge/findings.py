@@ -1,13 +1,13 @@
-"""Gathers a place's findings, and says what each looks like."""
+"""Gathers the findings of a set of processors, and says what each looks like."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from pmuvet.judge.inference import unexplained
+from pmuvet.judge.measured import unreadable
 from pmuvet.judge.model import Finding, JudgedCheck, Trials, Verdict, updated
-from pmuvet.judge.passes.doubts import blames_declaration, interference, name_interference
+from pmuvet.judge.passes.other_causes import blames_declaration, interference, name_interference
 from pmuvet.judge.resemblance import name_errata, name_unchecked, resembled
-from pmuvet.judge.tries import unreadable
 from pmuvet.log.model import Core
 
 

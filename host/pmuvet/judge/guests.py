@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from pmuvet.fields import parse_number
-from pmuvet.hypervisors.identity import hypervisor_of
-from pmuvet.judge.microcode import skip_group
+from pmuvet.base.fields import parse_number
+from pmuvet.judge.unaffected import skip_group
 from pmuvet.log.model import Boot, Check, Trial
 from pmuvet.log.scans import Scanned
+from pmuvet.log.source import hypervisor_of
 
 VMRUN_COUNTS = "vmrun-counts"
 

@@ -8,15 +8,14 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
-from pmuvet.errors import Status
-from pmuvet.judge.alike import sets_of_alike
-from pmuvet.judge.surveyed import Survey
+from pmuvet.base.errors import Status
+from pmuvet.judge.survey_results import Survey
 from pmuvet.log.model import Boot, Check, Core, Group, Trial
-from pmuvet.measures import MEASURES, Measure
+from pmuvet.measures import MEASURES
+from pmuvet.measures.measure import Measure
 from pmuvet.measures.repeatability import Repeatability
-from pmuvet.measures.tries import Effect as Effect
-from pmuvet.measures.tries import Try as Try
-from pmuvet.period import Limit
+from pmuvet.measures.tries import Try
+from pmuvet.processors.periods import Limit
 
 
 class Verdict(StrEnum):
@@ -99,25 +98,15 @@ class JudgedTrial:
 
     @property
     def total(self) -> int:
-        total = 0
-        for attempt in self.tries:  # Plain loops, here and below, take half the time of generators.
-            total += attempt.times
-        return total
+        return sum(attempt.times for attempt in self.tries)
 
     @property
     def deviating(self) -> int:
-        total = 0
-        for attempt in self.tries:
-            if attempt.effects:
-                total += attempt.times
-        return total
+        return sum(attempt.times for attempt in self.tries if attempt.effects)
 
     @property
     def recurs(self) -> bool:
-        for attempt in self.tries:  # noqa: SIM110
-            if attempt.recurs:
-                return True
-        return False
+        return any(attempt.recurs for attempt in self.tries)
 
     @property
     def unexplained(self) -> list[Try]:
@@ -182,7 +171,7 @@ class Context:
     core: Core
     in_guest: bool
     peers: int
-    """The places that are judged alike, and so share the significance."""
+    """The sets of processors that are judged alike, and so share the significance."""
 
 
 def cpus_of(trials: Iterable[JudgedTrial]) -> list[int]:
@@ -266,16 +255,6 @@ class JudgedCheck:
         """Where it ran on several cores in turn, the trials of the one that gave the verdict."""
         return [trial for trial in self.trials if trial.check is self.check]
 
-    @cached_property
-    def alike(self) -> list[list[JudgedTrial]]:
-        """Its trials, in sets of which one can speak for the rest. For use once the run is judged."""
-        return sets_of_alike(self.trials)
-
-    def where(self, holds: Callable[[JudgedTrial], object]) -> list[JudgedTrial]:
-        """The trials of which something holds that is the same for all in a set of `alike`."""
-        chosen = {trial for alike in self.alike if holds(alike[0]) for trial in alike}
-        return [trial for trial in self.trials if trial in chosen] if chosen else []
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -294,7 +273,7 @@ class Finding:
     """This processor's catalogued errata that it looks like."""
     interference: list[str] = field(default_factory=list)
     """What could have caused it from outside the PMU, in the log's words for an invalid try."""
-    place: str = ""
+    where: str = ""
     """Its `cpus`, in words."""
     is_known_fault: bool = False
     """All its trials match a known fault of the guest's hypervisor."""
@@ -370,27 +349,18 @@ class Run:
         return [trial for check in self.checks for trial in check.trials]
 
     @property
-    def alike(self) -> list[list[JudgedTrial]]:
-        return [trials for check in self.checks for trials in check.alike]
-
-    @property
     def invalid(self) -> list[JudgedTrial]:
-        return [trial for check in self.checks for trial in check.where(attrgetter("is_invalid"))]
+        return [trial for trial in self.trials if trial.is_invalid]
 
     @property
     def sporadic(self) -> list[JudgedTrial]:
-        return [trial for check in self.checks for trial in check.where(attrgetter("sporadic"))]
-
-    @property
-    def distinct(self) -> list[JudgedTrial]:
-        """The first trial of each set in `alike`: enough to tell whether any trial has some property."""
-        return [trials[0] for trials in self.alike]
+        return [trial for trial in self.trials if trial.sporadic]
 
     @property
     def measured(self) -> list[int]:
         """The APIC IDs of the processors that have a valid trial."""
         surveyed = {cpu for each, survey in self.surveys if survey.has_counts for cpu in each.cpus}
-        return sorted({*cpus_of(trial for trial in self.distinct if trial.valid), *surveyed})
+        return sorted({*cpus_of(trial for trial in self.trials if trial.valid), *surveyed})
 
     @property
     def surveys(self) -> list[tuple[JudgedCheck, Survey]]:

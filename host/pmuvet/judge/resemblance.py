@@ -4,12 +4,12 @@ import functools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pmuvet.fields import parse_number, parse_range
+from pmuvet.base.fields import parse_number, parse_range
 from pmuvet.judge.erratum import PREDICTED
 from pmuvet.judge.model import JudgedTrial
 from pmuvet.log.model import ANY_COUNTER, Core
 from pmuvet.measures import MEASURES
-from pmuvet.plan.checks import Check, shipped_checks
+from pmuvet.plan.checks import CheckFile, shipped_checks
 from pmuvet.plan.fitting import fit_check
 from pmuvet.processors.catalogue import load_processors
 from pmuvet.processors.census import unchecked_errata
@@ -25,12 +25,12 @@ Features = dict[str, set[str]]
 
 
 class _Model(NamedTuple):
-    check: Check
+    check: CheckFile
     triggers: list[Features]
     others: list[Features]
 
 
-def resembled(trials: Sequence[JudgedTrial], core: Core) -> list[Check]:
+def resembled(trials: Sequence[JudgedTrial], core: Core) -> list[CheckFile]:
     """The errata whose trigger is in nine of ten of the trials, and not what their controls change."""
     own = {trial.check.id for trial in trials}
     other_smt = "no-smt" if core.fields.get("smt") == "on" else "smt"
@@ -43,7 +43,7 @@ def resembled(trials: Sequence[JudgedTrial], core: Core) -> list[Check]:
     ]
 
 
-def name_errata(errata: Sequence[Check], trials: Sequence[JudgedTrial]) -> str:
+def name_errata(errata: Sequence[CheckFile], trials: Sequence[JudgedTrial]) -> str:
     if not errata:
         return ""
     names = " or ".join(f"{check.id} ({check.title})" for check in errata)

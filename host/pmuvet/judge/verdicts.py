@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Sequence
 
 from pmuvet.judge.erratum import Faults, decide_erratum
+from pmuvet.judge.measured import unreadable, untried
 from pmuvet.judge.methods import METHODS
 from pmuvet.judge.model import Decision, JudgedTrial, Verdict
-from pmuvet.judge.passes.doubts import doubted
-from pmuvet.judge.proof import Proven, unproven, unsettled
+from pmuvet.judge.passes.other_causes import undecided_by_other_cause
+from pmuvet.judge.positive_controls import SeenCounting, never_counted, unsettled
 from pmuvet.judge.skips import left_to_other_runner, note_skipped, why_skipped
 from pmuvet.judge.statistics import SIGNIFICANCE
-from pmuvet.judge.tries import unreadable, untried
 from pmuvet.log.model import Check, Group
 
 
 def decide(
-    check: Check, trials: Sequence[JudgedTrial], faults: Faults, seen: Proven, errata: int
+    check: Check, trials: Sequence[JudgedTrial], faults: Faults, seen: SeenCounting, errata: int
 ) -> Decision:
     """`seen` and `errata` are the whole core's."""
     if decision := unreadable(check):
@@ -41,7 +41,7 @@ def decide(
     return Decision(Verdict.INCONCLUSIVE, f"This version cannot judge a check of kind {check.kind}.")
 
 
-def _rule(check: Check, trials: Sequence[JudgedTrial], seen: Proven) -> Decision:
+def _rule(check: Check, trials: Sequence[JudgedTrial], seen: SeenCounting) -> Decision:
     valid = [trial for trial in trials if trial.valid and trial.decides and trial.group.role != "probe"]
     total = sum(trial.total for trial in valid)
     sporadic = sum(attempt.times for trial in valid for attempt in trial.sporadic)
@@ -50,7 +50,7 @@ def _rule(check: Check, trials: Sequence[JudgedTrial], seen: Proven) -> Decision
         times = sum(attempt.times for trial in valid for attempt in trial.tries if attempt.recurs)
         test = f"{times} of {total} tries, p < {SIGNIFICANCE}"
         return Decision(Verdict.VIOLATED, f"A deviation recurs in {where} ({test}).", tally=(times, total))
-    if decision := doubted(valid) or untried(check, trials):
+    if decision := undecided_by_other_cause(valid) or untried(check, trials):
         return decision
     if not valid and (guesses := _note_guesses(trials)):
         return Decision(Verdict.NOT_APPLICABLE, guesses.strip())
@@ -61,7 +61,7 @@ def _rule(check: Check, trials: Sequence[JudgedTrial], seen: Proven) -> Decision
     witnesses = [trial for trial in valid if trial.counted or not all(each.known for each in trial.tries)]
     if not witnesses:
         return Decision(Verdict.NOT_APPLICABLE, "No trial is left to decide it.")
-    if decision := unsettled(witnesses) or unproven(witnesses, seen):
+    if decision := unsettled(witnesses) or never_counted(witnesses, seen):
         return decision
     reason = f"All {total} tries in {len(valid)} trial{'s' * (len(valid) > 1)} are as expected."
     if total == 1:

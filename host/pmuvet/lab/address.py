@@ -4,9 +4,9 @@ import importlib.util
 import shlex
 from pathlib import Path
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 from pmuvet.lab.labfile import load_lab, select_machines
-from pmuvet.lab.machine import PYTHON, Machine
+from pmuvet.lab.machine_command import PYTHON, Machine
 from pmuvet.targets.simulator import simulator_arguments
 
 _FORMS = (

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pmuvet.diff.snapshot import Json, Snapshot, read_document
-from pmuvet.errors import Status, UsageError, writing
-from pmuvet.report.document import FORMAT
-from pmuvet.report.earlier import copy_aside
-from pmuvet.report.files import REPORT, draft_folder
+from pmuvet.base.errors import Status, UsageError, writing
+from pmuvet.report.diff.snapshot import Json, Snapshot, read_document
+from pmuvet.report.folder.earlier import copy_aside
+from pmuvet.report.folder.files import REPORT, draft_folder
+from pmuvet.report.forms.json_report import FORMAT
 
 BASELINE = "baseline.json"
 """In a report's format. If it has no `machines`, report.json supplies the runs that it lacks."""

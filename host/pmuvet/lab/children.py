@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pmuvet.lab.machine import EXPECT_FILE, Machine
+from pmuvet.lab.machine_command import EXPECT_FILE, Machine
 from pmuvet.log.model import Problem
-from pmuvet.report.earlier import KEPT
-from pmuvet.report.files import NOT_STARTED, REPORT
+from pmuvet.report.folder.earlier import KEPT
+from pmuvet.report.folder.files import NOT_STARTED, REPORT
 
 _POLL_SECONDS = 0.05
 _OUTPUT = "output.txt"

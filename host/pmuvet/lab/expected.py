@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from pmuvet.image.logs import stream_capture
-from pmuvet.lab.machine import Machine
+from pmuvet.judge.expect_file import read_expected
+from pmuvet.lab.machine_command import Machine
 from pmuvet.log.reader import read_log
 from pmuvet.plan.checks import Names, check_names, load_experiments, logged_names
-from pmuvet.report.expect_file import read_expected
 
 
 def known_checks(machines: Sequence[Machine]) -> dict[str, Names]:

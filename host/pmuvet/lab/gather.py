@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from pmuvet.errors import Status
+from pmuvet.base.errors import Status
 from pmuvet.image.logs import stream_capture
 from pmuvet.judge.model import Run, Verdict
-from pmuvet.judge.run import judge
+from pmuvet.judge.pipeline import judge
 from pmuvet.lab.children import Child
 from pmuvet.lab.result import Json
 from pmuvet.log.capture import CAPTURE

@@ -7,17 +7,17 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from pmuvet.errors import UsageError, unknown
-from pmuvet.inputs.mistakes import Collector
-from pmuvet.inputs.table import Table
+from pmuvet.base.errors import UsageError, unknown
+from pmuvet.base.mistakes import MistakeList
+from pmuvet.base.toml_table import Table
+from pmuvet.judge.expect_file import find_expect_file
 from pmuvet.lab.expected import expecting, known_checks
-from pmuvet.lab.machine import Machine
-from pmuvet.plan.checks import Check, check_names, choose_checks, find_ids, load_experiments, soaked
+from pmuvet.lab.machine_command import Machine
+from pmuvet.plan.checks import CheckFile, check_names, choose_checks, find_ids, load_experiments, soaked
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.settings import parse_cores
 from pmuvet.processors.catalogue import load_processors
 from pmuvet.processors.event_files import with_event_files
-from pmuvet.report.expect_file import find_expect_file
 from pmuvet.targets.choice import WAYS_TO_BOOT
 from pmuvet.targets.hypervisor import HYPERVISORS
 from pmuvet.targets.simulator import MOST_PROCESSORS, find_cpu, simulator_arguments, with_svm
@@ -63,7 +63,7 @@ _NAME = re.compile(r"[A-Za-z0-9][\w-]{0,63}", re.ASCII)
 
 def load_lab(path: Path) -> list[Machine]:
     file = Table.read(path)
-    mistakes = Collector()
+    mistakes = MistakeList()
     with mistakes.catching():
         file.allow(("defaults", "machines"))
     machines: list[Machine] = []
@@ -99,7 +99,7 @@ def _with_expected(machines: list[Machine], settings: dict[str, Table]) -> list[
     """Comes last, because one file may list the experiments of several machines."""
     if not any("expect" in table for table in settings.values()):
         return machines
-    mistakes, known, done = Collector(), known_checks(machines), []
+    mistakes, known, done = MistakeList(), known_checks(machines), []
     for machine in machines:
         table = settings[machine.name]
         if "expect" in table:
@@ -119,7 +119,7 @@ def select_machines(machines: Sequence[Machine], names: Sequence[str]) -> list[M
     return [machine for machine in machines if not names or machine.name in names]
 
 
-def _settings(tables: Table, name: str, defaults: Table, mistakes: Collector) -> Table:
+def _settings(tables: Table, name: str, defaults: Table, mistakes: MistakeList) -> Table:
     """The machine's own keys, over those defaults that suit its target."""
     own = _respelt(tables.table(name))
     with mistakes.catching():
@@ -160,7 +160,7 @@ def _targets(table: Table) -> list[str]:
     return [key for key in _TARGETS if table.values.get(key, False) is not False]
 
 
-def _machine(name: str, table: Table, mistakes: Collector) -> Machine:
+def _machine(name: str, table: Table, mistakes: MistakeList) -> Machine:
     values: dict[str, list[str]] = {}
     for key in table.values:
         with mistakes.catching():
@@ -173,7 +173,7 @@ def _machine(name: str, table: Table, mistakes: Collector) -> Machine:
         with _blaming(table, "event-table"):
             processors = with_event_files(load_processors(), list(map(Path, values.get("event-table", []))))
         with _blaming(table, "experiment"):
-            own: list[Check] = load_experiments(experiments)
+            own: list[CheckFile] = load_experiments(experiments)
             if own:
                 compile_plan(own, processors)
         if only:
@@ -199,7 +199,7 @@ def _machine(name: str, table: Table, mistakes: Collector) -> Machine:
     )
 
 
-def _vet_simulator(table: Table, cpu: str, values: dict[str, list[str]], mistakes: Collector) -> None:
+def _vet_simulator(table: Table, cpu: str, values: dict[str, list[str]], mistakes: MistakeList) -> None:
     with _blaming(table, "sim"):
         simulator_arguments(cpu, "on", [], [])
     with mistakes.catching(), _blaming(table, "without"):

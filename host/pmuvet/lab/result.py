@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pmuvet.base.errors import printable
 from pmuvet.judge.model import FAILING, GRAVITY, Expectation
-from pmuvet.report.widgets import printable
 
 Json = dict[str, Any]
 

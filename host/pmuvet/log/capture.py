@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from pmuvet.limits import CHUNK_BYTES
+from pmuvet.base.limits import CHUNK_BYTES
 
 CAPTURE = "serial.log"
 """Its name in a run's folder."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from pmuvet.fields import parse_fields
+from pmuvet.base.fields import parse_fields
 from pmuvet.log.rings import exchange_levels, may_name_a_level
 from pmuvet.log.scans import SMI_SIGNS, Item, Scans
 from pmuvet.processors.exceptions import Exceptions, exceptions_of

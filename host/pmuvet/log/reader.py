@@ -1,13 +1,13 @@
 """Splits a capture into boots, and charges each lost record to the check that needed it."""
 
-from pmuvet.fields import parse_number
+from pmuvet.base.fields import parse_number
 from pmuvet.log.capture import Capture
 from pmuvet.log.model import Boot, Check, Core, Fields, Group, Problem
 from pmuvet.log.records import Damaged, Record, scan
 from pmuvet.log.resumed import drop_superseded
 from pmuvet.log.silent import note_silent_processors
 from pmuvet.log.topology import add_processors, each_processor, number_cores, sharers
-from pmuvet.log.trials import add_trial
+from pmuvet.log.trial_records import add_trial
 
 FORMAT = "1"
 _PROSE = ("title", "source", "source_amd", "prediction", "says", "decoded")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
-from pmuvet.fields import format_fields, parse_fields
+from pmuvet.base.fields import format_fields, parse_fields
 from pmuvet.log.capture import Capture, clean_blocks
 from pmuvet.log.private import PUBLIC
 from pmuvet.log.wrapped import joins

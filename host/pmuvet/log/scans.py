@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from pmuvet.fields import parse_number, parse_tally
-from pmuvet.kernels import FURTHER_QUANTITIES, MEMORY_QUANTITIES, QUANTITIES, may_trap
+from pmuvet.base.fields import parse_number, parse_tally
+from pmuvet.kernels.declarations import FURTHER_QUANTITIES, MEMORY_QUANTITIES, QUANTITIES, may_trap
 from pmuvet.log.records import Record
 
 SMI_SIGNS = ("smi", "gap", "exit")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from pmuvet.fields import format_numbers, parse_number, parse_numbers
+from pmuvet.base.fields import format_numbers, parse_number, parse_numbers
 from pmuvet.log.model import Boot, Core, Cpu, Fields, Problem
 
 _WIDEST_ID = 32

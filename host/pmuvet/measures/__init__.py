@@ -7,6 +7,4 @@ from pmuvet.measures.pebs import Pebs
 from pmuvet.measures.sample import Sample
 from pmuvet.measures.script import Script
 
-__all__ = ["MEASURES", "Measure"]
-
 MEASURES: dict[str, Measure] = {each.name: each for each in (Count(), Overflow(), Sample(), Pebs(), Script())}

@@ -28,12 +28,6 @@ class Count(Measure):
     def needs_quantity(self, role: str) -> str | None:
         return None if role in ("rule", "probe") else f"a {role}"
 
-    def parse(self, outcome: str) -> tuple[int, ...]:
-        numbers = tuple(map(int, outcome.split("/")))
-        if len(numbers) % 2:
-            raise ValueError(f"{outcome} is not made of SHORT/LONG pairs")
-        return numbers
-
     def judge(self, group: Group, trial: Trial, gated: bool) -> list[Try]:
         return [
             _judge(group, _within_band(group, trial, outcome), times, gated)

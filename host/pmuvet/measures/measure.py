@@ -66,10 +66,6 @@ class Measure(ABC):
         return None
 
     @abstractmethod
-    def parse(self, outcome: str) -> tuple[int, ...]:
-        """The numbers of one item of a trial's `tries`. Raises ValueError."""
-
-    @abstractmethod
     def judge(self, group: Group, trial: Trial, gated: bool) -> list[Try]:
         """One for each outcome. `gated` says that the counter's mode should have kept it from counting."""
 

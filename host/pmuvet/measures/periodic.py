@@ -8,7 +8,6 @@ from pmuvet.measures.tries import Effect, Try, effects
 from pmuvet.measures.units import Unit, amount, were, where_expected
 
 INTERRUPTS = PeriodScope("interrupts", "interrupts", claims_errata=True)
-_NUMBERS = 4
 
 
 class Periodic(Measure):
@@ -17,9 +16,6 @@ class Periodic(Measure):
     counts_overflows = True
     has_period = True
     unit = Unit("interrupt", "interrupts")
-
-    def parse(self, outcome: str) -> tuple[int, ...]:
-        return (*map(int, outcome.split("/")), *(0,) * _NUMBERS)[:_NUMBERS]
 
     def judge(self, group: Group, trial: Trial, gated: bool) -> list[Try]:
         return [_judge(group, outcome, times) for outcome, times in trial.outcomes.items()]

@@ -29,12 +29,6 @@ class Script(Measure):
     name = "script"
     takes_script = True
 
-    def parse(self, outcome: str) -> tuple[int, ...]:
-        numbers = tuple(map(int, outcome.split("/")))
-        if len(numbers) != (3 if numbers[0] else 1):
-            raise ValueError(f"{outcome} is not the outcome of a script")
-        return numbers
-
     def judge(self, group: Group, trial: Trial, gated: bool) -> list[Try]:
         """What a try observes is whether its script held."""
         return [

@@ -39,10 +39,10 @@ class Try(NamedTuple):
     known: str = ""
     """In the second case, the `id` of that behaviour in processors/exceptions.toml."""
     undecided: bool = False
-    """It is in doubt, or an erratum predicts it that could be neither confirmed nor ruled out."""
+    """It may have another cause, or an erratum predicts it that could be neither confirmed nor ruled out."""
     exits: str = ""
     """If a guest's exits were allowed for: the erratum by which they count, `tsc` or `skid`."""
-    doubt: str = ""
+    other_cause: str = ""
     """What could have caused it in place of the PMU: `smi`, or the kernel's `counts`."""
 
     @property

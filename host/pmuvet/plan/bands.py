@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from pmuvet.inputs.table import Table
+from pmuvet.base.toml_table import Table
 
 TSC = "tsc"
 _TSC_SLACK = 0.125

@@ -9,10 +9,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from pmuvet.errors import UsageError, unknown
-from pmuvet.inputs.mistakes import Collector
-from pmuvet.inputs.table import Table
-from pmuvet.kernels import Kernel, shipped_kernels, special_kernels
+from pmuvet.base.errors import UsageError, unknown
+from pmuvet.base.mistakes import MistakeList
+from pmuvet.base.toml_table import Table
+from pmuvet.kernels.declarations import Kernel, shipped_kernels, special_kernels
 from pmuvet.log.model import Boot
 from pmuvet.plan.event_strings import split_table
 from pmuvet.plan.own_kernels import own_kernels
@@ -58,7 +58,7 @@ _UNITS = {None: 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
+class CheckFile:
     id: str
     kind: str
     aliases: list[str]
@@ -92,9 +92,9 @@ class Check:
     """If pmuvet wrote it to narrow a deviation down: the trial that it starts from."""
 
 
-def load_check(path: Path) -> Check:
+def load_check(path: Path) -> CheckFile:
     file = Table.read(path)
-    mistakes = Collector()
+    mistakes = MistakeList()
     with mistakes.catching():
         file.allow((*_KEYS, *TRIAL_KEYS))
     with mistakes.catching():
@@ -123,7 +123,7 @@ def load_check(path: Path) -> Check:
 
 
 def _read_parts(table: Table, kind: str, kernels: dict[str, Kernel], defined: list[Kernel]) -> list[Trials]:
-    mistakes, parts = Collector(), [table]
+    mistakes, parts = MistakeList(), [table]
     with mistakes.catching():
         parts = split_table(table)
     with mistakes.catching():
@@ -132,7 +132,7 @@ def _read_parts(table: Table, kind: str, kernels: dict[str, Kernel], defined: li
     return trials
 
 
-def _heading(file: Table) -> Check:
+def _heading(file: Table) -> CheckFile:
     kind = file.choice("kind", ("rule", "erratum"), "rule")
     name = file.get(
         "id", str, re.sub(r"[^A-Za-z0-9_.]+", "-", file.path.stem).strip("-_.")[:31] or "experiment"
@@ -143,7 +143,7 @@ def _heading(file: Table) -> Check:
     for key in "predicts", "guessed", "resembles", *_BOUNDS:
         if kind == "rule" and key in file:
             raise file.error(key, 'is for an erratum; add kind = "erratum"')
-    return Check(
+    return CheckFile(
         id=name,
         kind=kind,
         aliases=file.strings("aliases"),
@@ -177,7 +177,7 @@ class Heading(NamedTuple):
     on_request: str
 
 
-_Named = TypeVar("_Named", bound=Check | Heading)
+_Named = TypeVar("_Named", bound=CheckFile | Heading)
 Names = Mapping[str, Sequence[str]]
 """Each check's aliases, by its ID."""
 
@@ -194,15 +194,15 @@ def shipped_headings() -> list[Heading]:
 
 
 @functools.cache
-def _shipped(name: str) -> Check:
+def _shipped(name: str) -> CheckFile:
     return load_check(SHIPPED / f"{name}.toml")
 
 
-def shipped_checks() -> list[Check]:
+def shipped_checks() -> list[CheckFile]:
     return [_shipped(heading.id) for heading in shipped_headings()]
 
 
-def check_names(experiments: Sequence[Check]) -> Names:
+def check_names(experiments: Sequence[CheckFile]) -> Names:
     """Those of the experiments, and then of the shipped checks that they do not replace."""
     return {check.id: check.aliases for check in (*experiments, *_offered(experiments))}
 
@@ -267,9 +267,9 @@ def select_checks(checks: Sequence[_Named], names: Sequence[str]) -> list[_Named
     return [check for check in checks if (check.id in wanted if wanted else not check.on_request)]
 
 
-def load_experiments(paths: Sequence[Path]) -> list[Check]:
-    mistakes = Collector()
-    checks: dict[str, Check] = {}
+def load_experiments(paths: Sequence[Path]) -> list[CheckFile]:
+    mistakes = MistakeList()
+    checks: dict[str, CheckFile] = {}
     for path in {path.resolve(): path for path in paths}.values():
         with mistakes.catching():
             check = replace(load_check(path), asked=True)
@@ -281,19 +281,19 @@ def load_experiments(paths: Sequence[Path]) -> list[Check]:
     return list(checks.values())
 
 
-def _offered(experiments: Sequence[Check]) -> list[Check | Heading]:
+def _offered(experiments: Sequence[CheckFile]) -> list[CheckFile | Heading]:
     """An experiment replaces the shipped check that has its id."""
     replaced = {check.id.casefold() for check in experiments}
     return [*(each for each in shipped_headings() if each.id.casefold() not in replaced), *experiments]
 
 
 def choose_checks(
-    experiments: Sequence[Check], names: Sequence[str], skip: Sequence[str] = ()
-) -> list[Check]:
+    experiments: Sequence[CheckFile], names: Sequence[str], skip: Sequence[str] = ()
+) -> list[CheckFile]:
     """What `--experiment`, `--only` and `--skip` select."""
     selected = experiments if experiments and not names else select_checks(_offered(experiments), names)
     chosen = [
-        each if isinstance(each, Check) else replace(_shipped(each.id), asked=bool(names))
+        each if isinstance(each, CheckFile) else replace(_shipped(each.id), asked=bool(names))
         for each in selected
     ]
     if not any(check in experiments for check in chosen):
@@ -301,7 +301,9 @@ def choose_checks(
     return skip_checks(chosen, experiments, skip)
 
 
-def skip_checks(chosen: Sequence[Check], experiments: Sequence[Check], skip: Sequence[str]) -> list[Check]:
+def skip_checks(
+    chosen: Sequence[CheckFile], experiments: Sequence[CheckFile], skip: Sequence[str]
+) -> list[CheckFile]:
     """`skip` may name checks that were not chosen, so that one list can serve several plans."""
     skipped = {check.id for name in skip for check in _matching(_offered(experiments), name)}
     if not (left := [check for check in chosen if check.id not in skipped]):
@@ -309,7 +311,7 @@ def skip_checks(chosen: Sequence[Check], experiments: Sequence[Check], skip: Seq
     return left
 
 
-def soaked(checks: Sequence[Check], time: str | None) -> list[Check]:
+def soaked(checks: Sequence[CheckFile], time: str | None) -> list[CheckFile]:
     """`time` is the value of `--soak`."""
     if time is None:
         return list(checks)

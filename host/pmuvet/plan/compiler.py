@@ -4,12 +4,12 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from pmuvet.errors import UsageError
-from pmuvet.fields import format_fields, format_numbers
-from pmuvet.inputs.mistakes import Collector
-from pmuvet.plan.checks import SHIPPED, Check
+from pmuvet.base.errors import UsageError
+from pmuvet.base.fields import format_fields, format_numbers
+from pmuvet.base.mistakes import MistakeList
+from pmuvet.plan.checks import SHIPPED, CheckFile
 from pmuvet.plan.fitting import Fit, fit_check, fit_shipped
-from pmuvet.plan.groups import Group
+from pmuvet.plan.groups import PlannedGroup
 from pmuvet.plan.own_kernels import kernel_lines
 from pmuvet.plan.settings import Settings
 from pmuvet.plan.trials import MOST_TRIALS
@@ -28,7 +28,7 @@ GroupLines = list[tuple[int, str]]
 
 
 def compile_plan(
-    checks: Sequence[Check],
+    checks: Sequence[CheckFile],
     processors: Sequence[Processor],
     end: str = "poweroff",
     settings: Settings = _DEFAULTS,
@@ -44,9 +44,9 @@ def compile_plan(
         if n
     }
     lines = kernel_lines((check.file, kernel) for check in checks for kernel in check.own_kernels)
-    mistakes = Collector()
+    mistakes = MistakeList()
     trials: Counter[str] = Counter()
-    fitted: dict[Check, dict[str, GroupLines]] = {}
+    fitted: dict[CheckFile, dict[str, GroupLines]] = {}
     for check in checks:
         with mistakes.catching():
             is_quick = wanted and check.file.path.parent == SHIPPED
@@ -117,12 +117,12 @@ def _cpu_line(name: str, match: Match) -> str:
     return plan_line("cpu", fields, {"label": match.label})
 
 
-def _group_lines(check: Check, fit: Fit) -> GroupLines:
-    groups = [*fit.groups, *((len(check.trials), proof) for proof in fit.proofs)]
+def _group_lines(check: CheckFile, fit: Fit) -> GroupLines:
+    groups = [*fit.groups, *((len(check.trials), control) for control in fit.controls)]
     return [(index, _group_line(group)) for index, group in groups]
 
 
-def _group_line(group: Group) -> str:
+def _group_line(group: PlannedGroup) -> str:
     """A kernel's source is the first to go where room is short."""
     line = plan_line("", group.fields, group.notes)
     is_short = len(line) <= _LONGEST_LINE - _ROOM_FOR_CPUS
@@ -141,7 +141,7 @@ def _plan_names(
     return names
 
 
-def _check_lines(check: Check, fits: Mapping[str, GroupLines]) -> list[str]:
+def _check_lines(check: CheckFile, fits: Mapping[str, GroupLines]) -> list[str]:
     # Processors whose groups come out equal share a line.
     sharers: dict[tuple[int, str], list[str]] = defaultdict(list)
     for cpu, groups in fits.items():

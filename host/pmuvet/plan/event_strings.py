@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from pmuvet.events import EventError
+from pmuvet.base.toml_table import Table
+from pmuvet.events.model import EventError
 from pmuvet.events.syntax import Parts, parse, split_list
-from pmuvet.inputs.table import Table
 from pmuvet.measures import MEASURES
 
 

@@ -6,17 +6,17 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
+from pmuvet.base.mistakes import MistakeList
+from pmuvet.base.toml_table import Table
 from pmuvet.events.cpus import core_named
-from pmuvet.events.listing import matching_names
+from pmuvet.events.names import matching_names
 from pmuvet.events.syntax import parse
-from pmuvet.inputs.mistakes import Collector
-from pmuvet.inputs.table import Table
-from pmuvet.plan.checks import Check
-from pmuvet.plan.groups import Group, build_groups
-from pmuvet.plan.mistakes import Lacking, Unfit
-from pmuvet.plan.proof import proofs
+from pmuvet.plan.checks import CheckFile
+from pmuvet.plan.control_groups import control_groups
+from pmuvet.plan.groups import PlannedGroup, build_groups
 from pmuvet.plan.trials import Trials
+from pmuvet.plan.unsupported import Absent, Unsupported
 from pmuvet.processors.catalogue import Processor, select
 
 
@@ -24,18 +24,18 @@ from pmuvet.processors.catalogue import Processor, select
 class Fit:
     """A check on one of the processors that it is for."""
 
-    groups: list[tuple[int, Group]] = field(default_factory=list)
+    groups: list[tuple[int, PlannedGroup]] = field(default_factory=list)
     """Each with the number of its `[[trials]]` table."""
-    refusals: list[Unfit] = field(default_factory=list)
-    proofs: list[Group] = field(default_factory=list)
+    refusals: list[Unsupported] = field(default_factory=list)
+    controls: list[PlannedGroup] = field(default_factory=list)
     """The positive controls that the groups need."""
 
 
-def fit_check(check: Check, processors: Sequence[Processor], target: str | None = None) -> dict[str, Fit]:
+def fit_check(check: CheckFile, processors: Sequence[Processor], target: str | None = None) -> dict[str, Fit]:
     """A processor leaves out what it cannot run, unless the file names it or no other can run that either."""
     cpus = _selectors(check.file, "cpus")
     fits: dict[str, Fit] = defaultdict(Fit)
-    mistakes = Collector()
+    mistakes = MistakeList()
     for index, trials in enumerate(check.trials):
         own_cpus = _selectors(trials.table, "cpus")
         chosen = [each for each in processors if each.is_among(cpus) and each.is_among(own_cpus)]
@@ -44,7 +44,7 @@ def fit_check(check: Check, processors: Sequence[Processor], target: str | None 
         elif not (chosen := _chosen(trials, chosen)):
             mistakes.add(trials.table.error("except_cpus", "leaves no processor"))
         for name in trials.events:
-            refusals: dict[str, Unfit] = {}
+            refusals: dict[str, Unsupported] = {}
             takers = _takers(name, chosen, processors)
             for processor in takers:
                 if refusal := _add_groups(fits[processor.name], check, index, name, processor):
@@ -60,7 +60,7 @@ def fit_check(check: Check, processors: Sequence[Processor], target: str | None 
     return fits
 
 
-def fit_shipped(check: Check, processors: Sequence[Processor], wanted: Collection[str]) -> dict[str, Fit]:
+def fit_shipped(check: CheckFile, processors: Sequence[Processor], wanted: Collection[str]) -> dict[str, Fit]:
     """As `fit_check` gives for the wanted processors, without looking for mistakes on the others."""
     cpus = _selectors(check.file, "cpus")
     fits: dict[str, Fit] = defaultdict(Fit)
@@ -82,23 +82,25 @@ def _takers(event: str, chosen: list[Processor], processors: Sequence[Processor]
     return chosen if _is_pattern(event) else _cores_for(event, chosen, processors)
 
 
-def _add_groups(fit: Fit, check: Check, index: int, event: str, processor: Processor) -> Unfit | None:
+def _add_groups(
+    fit: Fit, check: CheckFile, index: int, event: str, processor: Processor
+) -> Unsupported | None:
     try:
         fit.groups += [(index, each) for each in _groups(check.trials[index], event, processor, check.needs)]
-    except Unfit as refusal:
+    except Unsupported as refusal:
         fit.refusals.append(refusal)
         return refusal
     return None
 
 
-def _completed(check: Check, fits: dict[str, Fit], processors: Sequence[Processor]) -> dict[str, Fit]:
+def _completed(check: CheckFile, fits: dict[str, Fit], processors: Sequence[Processor]) -> dict[str, Fit]:
     """With balanced controls and the positive ones, in the order of the processors."""
     fitted = [processor for processor in processors if processor.name in fits]
     for processor in fitted:
         fit = fits[processor.name]
         if check.kind == "erratum":
             _balance(check, processor.name, fit)
-        fit.proofs = list(proofs([group for _, group in fit.groups], processor))
+        fit.controls = list(control_groups([group for _, group in fit.groups], processor))
     return {processor.name: fits[processor.name] for processor in fitted}
 
 
@@ -106,16 +108,16 @@ def _is_pattern(name: str) -> bool:
     return "*" in name or "?" in name
 
 
-def _groups(trials: Trials, name: str, processor: Processor, needs: Sequence[str]) -> list[Group]:
+def _groups(trials: Trials, name: str, processor: Processor, needs: Sequence[str]) -> list[PlannedGroup]:
     """A pattern stands for those events of the processor's table that match it and can run."""
     if not _is_pattern(name):
         return list(build_groups(trials, name, processor, needs))
-    groups: list[Group] = []
-    refusal = trials.table.error("events", f"no event matches {name!r}", Lacking)
+    groups: list[PlannedGroup] = []
+    refusal = trials.table.error("events", f"no event matches {name!r}", Absent)
     for event in matching_names(processor, [name]):
         try:
             groups += list(build_groups(trials, event, processor, needs))
-        except Unfit as unfit:
+        except Unsupported as unfit:
             refusal = unfit
     if not groups:
         raise refusal
@@ -140,7 +142,7 @@ def _selectors(table: Table, key: str) -> list[str]:
     return selectors
 
 
-def _most_telling(event: str, refusals: dict[str, Unfit], target: str | None) -> Unfit:
+def _most_telling(event: str, refusals: dict[str, Unsupported], target: str | None) -> Unsupported:
     """Prefers a processor that has the event, then the target, then the one that offers the nearest name."""
 
     def rank(cpu: str) -> tuple[bool, bool, float]:
@@ -150,7 +152,7 @@ def _most_telling(event: str, refusals: dict[str, Unfit], target: str | None) ->
         last = re.split(r"[:.]", event.upper())[-1]
         likeness = {part: _likeness(part, offered) for part in typed}
         score = likeness.get(last, 0) + max(likeness.values(), default=0)
-        return not isinstance(refusals[cpu], Lacking), cpu == target, score
+        return not isinstance(refusals[cpu], Absent), cpu == target, score
 
     return refusals[max(refusals, key=rank)]
 
@@ -159,7 +161,7 @@ def _likeness(word: str, others: set[str]) -> float:
     return max((difflib.SequenceMatcher(None, word, other).ratio() for other in others), default=0)
 
 
-def _balance(check: Check, cpu: str, fit: Fit) -> None:
+def _balance(check: CheckFile, cpu: str, fit: Fit) -> None:
     """Gives each control and workaround at least the triggers' tries, unless it sets its own passes."""
     groups = [group for _, group in fit.groups]
     roles = {group.trials.role for group in groups}

@@ -4,9 +4,9 @@ import functools
 from collections import Counter
 from dataclasses import dataclass
 
-from pmuvet.plan.checks import Check, choose_checks
+from pmuvet.plan.checks import CheckFile, choose_checks
 from pmuvet.plan.fitting import Fit, fit_check
-from pmuvet.plan.groups import Group
+from pmuvet.plan.groups import PlannedGroup
 from pmuvet.plan.scripts import decide_condition
 from pmuvet.processors.catalogue import Processor, load_processors, match_processor
 from pmuvet.processors.cpuid import Thread
@@ -56,7 +56,7 @@ def forecast(threads: list[Thread]) -> list[Forecast]:
 
 
 @functools.cache
-def _fits() -> list[tuple[Check, dict[str, Fit]]]:
+def _fits() -> list[tuple[CheckFile, dict[str, Fit]]]:
     return [(check, fit_check(check, load_processors())) for check in choose_checks([], [])]
 
 
@@ -81,7 +81,9 @@ def _traits(thread: Thread, processor: Processor, smt: bool | None) -> dict[str,
     }
 
 
-def _open_needs(check: Check, fit: Fit, thread: Thread, traits: dict[str, bool | None]) -> list[str] | None:
+def _open_needs(
+    check: CheckFile, fit: Fit, thread: Thread, traits: dict[str, bool | None]
+) -> list[str] | None:
     """Those of the least demanding group, or None if no group can run."""
     groups = (group for _, group in fit.groups if check.kind != "erratum" or group.trials.role == "trigger")
     demands = (
@@ -94,7 +96,7 @@ def _open_needs(check: Check, fit: Fit, thread: Thread, traits: dict[str, bool |
     return min(possible, key=len, default=None)
 
 
-def _condition(group: Group, thread: Thread) -> dict[str, bool | None]:
+def _condition(group: PlannedGroup, thread: Thread) -> dict[str, bool | None]:
     """The text of the group's `when`, and whether it holds."""
     if "when" not in group.fields:
         return {}

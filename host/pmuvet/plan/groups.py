@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from pmuvet.events import EventError, UnknownEvent
-from pmuvet.fields import parse_number
-from pmuvet.kernels import BANDS, FURTHER_QUANTITIES, MEMORY_QUANTITIES, QUANTITIES, Kernel
+from pmuvet.base.fields import parse_number
+from pmuvet.events.model import EventError, UnknownEvent
+from pmuvet.kernels.declarations import BANDS, FURTHER_QUANTITIES, MEMORY_QUANTITIES, QUANTITIES, Kernel
 from pmuvet.plan.bands import Band
 from pmuvet.plan.checks import SHIPPED
-from pmuvet.plan.counters import Scheduler, exists, format_counters
-from pmuvet.plan.mistakes import Lacking, Unfit
 from pmuvet.plan.resolve import resolve_event
+from pmuvet.plan.scheduler import Scheduler, exists, format_counters
 from pmuvet.plan.scripts import ScriptError, UnknownName, compile_condition, compile_script, statements
 from pmuvet.plan.trials import MOST_STEPS, WIDE_WINDOWS, Trials
+from pmuvet.plan.unsupported import Absent, Unsupported
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.generic import Event, levels_in, with_mode
 
@@ -24,7 +24,7 @@ _MOST_SPARE = 4
 
 
 @dataclass
-class Group:
+class PlannedGroup:
     trials: Trials
     fields: dict[str, object]
     """For the firmware."""
@@ -45,16 +45,14 @@ class Group:
 
 def build_groups(
     trials: Trials, name: str, processor: Processor, check_needs: Sequence[str]
-) -> Iterator[Group]:
-    """One group for each kernel and placement. Raises `Unfit` if this processor cannot run the event."""
+) -> Iterator[PlannedGroup]:
+    """One group for each kernel and placement. Raises `Unsupported` if the processor cannot run it."""
     table = trials.table
     if processor.driver != "netburst":
         if set(table.strings("modes")) - {"any"} or table.items("filters"):
-            raise table.error("modes", f"only NetBurst has modes and filters, not {processor.name}", Lacking)
+            raise table.error("modes", f"only NetBurst has modes and filters, not {processor.name}", Absent)
         if trials.fields.get("pmi") == "sibling":
-            raise table.error(
-                "pmi", f"only NetBurst can interrupt the sibling, not {processor.name}", Lacking
-            )
+            raise table.error("pmi", f"only NetBurst can interrupt the sibling, not {processor.name}", Absent)
     event = _resolve(trials, "events", name, processor, trials.measurement.uses_pebs)
     also = [_resolve(trials, "also", extra.event, processor, bool(extra.period)) for extra in trials.also]
     events = [event, *also]
@@ -62,9 +60,9 @@ def build_groups(
     needs += ["pebs"] * (trials.measurement.uses_pebs or any(extra.period for extra in trials.also))
     needs += ["smt"] * any(extra.owner == "sibling" for extra in trials.also)
     if {"smt", "no-smt"} <= {*needs, *check_needs}:
-        raise table.error("needs", f"on {processor.name}, {name} would need SMT both on and off", Unfit)
+        raise table.error("needs", f"on {processor.name}, {name} would need SMT both on and off", Unsupported)
     if {"stick", "linux"} <= {*needs, *check_needs}:
-        raise table.error("needs", f"{name} would need both the stick and the Linux runner", Unfit)
+        raise table.error("needs", f"{name} would need both the stick and the Linux runner", Unsupported)
     scripts = _scripts(trials, processor)
     smt = "smt" in (*needs, *check_needs) or trials.uses_sibling
 
@@ -121,7 +119,7 @@ def build_groups(
                 "per": expect.per if isinstance(expect, Band) else None,
             }
             counters = max(sum(exists(counter, processor) for counter in swept), 1)
-            yield Group(trials, fields, notes, group_needs, counters * trials.points)
+            yield PlannedGroup(trials, fields, notes, group_needs, counters * trials.points)
 
 
 def _spare(
@@ -162,7 +160,7 @@ def _scripts(trials: Trials, processor: Processor) -> dict[str, object]:
             fields |= {key: compiled(table.get(key, str), processor.driver)} if key in table else {}
         except ScriptError as error:
             raise table.error(
-                key, str(error), Lacking if isinstance(error, UnknownName) else Unfit
+                key, str(error), Absent if isinstance(error, UnknownName) else Unsupported
             ) from error
     return fields
 
@@ -172,18 +170,20 @@ def _resolve(trials: Trials, key: str, name: str, processor: Processor, pebs: bo
         # The standard plan must be the same on a host without libpfm4.
         return resolve_event(name, processor, trials.levels, pebs, trials.table.path.parent != SHIPPED)
     except EventError as error:
-        raise trials.table.error(key, error, Lacking if isinstance(error, UnknownEvent) else Unfit) from error
+        raise trials.table.error(
+            key, error, Absent if isinstance(error, UnknownEvent) else Unsupported
+        ) from error
 
 
 def _steps(trials: Trials, events: Sequence[Event]) -> str:
     writes = list(dict.fromkeys(step for event in events for step in event.steps))
     if len({step.split(":")[1] for step in writes}) < len(writes):
-        raise trials.table.error("also", "two of the events need different values in one MSR", Unfit)
+        raise trials.table.error("also", "two of the events need different values in one MSR", Unsupported)
     steps = writes + trials.table.strings("steps")
     _require_tagging(trials, events, steps)
     if len(steps) > MOST_STEPS:
         raise trials.table.error(
-            "steps", f"with the events' own MSRs there are more than {MOST_STEPS}", Unfit
+            "steps", f"with the events' own MSRs there are more than {MOST_STEPS}", Unsupported
         )
     return ",".join(steps)
 
@@ -194,7 +194,7 @@ def _require_tagging(trials: Trials, events: Sequence[Event], steps: Sequence[st
         return
     if not {parse_number(step.split(":")[1]) for step in steps} >= _REPLAY_TAGGING:
         cause = "replay_event counts only what MSRs 0x3f1 and 0x3f2 tag; set both in `steps`"
-        raise trials.table.error("events", cause, Unfit)
+        raise trials.table.error("events", cause, Unsupported)
 
 
 def _expectation(trials: Trials, event: Event, kernel: Kernel, processor: Processor) -> str | int | Band:
@@ -205,13 +205,13 @@ def _expectation(trials: Trials, event: Event, kernel: Kernel, processor: Proces
     expect = event.counts if trials.expect is None else trials.expect
     if isinstance(expect, str) and expect in BANDS:
         if expect not in kernel.bands:
-            raise table.error("expect", f"the kernel {kernel.name} declares no band of {expect}", Unfit)
+            raise table.error("expect", f"the kernel {kernel.name} declares no band of {expect}", Unsupported)
         expect = Band(*kernel.bands[expect])
     elif isinstance(expect, str) and expect in FURTHER_QUANTITIES:
         is_open = kernel.microcoded and expect in MEMORY_QUANTITIES
         if kernel.declared and expect not in kernel.further:
             raise table.error(
-                "expect", f"give a number: the kernel {kernel.name} declares no {expect}", Unfit
+                "expect", f"give a number: the kernel {kernel.name} declares no {expect}", Unsupported
             )
         expect = "unknown" if is_open else kernel.further.get(expect, 0)
     kernels = filter(None, [kernel, trials.sibling_kernel])
@@ -223,10 +223,12 @@ def _expectation(trials: Trials, event: Event, kernel: Kernel, processor: Proces
         expect = "unknown"
     if expect == "unknown" and what:
         cause = f"to judge {what}, say what {event.name} counts in the kernel {kernel.name}"
-        raise table.error("expect", cause, Unfit)
+        raise table.error("expect", cause, Unsupported)
     exact = expect not in ("not_taken", "zero", "nonzero", "unknown")
     in_ring_0 = "kernel" in levels_in(event.code, processor.driver)
     if exact and in_ring_0 and trials.siblings & WIDE_WINDOWS and not trials.forced:
         cause = "with paired or part, ring 0 also counts a handshake of varying length"
-        raise table.error("siblings", f'{cause}; use ring = 3, or expect "not_taken" or "unknown"', Unfit)
+        raise table.error(
+            "siblings", f'{cause}; use ring = 3, or expect "not_taken" or "unknown"', Unsupported
+        )
     return expect

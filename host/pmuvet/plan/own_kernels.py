@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from pmuvet.errors import UsageError
-from pmuvet.inputs.mistakes import Collector
-from pmuvet.inputs.table import Table
-from pmuvet.inputs.text import read_text
-from pmuvet.kernels import (
+from pmuvet.base.errors import UsageError
+from pmuvet.base.mistakes import MistakeList
+from pmuvet.base.text_files import read_text
+from pmuvet.base.toml_table import Table
+from pmuvet.kernels.assembler import Line, assemble, numbered
+from pmuvet.kernels.declarations import (
     MEMORY_QUANTITIES,
     QUANTITIES,
     Kernel,
@@ -17,10 +18,9 @@ from pmuvet.kernels import (
     special_kernels,
     with_counts,
 )
-from pmuvet.plan.assembler import Line, assemble, numbered
 
 if TYPE_CHECKING:
-    from pmuvet.instructions.counting import Counts
+    from pmuvet.kernels.counting import Counts
 
 _KEYS = ("counts", "turns", "setup", "privileged", "body", "file", "after")
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,22}", re.ASCII)
@@ -38,7 +38,7 @@ def own_kernels(file: Table, trials: Sequence[Table]) -> dict[str, Kernel]:
     """By the word that the file uses: a `[kernel.NAME]` table's name, or a path that ends in .asm."""
     if isinstance(file.values.get("kernel"), str | list):
         raise file.error("kernel", "is for [kernel.NAME] tables; did you mean 'kernels'?")
-    mistakes = Collector()
+    mistakes = MistakeList()
     kernels = {}
     tables = file.table("kernel")
     for name in tables.values:
@@ -118,7 +118,7 @@ def _from_table(tables: Table, name: str) -> Kernel:
 
 
 def work_out(kernel: Kernel) -> "Counts":
-    from pmuvet.instructions.counting import count_turn  # iced-x86 is slow to load.
+    from pmuvet.kernels.counting import count_turn  # iced-x86 is slow to load.
 
     return count_turn(kernel)
 

@@ -6,10 +6,10 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from pmuvet.events import Encoding, UnknownEvent
-from pmuvet.events.cpus import Cpu, cpu_of
+from pmuvet.events.cpus import EventSource, cpu_of
 from pmuvet.events.decoder import decode_on
 from pmuvet.events.encoder import encode_on
+from pmuvet.events.model import Encoding, UnknownEvent
 from pmuvet.events.reverse import level_words
 from pmuvet.events.syntax import RAW, parse
 from pmuvet.processors.aliases import alias_name, alias_names, aliases_with_workarounds
@@ -64,7 +64,7 @@ def resolve_event(
     )
 
 
-def _decoded(cpu: Cpu, encoding: Encoding, value: int) -> str:
+def _decoded(cpu: EventSource, encoding: Encoding, value: int) -> str:
     if encoding.name or encoding.alias or (encoding.extra and encoding.qualified.startswith("r0")):
         code = cpu.layout.without_levels(value)
         raw = ":".join([f"r{code:04x}", *(f"config1={second:#x}" for second in encoding.extra.values())])

@@ -11,7 +11,7 @@ import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from pmuvet.inputs.mistakes import misspelt
+from pmuvet.base.mistakes import misspelt
 
 _GIVEN = (
     *("counter", "count_msr", "select_msr", "on", "interrupt", "mask", "event", "turns", "period"),

@@ -4,14 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pmuvet.errors import UsageError
-from pmuvet.fields import format_numbers, parse_number, parse_numbers
-from pmuvet.processors.microcode import MOST_BYTES, read_microcode
+from pmuvet.base.errors import UsageError
+from pmuvet.base.fields import format_numbers, parse_number, parse_numbers
+from pmuvet.processors.microcode import MOST_BYTES
 
 HOLD_SECONDS = 30
 """Long enough to photograph a screen."""
 
-__all__ = ["HOLD_SECONDS", "Settings", "parse_cores", "parse_uart", "read_microcode"]
 
 _FASTEST_BAUD = 115200
 _LONGEST_WAIT = 3600

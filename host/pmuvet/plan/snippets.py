@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pmuvet.errors import UsageError
-from pmuvet.kernels import Kernel, may_trap, with_counts
-from pmuvet.plan.assembler import Line, assemble
+from pmuvet.base.errors import UsageError
+from pmuvet.kernels.assembler import Line, assemble
+from pmuvet.kernels.declarations import Kernel, may_trap, with_counts
 from pmuvet.plan.own_kernels import blob_lines, work_out
 
 _COPIES = (4, 8)

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from pmuvet.events import EventError
+from pmuvet.events.model import EventError
 from pmuvet.plan.compiler import plan_line
-from pmuvet.plan.counters import exists, format_counters
 from pmuvet.plan.resolve import resolve_event
+from pmuvet.plan.scheduler import exists, format_counters
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.constraints import is_merged
+from pmuvet.processors.event_lists import table_key
 from pmuvet.processors.generic import Event, escr_of
 from pmuvet.processors.meanings import has_mask_of_bits, meaning_of
-from pmuvet.processors.tables import table_key
 
 _SECOND_MSRS = 32
 """The bits of `uses` below this stand for NetBurst's ESCRs."""

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from pmuvet.errors import UsageError
-from pmuvet.events import EventError
-from pmuvet.events.listing import matching_names
-from pmuvet.kernels import Kernel, may_trap, shipped_kernels
+from pmuvet.base.errors import UsageError
+from pmuvet.events.model import EventError
+from pmuvet.events.names import matching_names
+from pmuvet.kernels.declarations import Kernel, may_trap, shipped_kernels
 from pmuvet.plan.compiler import plan_line
 from pmuvet.plan.resolve import resolve_event
 from pmuvet.plan.subjects import event_lines, subject, subjects
@@ -15,7 +15,7 @@ from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.generic import Event
 
 if TYPE_CHECKING:
-    from pmuvet.instructions.forms import Form
+    from pmuvet.kernels.forms import Form
 
 _Item = TypeVar("_Item")
 
@@ -102,7 +102,7 @@ def _level_bits(processors: Sequence[Processor], driver: str, level: str) -> int
 
 
 def opcode_survey(processors: Sequence[Processor], for_stick: Collection[int] = ()) -> list[str]:
-    from pmuvet.instructions.forms import all_forms  # Only this needs iced-x86, which is slow to load.
+    from pmuvet.kernels.forms import all_forms  # Only this needs iced-x86, which is slow to load.
 
     lines = [_check("opcodes", "Each instruction counts once")]
     for is_xop in False, True:

@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from pmuvet.fields import format_numbers
-from pmuvet.inputs.mistakes import Collector, misspelt
-from pmuvet.inputs.table import Table
-from pmuvet.kernels import BANDS, FURTHER_QUANTITIES, QUANTITIES, Kernel
-from pmuvet.measures import MEASURES, Measure
+from pmuvet.base.fields import format_numbers
+from pmuvet.base.mistakes import MistakeList, misspelt
+from pmuvet.base.toml_table import Table
+from pmuvet.kernels.declarations import BANDS, FURTHER_QUANTITIES, QUANTITIES, Kernel
+from pmuvet.measures import MEASURES
+from pmuvet.measures.measure import Measure
 from pmuvet.plan.bands import TSC, Band, read_band
 from pmuvet.processors.generic import GENERAL_COUNTERS, LEVELS
 from pmuvet.processors.netburst import MODES
@@ -142,7 +143,7 @@ class Trials:
 def read_trials(table: Table, kind: str, kernels: Mapping[str, Kernel], defined: Sequence[Kernel]) -> Trials:
     """`defined` is the default for `kernels`."""
     trials = Trials(table)
-    mistakes = Collector()
+    mistakes = MistakeList()
     with mistakes.catching():
         table.allow(TRIAL_KEYS)
     with mistakes.catching():
@@ -221,7 +222,7 @@ def _expect(trials: Trials) -> None:
 
 def _sweeps(trials: Trials) -> None:
     table = trials.table
-    mistakes = Collector()
+    mistakes = MistakeList()
     sizes = {}
     for name, (key, choices) in _WORD_SWEEPS.items():
         with mistakes.catching():
@@ -242,7 +243,7 @@ def _sweeps(trials: Trials) -> None:
 
 def _settings(trials: Trials) -> None:
     table = trials.table
-    mistakes = Collector()
+    mistakes = MistakeList()
     lists = {"needs": NEEDS, "levels": LEVELS, "judge": ("intercept", "unflagged")}
     for key in table.values:
         with mistakes.catching():
@@ -329,7 +330,7 @@ def _check_combination(trials: Trials) -> None:
         ),
         (barred, "ring", f"the kernel {', '.join(barred)} cannot run in ring {ring}"),
     ]
-    mistakes = Collector()
+    mistakes = MistakeList()
     for broken, key, cause in rules:
         if broken:
             mistakes.add(table.error(key, cause))

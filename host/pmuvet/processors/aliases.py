@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pmuvet.inputs.table import Table
+from pmuvet.base.toml_table import Table
 from pmuvet.processors.constraints import constraints_for
+from pmuvet.processors.event_lists import ListedEvent, load_table
 from pmuvet.processors.generic import GENERAL_COUNTERS, Event, read_event
 from pmuvet.processors.naming import listed_name
-from pmuvet.processors.tables import ListedEvent, load_table
 
 if TYPE_CHECKING:
     from pmuvet.processors.catalogue import Processor

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from pmuvet.errors import UsageError, unknown
-from pmuvet.inputs.mistakes import misspelt
+from pmuvet.base.errors import UsageError, unknown
+from pmuvet.base.mistakes import misspelt
 from pmuvet.processors.aliases import alias_name, alias_names, find_alias
 from pmuvet.processors.chips import (
     describe_processors,
@@ -15,10 +15,10 @@ from pmuvet.processors.chips import (
     read_rows,
     row_vendors,
 )
+from pmuvet.processors.event_lists import NO_EVENTS, EventTable, load_table
 from pmuvet.processors.generic import Event
 from pmuvet.processors.registers import AMD, INTEL, NETBURST, Layout
 from pmuvet.processors.signature import Match, Signature
-from pmuvet.processors.tables import NO_EVENTS, EventTable, load_table
 
 DRIVERS = ("intel", "netburst", "amd", "zhaoxin")
 FEATURES = ("pebs", "arch-pebs", "pdist", "anythread", "umask2", "hybrid")

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from pmuvet.fields import parse_range
+from pmuvet.base.fields import parse_range
+from pmuvet.processors.event_lists import FOLDER
 from pmuvet.processors.signature import Match
-from pmuvet.processors.tables import FOLDER
 
 Row = Mapping[str, Any]
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
 from pmuvet.processors import rules
+from pmuvet.processors.event_lists import FIRST_FIXED, EventTable, ListedEvent
 from pmuvet.processors.naming import same_unit_mask
 from pmuvet.processors.registers import AMD, INTEL, NETBURST, Layout
 from pmuvet.processors.rules import Counters, Rules
-from pmuvet.processors.tables import FIRST_FIXED, EventTable, ListedEvent
 
 if TYPE_CHECKING:
     from pmuvet.processors.catalogue import Processor

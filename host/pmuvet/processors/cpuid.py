@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from pmuvet.errors import UsageError
-from pmuvet.inputs.text import read_text
+from pmuvet.base.errors import UsageError
+from pmuvet.base.text_files import read_text
 from pmuvet.processors.catalogue import match_processor, microarchitecture
 from pmuvet.processors.signature import Signature
 

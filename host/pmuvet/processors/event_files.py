@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pmuvet.errors import UsageError
-from pmuvet.inputs.text import read_text
+from pmuvet.base.errors import UsageError
+from pmuvet.base.text_files import read_text
 from pmuvet.processors.catalogue import Processor
+from pmuvet.processors.event_lists import EventTable, ListedEvent, table_key
 from pmuvet.processors.registers import AMD, INTEL, Layout
-from pmuvet.processors.tables import EventTable, ListedEvent, table_key
 
 CORE_UNITS = ("cpu", "cpu_core", "cpu_atom", "cpu_lowpower")
 """perf's names for core PMUs. An event of any other unit is left out."""

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from pmuvet.inputs.table import Table
-from pmuvet.processors.tables import ListedEvent
+from pmuvet.base.toml_table import Table
+from pmuvet.processors.event_lists import ListedEvent
 
 GENERAL_COUNTERS = range(32)
 LEVELS = ("user", "kernel")

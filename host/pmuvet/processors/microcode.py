@@ -3,7 +3,7 @@
 import struct
 from pathlib import Path
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 
 MOST_BYTES = 8 << 20
 _HEADER = struct.Struct("<9I12x")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from pmuvet.processors.event_lists import EventTable, ListedEvent
 from pmuvet.processors.registers import Layout
-from pmuvet.processors.tables import EventTable, ListedEvent
 
 
 def listed_name(

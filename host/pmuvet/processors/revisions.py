@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pmuvet.fields import format_numbers, parse_number, parse_range
-from pmuvet.inputs.table import Table
+from pmuvet.base.fields import format_numbers, parse_number, parse_range
+from pmuvet.base.toml_table import Table
 
 
 class Revisions(NamedTuple):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from pmuvet.errors import UsageError, unknown
-from pmuvet.targets.collect import Patience
+from pmuvet.base.errors import UsageError, unknown
+from pmuvet.targets.collect import Timeouts
 from pmuvet.targets.guest import PLUGIN_SETTING, GuestTarget
 from pmuvet.targets.hypervisor import HYPERVISORS, HypervisorTarget, KvmTarget, XenTarget
 from pmuvet.targets.kvm import host_core, kvm_arguments
@@ -131,9 +131,9 @@ class TargetOptions:
             return ["this host has no two SMT siblings for pmuvet to use, so the guest runs with --smt off"]
         return []
 
-    def patience(self, soak: float = 0) -> Patience:
-        first = _REAL_BOOT_SECONDS if self.serial or self.exec else Patience.first
-        return Patience(self.boot_timeout or first, (self.trial_timeout or Patience.next) + soak)
+    def timeouts(self, soak: float = 0) -> Timeouts:
+        first = _REAL_BOOT_SECONDS if self.serial or self.exec else Timeouts.first
+        return Timeouts(self.boot_timeout or first, (self.trial_timeout or Timeouts.next) + soak)
 
     def _machine(self, *plugin_settings: str) -> list[str]:
         smt = self.smt_setting

@@ -10,11 +10,11 @@ from typing import BinaryIO
 from pmuvet.log.model import Fields
 from pmuvet.log.records import MARKER, Record, scan
 from pmuvet.targets.attempt import Attempt
-from pmuvet.targets.identity import Identity
-from pmuvet.targets.link import LinkClosed, Machine
+from pmuvet.targets.link import Connection, LinkClosed
 from pmuvet.targets.messages import Message, find_messages
 from pmuvet.targets.power import PowerFailed
 from pmuvet.targets.sender import Sender
+from pmuvet.targets.stale import Identity
 
 MOST_RESETS = 8
 _LONGEST_LINE = 1 << 16
@@ -28,7 +28,7 @@ _TEXT = bytes(range(0x20, 0x7F)) + b"\t\r\n\x1b"
 
 
 @dataclass(frozen=True)
-class Patience:
+class Timeouts:
     """Seconds to wait for a record. Other output does not count, so mere chatter times out."""
 
     first: float = 180
@@ -38,10 +38,10 @@ class Patience:
 class Collector:
     def __init__(
         self,
-        machine: Machine,
+        machine: Connection,
         identity: Identity,
         capture: BinaryIO,
-        patience: Patience,
+        timeouts: Timeouts,
         follow: Callable[[Record], None],
         warn: Callable[[str], None],
     ) -> None:
@@ -52,7 +52,7 @@ class Collector:
         self._machine = machine
         self._identity = identity
         self._capture = capture
-        self._patience = patience
+        self._timeouts = timeouts
         self._follow = follow
         self._warn = warn
         self._sender = Sender(identity.plan.encode(), machine.link.write, machine.baud)
@@ -89,11 +89,11 @@ class Collector:
         if self._machine.power_on:
             self._settle(_SETTLE_SECONDS)  # A console server may replay what it has kept.
             self._powered = True
-            self._allow(self._patience.first)
+            self._allow(self._timeouts.first)
             if not self._closed:
                 self._machine.power_on(self._pump)
         if not self._attempt:
-            self._allow(self._patience.first)
+            self._allow(self._timeouts.first)
 
     def _power_off(self) -> None:
         if not self._machine.power_off:
@@ -130,15 +130,15 @@ class Collector:
             if self._lost:
                 how = f"was lost {self._lost[-1].place} and did not start again"
             own = " of this run" if self.stale else ""
-            self._stop(f"the run {how}: no record{own} in {self._patience.first:g} seconds{self._hint()}")
+            self._stop(f"the run {how}: no record{own} in {self._timeouts.first:g} seconds{self._hint()}")
             return
-        reason = f"the run hung {self._attempt.place}: no record for {self._patience.next:g} seconds"
+        reason = f"the run hung {self._attempt.place}: no record for {self._timeouts.next:g} seconds"
         if not self._machine.reset:
             self._stop(reason)
         elif self._lose(self._attempt, reason, "resetting the machine"):
             self._machine.reset(self._pump)
             if not self._attempt:
-                self._allow(self._patience.first)
+                self._allow(self._timeouts.first)
 
     def _hint(self) -> str:
         """Text that is sent at one speed and read at another comes out as bytes that are mostly no text."""
@@ -159,7 +159,7 @@ class Collector:
         if attempt.trial:
             self._skip.add(attempt.trial)
         self._attempt = None
-        self._allow(self._patience.first)
+        self._allow(self._timeouts.first)
         return True
 
     def _notice_reset(self) -> None:
@@ -226,7 +226,7 @@ class Collector:
             "resumes": self._lost[-1].boot if self._lost else "",
         }
         if not self._over and self._sender.hear(message, start):
-            self._allow(self._patience.first)
+            self._allow(self._timeouts.first)
 
     def _take(self, record: Record) -> None:
         self._sender.stop()
@@ -237,13 +237,13 @@ class Collector:
         if self._attempt and record.boot == self._attempt.boot:
             self._attempt.follow(record)
             wait = record.fields.get("wait", "") if record.type == "alive" else ""
-            self._allow(self._patience.next + (float(wait) if wait.isdecimal() else 0))
+            self._allow(self._timeouts.next + (float(wait) if wait.isdecimal() else 0))
             self._follow(record)
             self._over = record.type == "end"
         elif all(record.boot != boot for boot, _ in self.boots):
             self._reject(record.boot, "its begin record was not seen")
             if record.boot == self._spared and not self._attempt:
-                self._spared_until = 0 if record.type == "end" else time.monotonic() + self._patience.next
+                self._spared_until = 0 if record.type == "end" else time.monotonic() + self._timeouts.next
 
     def _begin(self, record: Record) -> None:
         if self._attempt and self._attempt.boot == record.boot and not self._attempt.trials:

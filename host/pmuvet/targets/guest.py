@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pmuvet.image.initramfs import write_initramfs
 from pmuvet.targets.installed import find_linux, find_qemu
-from pmuvet.targets.link import Link, LinkClosed, Machine
+from pmuvet.targets.link import Connection, Link, LinkClosed
 from pmuvet.targets.monitor import qemu_link
 from pmuvet.targets.qemu import BOARD
 
@@ -80,12 +80,12 @@ class GuestTarget:
         ]
 
     @contextmanager
-    def start(self, plan: str) -> Iterator[Machine]:
+    def start(self, plan: str) -> Iterator[Connection]:
         with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
             initramfs = Path(folder, "initramfs")
             write_initramfs(initramfs, plan)
             with qemu_link(self.command(initramfs), self._pins) as link:
-                yield Machine(_Console(link), remarks=link.remarks if self._pins else list)
+                yield Connection(_Console(link), remarks=link.remarks if self._pins else list)
 
 
 class _Console:

@@ -7,18 +7,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from pmuvet.errors import UsageError, naming
+from pmuvet.base.errors import UsageError, naming
+from pmuvet.base.tools import built_file
 from pmuvet.image.initramfs import pack_initramfs
 from pmuvet.image.pvh import pvh_kernel
 from pmuvet.log.private import public_arguments
 from pmuvet.targets.guest import SIMULATOR_WORDS
 from pmuvet.targets.installed import find_qemu
-from pmuvet.targets.link import Link, LinkClosed, Machine
+from pmuvet.targets.link import Connection, Link, LinkClosed
 from pmuvet.targets.linux_files import find_kvm
 from pmuvet.targets.monitor import qemu_link
 from pmuvet.targets.qemu import BOARD, escape
 from pmuvet.targets.xen_files import find_xen
-from pmuvet.tools import built_file
 
 HYPERVISORS = ("kvm", "xen")
 _LINUX_WORDS = [
@@ -55,7 +55,7 @@ class HypervisorTarget(ABC):
         """The hypervisor, the file that it starts its guest from, and further arguments of QEMU."""
 
     @contextmanager
-    def start(self, plan: str) -> Iterator[Machine]:
+    def start(self, plan: str) -> Iterator[Connection]:
         with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
             kernel, initrd, console = (Path(folder, name) for name in ("kernel", "initrd", "console"))
             hypervisor, guest, arguments = self._boot(plan)
@@ -69,7 +69,7 @@ class HypervisorTarget(ABC):
                 *("-kernel", str(kernel), "-initrd", str(initrd), *arguments, *self._machine),
             ]
             with qemu_link(command) as link:
-                yield Machine(_Explained(link, console))
+                yield Connection(_Explained(link, console))
 
 
 class KvmTarget(HypervisorTarget):

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from pmuvet.errors import UsageError
-from pmuvet.tools import find_program, missing
+from pmuvet.base.errors import UsageError
+from pmuvet.base.tools import find_program, missing
 
 SHARE = Path("/usr/share")
 BOOT = Path("/boot")

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from pmuvet.errors import UsageError, unknown
-from pmuvet.fields import parse_numbers
+from pmuvet.base.errors import UsageError, unknown
+from pmuvet.base.fields import parse_numbers
 
 DEVICE = "/dev/kvm"
 PROCESSORS = Path("/sys/devices/system/cpu")

@@ -39,7 +39,7 @@ class Link(Protocol):
 
 
 @dataclass(frozen=True)
-class Machine:
+class Connection:
     link: Link
     power_on: Action | None = None
     power_off: Action | None = None
@@ -58,5 +58,5 @@ class Target(Protocol):
     def listen(self) -> int:
         """The plan's `listen`."""
 
-    def start(self, plan: str) -> AbstractContextManager[Machine]:
+    def start(self, plan: str) -> AbstractContextManager[Connection]:
         """Opens the link, and closes it on leaving the context. Raises LinkClosed for a dead peer."""

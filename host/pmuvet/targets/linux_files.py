@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pmuvet.errors import UsageError, naming
+from pmuvet.base.errors import UsageError, naming
+from pmuvet.base.tools import find_program
 from pmuvet.targets.installed import UNPACKED, linux_banner, newest_installed_linux
-from pmuvet.tools import find_program
 
 _IN_TREE = Path("arch/x86/boot/bzImage")
 _KVM = "kvm_amd"

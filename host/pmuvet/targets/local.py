@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pmuvet.errors import UsageError, naming
-from pmuvet.targets.link import Machine
+from pmuvet.base.errors import UsageError, naming
+from pmuvet.base.tools import LINUX_RUNNER, built_file
+from pmuvet.targets.link import Connection
 from pmuvet.targets.process import process_link
-from pmuvet.tools import LINUX_RUNNER, built_file
 
 
 class LocalTarget:
@@ -32,10 +32,10 @@ class LocalTarget:
             raise UsageError(f"{self._runner} cannot be run: {remedy}")
 
     @contextmanager
-    def start(self, plan: str) -> Iterator[Machine]:
+    def start(self, plan: str) -> Iterator[Connection]:
         with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
             path = Path(folder, "plan.txt")
             with naming(path):
                 path.write_bytes(plan.encode())
             with process_link([str(self._runner), str(path)]) as link:
-                yield Machine(link)
+                yield Connection(link)

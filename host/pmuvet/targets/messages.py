@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from pmuvet.fields import parse_fields
+from pmuvet.base.fields import parse_fields
 
 _MESSAGE = re.compile(rb"(#pvl ([a-z]+)([^#;]*)) ;([0-9a-f]{8})")
 _SPELLING = {ord(char): char for char in string.ascii_letters + string.digits + "=,.:_-"} | {ord(" "): "+"}

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import serial
 
-from pmuvet.errors import UsageError
+from pmuvet.base.errors import UsageError
 from pmuvet.targets.link import LinkClosed
 
 _NETWORK = ("socket://", "rfc2217://")

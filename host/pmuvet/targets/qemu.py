@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from pmuvet.errors import unknown
-from pmuvet.image import write_image
+from pmuvet.base.errors import unknown
+from pmuvet.image.write import write_image
 from pmuvet.targets.installed import find_ovmf, find_qemu, needs_smm
-from pmuvet.targets.link import Machine
+from pmuvet.targets.link import Connection
 from pmuvet.targets.monitor import qemu_link
 
 BOOTS = ("uefi", "bios")
@@ -55,12 +55,12 @@ class QemuTarget:
         ]
 
     @contextmanager
-    def start(self, plan: str) -> Iterator[Machine]:
+    def start(self, plan: str) -> Iterator[Connection]:
         with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
             image = Path(folder, "stick.img")
             write_image(image, plan)
             with qemu_link(self.command(image, reboot=True), self._pins) as link:
-                yield Machine(link, reset=link.reset, remarks=link.remarks if self._pins else list)
+                yield Connection(link, reset=link.reset, remarks=link.remarks if self._pins else list)
 
 
 def _ovmf_arguments(code: Path, variables: Path | None) -> list[str]:

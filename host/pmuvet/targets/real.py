@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
-from pmuvet.targets.link import Action, Link, Machine
+from pmuvet.targets.link import Action, Connection, Link
 from pmuvet.targets.power import power_cycle
 
 
@@ -20,9 +20,9 @@ class RealTarget:
     """As `pmuvet image` has it, so that a stick written with the same options needs no transfer."""
 
     @contextmanager
-    def start(self, plan: str) -> Iterator[Machine]:
+    def start(self, plan: str) -> Iterator[Connection]:
         reset = self.reset
         if reset is None and self.power_on and self.power_off:
             reset = power_cycle(self.power_off, self.power_on)
         with self.connect() as link:
-            yield Machine(link, self.power_on, self.power_off, reset, self.baud)
+            yield Connection(link, self.power_on, self.power_off, reset, self.baud)

@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pmuvet.errors import UsageError, unknown
-from pmuvet.fields import parse_number
+from pmuvet.base.errors import UsageError, unknown
+from pmuvet.base.fields import parse_number
+from pmuvet.base.tools import built_file
 from pmuvet.targets.qemu import escape
-from pmuvet.tools import built_file
 
 NO_PMU = "no-pmu"
 MOST_PROCESSORS = 254
@@ -22,7 +22,7 @@ class Erratum:
 
 
 @dataclass(frozen=True)
-class Cpu:
+class SimulatedCpu:
     name: str
     description: str
     qemu_cpu: str
@@ -35,7 +35,7 @@ class Cpu:
 
 
 @dataclass(frozen=True)
-class Fault:
+class InjectableFault:
     name: str
     min: int
     max: int
@@ -44,17 +44,19 @@ class Fault:
 
 @dataclass(frozen=True)
 class Catalogue:
-    cpus: list[Cpu]
-    faults: list[Fault]
+    cpus: list[SimulatedCpu]
+    faults: list[InjectableFault]
 
 
-_PLAIN_QEMU = Cpu(NO_PMU, "Plain QEMU, which has no PMU", "Broadwell", {"on": "2,threads=2", "off": "1"}, [])
+_PLAIN_QEMU = SimulatedCpu(
+    NO_PMU, "Plain QEMU, which has no PMU", "Broadwell", {"on": "2,threads=2", "off": "1"}, []
+)
 
 
 def load_catalogue() -> Catalogue:
     data = json.loads(built_file("pmusim.json").read_bytes())
     cpus = [
-        Cpu(
+        SimulatedCpu(
             cpu["name"],
             cpu["description"],
             cpu["qemu_cpu"],
@@ -66,12 +68,13 @@ def load_catalogue() -> Catalogue:
         for cpu in data["cpus"]
     ]
     faults = [
-        Fault(fault["name"], fault["min"], fault["max"], fault["description"]) for fault in data["faults"]
+        InjectableFault(fault["name"], fault["min"], fault["max"], fault["description"])
+        for fault in data["faults"]
     ]
     return Catalogue([*cpus, _PLAIN_QEMU], faults)
 
 
-def find_cpu(name: str) -> Cpu:
+def find_cpu(name: str) -> SimulatedCpu:
     cpus = {cpu.name: cpu for cpu in load_catalogue().cpus}
     if name.lower() not in cpus:
         raise unknown("CPU", name, cpus)
@@ -122,7 +125,7 @@ def count_cores(name: str, smt: str) -> int:
     return processors - (smt == "on" and cpu.threads > 1)
 
 
-def _machine_of(cpu: Cpu, smt: str, cores: int) -> tuple[str, list[str]]:
+def _machine_of(cpu: SimulatedCpu, smt: str, cores: int) -> tuple[str, list[str]]:
     """QEMU's -smp, and what the plugin must know beside it. Half of a hybrid chip's cores are big."""
     threads = cpu.threads if smt == "on" else 1
     paired = 0 if threads == 1 else cores if cpu.kinds == 1 else (cores + 1) // 2
@@ -136,7 +139,7 @@ def _machine_of(cpu: Cpu, smt: str, cores: int) -> tuple[str, list[str]]:
     return smp, [f"big-cores={paired}"] * (0 < paired < cores)
 
 
-def _erratum(cpu: Cpu, text: str) -> str:
+def _erratum(cpu: SimulatedCpu, text: str) -> str:
     ids = {name.lower(): erratum.id for erratum in cpu.errata for name in (erratum.id, *erratum.aliases)}
     ids["all"] = "all"
     if text.lower() not in ids:
@@ -144,7 +147,7 @@ def _erratum(cpu: Cpu, text: str) -> str:
     return ids[text.lower()]
 
 
-def _injection(faults: Sequence[Fault], text: str) -> tuple[str, int]:
+def _injection(faults: Sequence[InjectableFault], text: str) -> tuple[str, int]:
     name, _, number = text.partition("=")
     fault = next((fault for fault in faults if fault.name == name), None)
     if fault is None:

@@ -6,7 +6,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from pmuvet.errors import UsageError, naming
+from pmuvet.base.errors import UsageError, naming
 from pmuvet.targets.installed import BOOT, UNPACKED
 
 _FILES = "boot/xen*.gz", "xen/xen.gz", "xen*.gz"

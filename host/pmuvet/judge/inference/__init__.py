@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from pmuvet.judge.inference.counters import counter_faults
-from pmuvet.judge.inference.counts import drift, overcounts
-from pmuvet.judge.inference.periods import period_faults
-from pmuvet.judge.inference.wording import on_counters
+from pmuvet.judge.inference.count_faults import drift, overcounts
+from pmuvet.judge.inference.counter_faults import counter_faults
+from pmuvet.judge.inference.period_faults import period_faults
+from pmuvet.judge.inference.phrases import on_counters
 from pmuvet.judge.model import Finding, JudgedTrial, by_check
 from pmuvet.log.model import Core
 

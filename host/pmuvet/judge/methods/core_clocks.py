@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pmuvet.judge.methods.method import marked_wrong
-from pmuvet.judge.model import Analysis, Decision, Figure, JudgedTrial, Trials, Try, Verdict
+from pmuvet.judge.model import Analysis, Decision, Figure, JudgedTrial, Trials, Verdict
 from pmuvet.log.model import Check
+from pmuvet.measures.tries import Try
 
 FORMULAS = ("thread", "any", "ratio")
 _NAMES = {"thread": "THREAD", "any": "THREAD_ANY/2", "ratio": "THREAD/2*(1+ONE/REF)"}

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from pmuvet.fields import parse_series
+from pmuvet.base.fields import parse_series
 from pmuvet.judge.methods.method import marked_wrong
-from pmuvet.judge.model import Analysis, Decision, Figure, JudgedTrial, Trials, Try, Verdict
+from pmuvet.judge.model import Analysis, Decision, Figure, JudgedTrial, Trials, Verdict
 from pmuvet.judge.skips import left_to_other_runner, why_skipped
 from pmuvet.log.model import Check, Group, Point
 from pmuvet.measures import MEASURES
+from pmuvet.measures.tries import Try
 
 # Fused pairs and wide retirement bias any sampling somewhat, and Intel claims only to reduce the shadow.
 _BIASED = 0.25

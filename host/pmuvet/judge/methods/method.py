@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from pmuvet.judge.model import Analysis, Decision, Effect, JudgedTrial, Trials, Try
+from pmuvet.judge.model import Analysis, Decision, JudgedTrial, Trials
 from pmuvet.log.model import Check
+from pmuvet.measures.tries import Effect, Try
 
 Revise = Callable[[Trials], Iterable[JudgedTrial]]
 

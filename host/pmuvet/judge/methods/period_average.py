@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pmuvet.fields import parse_number, parse_series
+from pmuvet.base.fields import parse_number, parse_series
 from pmuvet.judge.methods.method import marked_wrong
-from pmuvet.judge.model import Analysis, Decision, Figure, JudgedTrial, Trials, Try, Verdict
+from pmuvet.judge.model import Analysis, Decision, Figure, JudgedTrial, Trials, Verdict
 from pmuvet.log.model import Check
-from pmuvet.period import Limit, Pacer
+from pmuvet.measures.tries import Try
+from pmuvet.processors.periods import Limit, Pacer
 
 
 @dataclass(frozen=True)

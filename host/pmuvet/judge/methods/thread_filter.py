@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from pmuvet.judge.methods.method import marked_wrong
-from pmuvet.judge.model import Analysis, Figure, JudgedTrial, Trials, Try
+from pmuvet.judge.model import Analysis, Figure, JudgedTrial, Trials
+from pmuvet.measures.tries import Try
 
 _BITS = {"sibling u": 1, "sibling k": 2, "own u": 4, "own k": 8}
 _EITHER_KERNEL = _BITS["own k"] | _BITS["sibling k"]

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 
 from pmuvet.judge.methods import apply_methods
 from pmuvet.judge.model import Context, JudgedTrial, Trials, updated
-from pmuvet.judge.passes.doubts import raise_doubts
 from pmuvet.judge.passes.exits import allow_for_exits
 from pmuvet.judge.passes.intercepts import judge_intercepts
 from pmuvet.judge.passes.jitter import allow_for_jitter
 from pmuvet.judge.passes.known import explain_by_known_behaviour
+from pmuvet.judge.passes.other_causes import find_other_causes
 from pmuvet.judge.passes.recurrence import find_recurrence
 
 PASSES: tuple[Callable[[Trials, Context], Iterable[JudgedTrial]], ...] = (
@@ -21,7 +21,7 @@ PASSES: tuple[Callable[[Trials, Context], Iterable[JudgedTrial]], ...] = (
     apply_methods,
     explain_by_known_behaviour,
     find_recurrence,
-    raise_doubts,
+    find_other_causes,
 )
 
 

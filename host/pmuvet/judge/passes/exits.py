@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from pmuvet.judge.guests import VMRUN_COUNTS
-from pmuvet.judge.model import Context, Effect, JudgedTrial, Trials, Try
-from pmuvet.judge.quantities import terms_of
+from pmuvet.judge.model import Context, JudgedTrial, Trials
 from pmuvet.judge.statistics import fisher_greater
-from pmuvet.kernels import shipped_kernels, special_kernels
+from pmuvet.kernels.declarations import shipped_kernels, special_kernels
+from pmuvet.kernels.quantities import terms_of
 from pmuvet.log.model import Core
-from pmuvet.measures.tries import direction
+from pmuvet.measures.tries import Effect, Try, direction
 
 _TRAPPING_KERNELS = frozenset({"cpuid", "rdpmc"})
 _FEWEST_EXITS, _EVENTS_FOR_AN_EXIT = 8, 10_000

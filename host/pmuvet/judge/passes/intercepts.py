@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pmuvet.judge.model import Context, JudgedTrial, Trials, Try
+from pmuvet.judge.model import Context, JudgedTrial, Trials
 from pmuvet.measures.count import WINDOW_COST
-from pmuvet.measures.tries import direction
+from pmuvet.measures.tries import Try, direction
 
 _CONDITIONS = ("event", "gate")
 

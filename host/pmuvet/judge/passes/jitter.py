@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pmuvet.judge.model import Context, JudgedTrial, Trials, Try
+from pmuvet.judge.model import Context, JudgedTrial, Trials
 from pmuvet.judge.statistics import LEAST_TRIES, SIGNIFICANCE, binomial_greater
 from pmuvet.log.model import Group
 from pmuvet.measures.count import WINDOW_COST
+from pmuvet.measures.tries import Try
 
 
 def allow_for_jitter(trials: Trials, context: Context) -> Iterator[JudgedTrial]:

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pmuvet.fields import parse_number
-from pmuvet.judge.model import Context, Effect, JudgedTrial, Trials, Try
-from pmuvet.judge.quantities import terms_of
-from pmuvet.kernels import shipped_kernels
+from pmuvet.base.fields import parse_number
+from pmuvet.judge.model import Context, JudgedTrial, Trials
+from pmuvet.kernels.declarations import shipped_kernels
+from pmuvet.kernels.quantities import terms_of
 from pmuvet.log.model import Core, Group
+from pmuvet.measures.tries import Effect, Try
 from pmuvet.processors.exceptions import Known
 from pmuvet.processors.generic import levels_in
 

@@ -4,9 +4,10 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pmuvet.judge.model import Context, Effect, JudgedTrial, Trials, Try
+from pmuvet.judge.model import Context, JudgedTrial, Trials
 from pmuvet.judge.statistics import LEAST_TRIES, SIGNIFICANCE, binomial_greater
 from pmuvet.log.model import Group
+from pmuvet.measures.tries import Effect, Try
 
 STRAY_RATE = 1 / 10_000
 """The share of tries that may deviate on a sound chip, for reasons that no guard sees."""

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from pmuvet.judge.model import Decision, JudgedTrial, Trials, Verdict
 from pmuvet.judge.passes.exits import note_exits
-from pmuvet.judge.proof import Proven
+from pmuvet.judge.positive_controls import SeenCounting
 from pmuvet.judge.survey.cells import CONTROL
+from pmuvet.judge.survey.classes import judge_events
 from pmuvet.judge.survey.counted import Counted
-from pmuvet.judge.survey.events import judge_events
 from pmuvet.judge.survey.opcodes import judge_opcodes
 from pmuvet.judge.survey.snippet import judge_snippet
-from pmuvet.judge.surveyed import Survey
+from pmuvet.judge.survey_results import Survey
 from pmuvet.log.model import Check, Core
 
 KINDS: dict[str, Callable[[list[Counted], Core], tuple[Decision, Survey]]] = {
@@ -22,7 +22,7 @@ KINDS: dict[str, Callable[[list[Counted], Core], tuple[Decision, Survey]]] = {
 }
 
 
-def judge_scans(check: Check, trials: Trials, seen: Proven, core: Core) -> tuple[Decision, Survey]:
+def judge_scans(check: Check, trials: Trials, seen: SeenCounting, core: Core) -> tuple[Decision, Survey]:
     """Each event's record stands alone, so a log that is cut short keeps what it has."""
     by_line: dict[int, list[JudgedTrial]] = defaultdict(list)
     for trial in trials:

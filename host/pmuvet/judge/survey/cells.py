@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from pmuvet.judge.measured import measure_trial
 from pmuvet.judge.model import JudgedTrial
-from pmuvet.judge.quantities import value_of
-from pmuvet.judge.tries import measure_trial
-from pmuvet.kernels import BANDS
+from pmuvet.kernels.declarations import BANDS
+from pmuvet.kernels.quantities import value_of
 from pmuvet.log.model import ANY_COUNTER, NOTHING, Check, Core, Group, Outcome, Point, Trial
 from pmuvet.log.scans import Cell, Item, Scan, Scanned
 from pmuvet.measures.count import WINDOW_COST

@@ -9,7 +9,7 @@ from pmuvet.judge.model import JudgedTrial, Trials
 from pmuvet.judge.survey.cells import LIBRARY, with_slack
 from pmuvet.judge.survey.counted import Counted, counts_of
 from pmuvet.judge.survey.obstacles import is_wrong
-from pmuvet.judge.surveyed import JudgedEvent, Test
+from pmuvet.judge.survey_results import JudgedEvent, Test
 from pmuvet.log.model import Core
 from pmuvet.log.scans import Scanned
 

@@ -22,7 +22,7 @@ class Counted(NamedTuple):
         return self.record.fields.get("counter", ANY_COUNTER)
 
     @property
-    def unproven(self) -> str:
+    def never_counted(self) -> str:
         """Why its zeros may not be counts."""
         name = "Its counter" if self.counter == ANY_COUNTER else f"Counter {self.counter}"
         return "" if self.counter in self.working else f"{name} was not seen to count."

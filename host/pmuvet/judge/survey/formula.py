@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import combinations, groupby
 from typing import NamedTuple
 
-from pmuvet.judge.surveyed import Reading
+from pmuvet.judge.survey_results import Reading
 from pmuvet.log.scans import Item
 
 _MOST_TERMS = 3

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from pmuvet.judge.measured import name_causes
 from pmuvet.judge.model import JudgedTrial, Trials
-from pmuvet.judge.passes.doubts import doubted
-from pmuvet.judge.proof import unsettled
+from pmuvet.judge.passes.other_causes import undecided_by_other_cause
+from pmuvet.judge.positive_controls import unsettled
 from pmuvet.judge.skips import why_needed
-from pmuvet.judge.tries import name_causes
 from pmuvet.log.model import Core
 from pmuvet.log.scans import Cell
 
@@ -42,8 +42,8 @@ def undecided(trials: Trials, least_tries: int = 1) -> str:
         names = some_of([trial.trial.item.form or trial.kernel for trial in lost if trial.trial.item])
         return f"Too few tries were valid on {len(lost)} of {len(trials)} ({names}): {name_causes(causes)}."
     deciding = [trial for trial in trials if trial.decides]
-    if decision := doubted(deciding) or unsettled(deciding):
-        open_ones = (trial for trial in deciding if doubted([trial]) or unsettled([trial]))
+    if decision := undecided_by_other_cause(deciding) or unsettled(deciding):
+        open_ones = (trial for trial in deciding if undecided_by_other_cause([trial]) or unsettled([trial]))
         names = some_of([trial.trial.item.form or trial.kernel for trial in open_ones if trial.trial.item])
         return f"On {names}: {decision.reason[: decision.reason.index('. ')]}."
     return ""

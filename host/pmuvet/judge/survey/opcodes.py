@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from statistics import median_low
 
 from pmuvet.judge.model import Decision, Trials, Verdict
-from pmuvet.judge.quantities import value_of
 from pmuvet.judge.survey.counted import Counted, tidy
 from pmuvet.judge.survey.obstacles import is_wrong, some_of, trouble, undecided
-from pmuvet.judge.surveyed import JudgedForm, Miscounted, Survey
+from pmuvet.judge.survey_results import JudgedForm, Miscounted, Survey
+from pmuvet.kernels.quantities import value_of
 from pmuvet.log.model import Core
 
 _MOST_NAMED = 12
@@ -32,7 +32,7 @@ def judge_opcodes(events: list[Counted], core: Core) -> tuple[Decision, Survey]:
         return Decision(Verdict.VIOLATED, f"{covered} {_name_scattered(wrong, trials)}"), survey
     if not any("instructions" in form.counts for form in survey.forms):
         return Decision(Verdict.INCONCLUSIVE, "No form's instructions were counted."), survey
-    why = next(filter(None, (event.unproven for event in judged)), "") or undecided(trials)
+    why = next(filter(None, (event.never_counted for event in judged)), "") or undecided(trials)
     if why or lost:
         return Decision(Verdict.INCONCLUSIVE, f"{covered} {why}".strip()), survey
     return Decision(Verdict.HOLDS, f"{covered} None is miscounted."), survey
@@ -52,7 +52,7 @@ def _forms(events: list[Counted]) -> dict[str, JudgedForm]:
                 )
                 if not (cell.counts and base.counts):
                     form.skipped = "" if form.counts else trouble(base if cell.counts else cell)
-                elif not event.unproven:
+                elif not event.never_counted:
                     form.skipped = ""
                     form.counts[event.record.name] = tidy(
                         (median_low(cell.counts) - median_low(base.counts)) / item.turns
@@ -64,7 +64,7 @@ def _miscounted(event: Counted, forms: dict[str, JudgedForm], core: Core) -> Ite
     """Only a form that is out in every try is named."""
     for trial in event.trials:
         item = trial.trial.item
-        if item and is_wrong(trial, core) and trial.deviating == trial.total and not event.unproven:
+        if item and is_wrong(trial, core) and trial.deviating == trial.total and not event.never_counted:
             form, name = forms[item.name], event.record.name
             due = value_of(event.record.fields["quantity"], item.declared) or 0
             yield Miscounted(form.mnemonic, form.text, name, due, form.counts[name])

@@ -4,10 +4,10 @@ from statistics import median
 
 from pmuvet.judge.model import Decision, Verdict
 from pmuvet.judge.passes.known import note_known
-from pmuvet.judge.quantities import value_of
 from pmuvet.judge.survey.counted import Counted, tidy
 from pmuvet.judge.survey.obstacles import is_wrong, refusal, trouble, undecided
-from pmuvet.judge.surveyed import Measured, Survey
+from pmuvet.judge.survey_results import Measured, Survey
+from pmuvet.kernels.quantities import value_of
 from pmuvet.log.model import Core
 
 
@@ -37,8 +37,8 @@ def _measured(event: Counted) -> Measured:
     item, (few, many, *_) = found
     if failed := next((cell for cell in (few, many) if len(cell.counts) < 2), None):
         return Measured(record.name, None, refusal=f"The snippet gave no count: {trouble(failed)}.")
-    if event.unproven:
-        return Measured(record.name, None, refusal=event.unproven)
+    if event.never_counted:
+        return Measured(record.name, None, refusal=event.never_counted)
     spread = min(many.counts) - max(few.counts), max(many.counts) - min(few.counts)
     return Measured(
         record.name,

@@ -7,24 +7,24 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from pmuvet.base.errors import printable
 from pmuvet.findings.deviations import list_deviations
 from pmuvet.judge.model import JudgedCheck, JudgedTrial, Run, Verdict
-from pmuvet.report import machine, survey, wording
-from pmuvet.report.advice import next_step
-from pmuvet.report.events import registers
-from pmuvet.report.finding_files import deviation_entry
-from pmuvet.report.fleet import matrix
-from pmuvet.report.outline import DEVIATING, describe_deviation, describe_evidence, gist
+from pmuvet.report.forms.finding_files import deviation_entry
+from pmuvet.report.page.cpu_map import sockets
 from pmuvet.report.page.heat import heat_map
 from pmuvet.report.page.plots import plots
 from pmuvet.report.page.recipe import recipe
 from pmuvet.report.page.sections import cards, sections
-from pmuvet.report.page.topology import sockets
-from pmuvet.report.remarks import remarks
-from pmuvet.report.repeat import repeat_command
-from pmuvet.report.standing import describe_standing
-from pmuvet.report.warnings import in_brief, warnings
-from pmuvet.report.widgets import printable
+from pmuvet.report.words import machine, survey_text, wording
+from pmuvet.report.words.advice import next_step
+from pmuvet.report.words.companions import registers
+from pmuvet.report.words.fleet import matrix
+from pmuvet.report.words.headlines import DEVIATING, describe_deviation, describe_evidence, headline
+from pmuvet.report.words.remarks import remarks
+from pmuvet.report.words.repeat import repeat_command
+from pmuvet.report.words.standing import describe_standing
+from pmuvet.report.words.warnings import in_brief, warnings
 
 _SIGNS = {
     Verdict.VIOLATED: "\N{HEAVY BALLOT X}",
@@ -41,7 +41,7 @@ _MOST_ROWS = 24
 
 
 def _culprits(judged: JudgedCheck) -> list[JudgedTrial]:
-    return judged.where(lambda trial: trial.recurs and trial.check is judged.check)
+    return [trial for trial in judged.shown if trial.recurs]
 
 
 def _finalize(value: object) -> str:
@@ -74,9 +74,9 @@ def write_page(runs: Sequence[Run], path: Path) -> None:
     environment.globals |= {
         "machine": machine,
         "wording": wording,
-        "survey": survey,
+        "survey": survey_text,
         "signs": _SIGNS,
-        "gist": gist,
+        "headline": headline,
         "describe_evidence": describe_evidence,
         "describe_deviation": describe_deviation,
         "deviating_verdicts": DEVIATING,

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from pmuvet.judge.surveyed import Survey
-from pmuvet.report.survey import by_gravity, per_turn
+from pmuvet.judge.survey_results import Survey
+from pmuvet.report.words.survey_text import by_gravity, per_turn
 
 _SHADES = 5
 

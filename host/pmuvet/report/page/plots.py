@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from pmuvet.base.errors import printable
 from pmuvet.judge.model import JudgedCheck, JudgedTrial
 from pmuvet.processors.netburst import MODES
 from pmuvet.report.page.chart import MOST_LABELS, Boxes, Marks, Plot, plot
-from pmuvet.report.page.deviations import deviation_plots
-from pmuvet.report.widgets import printable
+from pmuvet.report.page.deviation_plots import deviation_plots
 
 Trials = Sequence[JudgedTrial]
 

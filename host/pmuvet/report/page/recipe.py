@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pmuvet.judge.model import JudgedTrial, Run
-from pmuvet.report.steps import Block, steps
+from pmuvet.report.words.steps import Block, steps
 
 
 class Recipe(NamedTuple):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from pmuvet.judge.model import JudgedCheck, JudgedTrial, Run, Verdict
 from pmuvet.log.model import Group
-from pmuvet.report import wording
-from pmuvet.report.outline import limit_conclusion
-from pmuvet.report.remarks import remarks
-from pmuvet.report.widgets import span
+from pmuvet.report.words import wording
+from pmuvet.report.words.headlines import limit_conclusion
+from pmuvet.report.words.remarks import remarks
+from pmuvet.report.words.widgets import span
 
 _STATES = {
     "recurring": "",
@@ -86,11 +86,9 @@ def cards(judged: JudgedCheck, rows: int) -> tuple[list[Card], list[Card]]:
     by_group: dict[Group, list[JudgedTrial]] = {}
     for trial in judged.shown:
         by_group.setdefault(trial.group, []).append(trial)
-    ranks: dict[JudgedTrial, int] = {}
-    for alike in judged.alike:
-        ranks |= dict.fromkeys(alike, list(_STATES).index(alike[0].state))
+    ranks = {state: rank for rank, state in enumerate(_STATES)}
     found = [
-        Card(group, trials, heapq.nsmallest(rows, trials, key=ranks.__getitem__))
+        Card(group, trials, heapq.nsmallest(rows, trials, key=lambda trial: ranks[trial.state]))
         for group, trials in by_group.items()
     ]
     found.sort(key=lambda card: (*_ROLES, card.group.role).index(card.group.role))

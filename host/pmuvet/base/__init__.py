@@ -1,0 +1,1 @@
+"""Errors, exit statuses, limits, and the reading of users' files."""

@@ -1,0 +1,45 @@
+"""`pmuvet list`."""
+
+import json
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from pmuvet.base.errors import UsageError, unknown
+from pmuvet.cli.event_list import print_events
+from pmuvet.cli.list_rows import CATALOGUES, catalogue_table, coverage_by_processor
+from pmuvet.cli.options import EventTables
+
+_NAMES = (*CATALOGUES, "events")
+
+
+def list_catalogue(
+    catalogue: Annotated[str, typer.Argument(metavar="|".join(_NAMES))],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    pattern: Annotated[
+        str | None, typer.Argument(metavar="[PATTERN]", help="events: part of a name, or one with * and ?.")
+    ] = None,
+    cpu: Annotated[str | None, typer.Option("--cpu", metavar="CPU", help="events: the processor.")] = None,
+    event_table: EventTables = None,
+) -> None:
+    """Show a catalogue."""
+    if catalogue not in _NAMES:
+        raise unknown("catalogue", catalogue, _NAMES)
+    if catalogue == "events":
+        if cpu is None:
+            raise UsageError("`list events` needs --cpu; `pmuvet list processors` has the names")
+        print_events(cpu, pattern or "", event_table or (), as_json)
+        return
+    if pattern or cpu or event_table:
+        raise UsageError(f"a pattern, --cpu and --event-table are for `list events`, not `list {catalogue}`")
+    load, keys = CATALOGUES[catalogue]
+    if as_json:
+        print(json.dumps(load(), indent=1))
+    else:
+        Console().print(catalogue_table(load(), keys))
+    if catalogue == "errata" and not as_json:
+        coverage = coverage_by_processor()
+        print()
+        Console().print(catalogue_table(coverage, tuple(coverage[0])))
+        print("`pmuvet list census` says why each of the unchecked has no check.")

@@ -1,1 +1,0 @@
-"""Reads users' files, with errors that name the place."""

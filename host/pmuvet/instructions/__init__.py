@@ -1,1 +1,0 @@
-"""What machine code does, by iced-x86's tables of instructions."""

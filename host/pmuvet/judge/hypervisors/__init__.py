@@ -1,0 +1,1 @@
+"""The hypervisors' known faults, and the verdicts that are expected of them."""

@@ -1,0 +1,1 @@
+"""What a kernel declares, and what its machine code does (docs/kernels.md)."""

@@ -1,0 +1,1 @@
+"""The output folder, in which nothing is ever lost, and the bundle that is made from it."""

@@ -1,0 +1,1 @@
+"""A report's files, but for its page."""

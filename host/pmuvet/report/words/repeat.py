@@ -1,0 +1,78 @@
+"""The command that runs a check again."""
+
+import functools
+import shlex
+
+from pmuvet.base.fields import format_numbers
+from pmuvet.judge.model import Run
+from pmuvet.log.model import Boot
+from pmuvet.log.source import hypervisor_of
+from pmuvet.plan.checks import SHIPPED, select_checks, shipped_headings
+from pmuvet.report.words import machine
+
+
+@functools.cache
+def _shipped() -> set[str]:
+    return {path.stem for path in SHIPPED.glob("*.toml")}
+
+
+@functools.cache
+def _standard() -> set[str]:
+    return {check.id for check in select_checks(shipped_headings(), [])}
+
+
+def target_options(run: Run) -> list[str]:
+    """A real target is left for the reader to fill in: its command may hold a password."""
+    target = run.simulator or _target(run.boot)
+    if run.boot.microcode:
+        target = [*target, "--microcode", "FILE"]
+    return target
+
+
+def repeat_command(run: Run, check: str | None = None) -> str:
+    target = target_options(run)
+    if cores := _cores(run.boot):
+        target = [*target, "--cores", cores]
+    if run.surveys:
+        kind = run.surveys[0][0].check.kind
+        command = {"opcodes": ["survey", "--opcodes"], "measure": ["measure", "-e", "EVENTS", "ASSEMBLY"]}
+        return shlex.join(["pmuvet", *command.get(kind, [kind]), *target, *run.choice, "-o", "again"])
+    choice = _choosing([check]) if check else run.choice or _logged_choice(run)
+    return shlex.join(["pmuvet", "run", *target, *choice, "-o", "again"])
+
+
+def _choosing(ids: list[str]) -> list[str]:
+    shipped = [name for name in ids if name in _shipped()]
+    own = (word for name in ids if name not in shipped for word in ("--experiment", f"{name}.toml"))
+    return [*["--only", ",".join(shipped)] * bool(shipped), *own]
+
+
+def _logged_choice(run: Run) -> list[str]:
+    """A log that was cut short does not say what else its plan had."""
+    checks = [each.check for each in run.checks]
+    ids = {check.id for check in checks}
+    if ids <= _shipped() and (ids == _standard() or (ids < _standard() and not run.complete)):
+        return []
+    applying = [check for check in checks if not check.is_foreign] or checks
+    return _choosing(list(dict.fromkeys(check.id for check in applying)))
+
+
+def _cores(boot: Boot) -> str:
+    """Those that ran the whole plan, unless they are the first of each kind, which need no naming."""
+    whole = [core for core in boot.cores if not all(check.is_on_every_cpu for check in core.checks)]
+    numbers = {cpu.core for cpu in boot.cpus if any(cpu.apic_id in core.cpus for core in whole)}
+    firsts = {cpu.kind: cpu.core for cpu in reversed(boot.cpus)}
+    return "" if numbers == set(firsts.values()) else format_numbers(sorted(numbers))
+
+
+def _target(boot: Boot) -> list[str]:
+    cpu, source, linux = machine.cpu(boot), machine.source(boot), boot.runner == "linux"
+    if source == "simulated":
+        chip = ["--sim", str(cpu["name"]), "--smt", str(cpu["smt"]), *["--boot", "linux"] * linux]
+        if not (hypervisor := hypervisor_of(boot)):
+            return chip
+        arguments = ["--linux-arg", " ".join(hypervisor.arguments)] if hypervisor.arguments else []
+        return [*chip, "--hypervisor", hypervisor.name, *arguments]
+    if linux:
+        return ["--local"]
+    return ["--kvm"] if source == "virtual" else ["--serial", "PORT"]

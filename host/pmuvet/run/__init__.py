@@ -1,0 +1,1 @@
+"""Takes a plan to a target and brings its log back."""

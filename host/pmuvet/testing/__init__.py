@@ -1,1 +1,0 @@
-"""pmuvet in pytest (docs/fleets.md)."""
