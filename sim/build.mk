@@ -10,7 +10,7 @@ TIDY          += tidy-sim
 # Products are moved into place, because a running QEMU may have the old one mapped.
 $(BUILT)/pmusim.so: $(SIM_MODEL) $(SIM_QEMU) $(SIM_HEADERS) | $(PACKAGES)
 	@mkdir -p $(@D)
-	$(CC) $(SIM_CFLAGS) -O2 -flto -fPIC -fvisibility=hidden -shared -o $@.$$$$ $(filter %.c,$^) -lm && mv $@.$$$$ $@
+	$(CC) $(SIM_CFLAGS) -O2 -flto=auto -fPIC -fvisibility=hidden -shared -o $@.$$$$ $(filter %.c,$^) -lm && mv $@.$$$$ $@
 
 $(BUILT)/pmusim.json: $(BUILD)/sim/describe
 	@mkdir -p $(@D)

@@ -3,13 +3,17 @@
 #include "model/flaws/errata.h"
 #include "model/flaws/faults.h"
 #include <stdio.h>
+#include <string.h>
 
-static void print_erratum(const struct erratum *erratum)
+static void print_erratum(const struct erratum *row)
 {
-    printf("\n    {\"id\": \"%s\", \"aliases\": [", erratum->id);
-    for (const char *const *alias = erratum->aliases; *alias; alias++)
-        printf("%s\"%s\"", alias == erratum->aliases ? "" : ", ", *alias);
-    printf("], \"assumption\": \"%s\"}", erratum->assumption);
+    printf("\n    {\"id\": \"%s\", \"aliases\": [", row->id);
+    for (const char *alias = row->aliases; *alias;) {
+        int length = (int)strcspn(alias, " ");
+        printf("%s\"%.*s\"", alias == row->aliases ? "" : ", ", length, alias);
+        alias += length + strspn(alias + length, " ");
+    }
+    printf("], \"assumption\": \"%s\"}", row->assumption);
 }
 
 static void print_smp(const char *smt, unsigned cores, unsigned threads)
@@ -31,16 +35,33 @@ static void print_profile(const struct profile *profile)
     printf(", ");
     print_smp("off", cores, 1);
     printf("},\n   \"errata\": [");
-    for (unsigned id = 0; id < ERRATA; id++)
-        if (profile->errata & BIT(id)) {
-            printf("%s", profile->errata & LOW_BITS(id) ? "," : "");
-            print_erratum(&errata[id]);
+    for (unsigned n = 0, printed = 0; errata[n].id; n++)
+        if (erratum_lists(errata[n].profiles, profile->name)) {
+            printf("%s", printed++ ? "," : "");
+            print_erratum(&errata[n]);
         }
     printf("]}");
 }
 
+static bool lists_only_profiles(const struct erratum *row)
+{
+    unsigned names = 1;
+
+    for (const char *letter = row->profiles; *letter; letter++)
+        names += *letter == ' ';
+    for (const struct profile *profile = profiles; profile->name; profile++)
+        names -= erratum_lists(row->profiles, profile->name);
+    return !names;
+}
+
 int main(void)
 {
+    for (const struct erratum *row = errata; row->id; row++)
+        if (!lists_only_profiles(row)) {
+            (void)fprintf(stderr, "erratum %s: \"%s\" has a name that is no profile\n", row->id,
+                          row->profiles);
+            return 1;
+        }
     printf("{\"cpus\": [");
     for (const struct profile *profile = profiles; profile->name; profile++) {
         printf("%s", profile == profiles ? "" : ",");

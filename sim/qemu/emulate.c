@@ -179,7 +179,7 @@ static void note_vmrun(struct call *call)
     if (!svm_note_vmrun(index))
         return;
     take_over(call);
-    if (errata_has(&call->cpu->errata, ERRATUM_VMRUN_COUNTS)) {
+    if (errata_strike((struct occasion){.cpu = call->cpu}, RETIRES_VMRUN_IN_GUEST, 1)) {
         call->cpu->in_guest = true;
         call->cpu->user = svm_enters_user_mode(index);
     }

@@ -1,9 +1,30 @@
 #include "model/chip/clock.h"
 
 #include "model/chip/msr.h"
-#include "model/flaws/miscount.h"
 
 enum { LONGEST_HALT_LATENCY = 1000 };
+
+/* Turns what `cpu` did into what its counters see, by the errata, faults and noise of retirement itself. */
+static void miscount(struct cpu *cpu, const struct span *span, struct activity *seen)
+{
+    const uint64_t *done = span->activity.of;
+
+    seen->of[SIGNAL_RECOUNTED] = 0; /* unless an erratum lets them through */
+    for (struct occasion at = {.cpu = cpu, .span = span}; errata_next(&at, ADDS_INSTRUCTION);) {
+        const struct erratum *row = at.erratum->row;
+        uint64_t extra = erratum_strikes(&at, done[row->signal]);
+        seen->of[SIGNAL_INSTRUCTIONS] += extra;
+        if (row->branch)
+            seen->of[row->branch] += extra;
+    }
+    errata_run((struct occasion){.cpu = cpu, .span = span, .seen = seen}, ON_RETIRE);
+    seen->of[SIGNAL_INSTRUCTIONS] += cpu->pmi.counts;
+    cpu->pmi.counts = false;
+    if (cpu->config->injected[FAULT_DOUBLE_OPCODE])
+        seen->of[SIGNAL_INSTRUCTIONS] += done[SIGNAL_DOUBLED];
+    if (!cpu->machine->noise.write_cost)
+        seen->of[SIGNAL_INSTRUCTIONS] -= done[SIGNAL_MSR_WRITES];
+}
 
 void clock_advance(struct machine *machine, const struct span *span)
 {
@@ -16,7 +37,7 @@ void clock_advance(struct machine *machine, const struct span *span)
         runner->in_foreign_nmi = false;
     pmi_advance(runner, &span->activity);
     ibs_count(runner, span);
-    miscount(runner, &seen.activity);
+    miscount(runner, span, &seen.activity);
     for (struct cpu *cpu = machine->cpus; cpu < end; cpu++)
         if (!cpu->in_smm || !(cpu->debugctl & DEBUGCTL_FREEZE_IN_SMM))
             cpu->type->pmu->count(cpu, &seen);

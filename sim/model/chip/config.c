@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static bool reject(const char *argument, const char *reason)
 {
@@ -24,7 +25,6 @@ static bool choose_cpu(struct config *config, const char *name)
     for (const struct profile *profile = profiles; profile->name; profile++)
         if (strcmp(profile->name, name) == 0) {
             config->profile = profile;
-            config->errata = profile->errata;
             return true;
         }
     return reject(name, "no such processor");
@@ -32,16 +32,13 @@ static bool choose_cpu(struct config *config, const char *name)
 
 static bool mend(struct config *config, const char *name)
 {
-    if (strcmp(name, "all") == 0) {
-        config->errata = 0;
-        return true;
-    }
-    for (unsigned id = 0; id < ERRATA; id++)
-        if (config->profile->errata & BIT(id) && errata_is_named(&errata[id], name)) {
-            config->errata &= ~BIT(id);
-            return true;
-        }
-    return reject(name, "this processor has no such erratum");
+    bool all = strcmp(name, "all") == 0, found = all;
+
+    for (const struct erratum *row = errata; row->id; row++)
+        if (erratum_lists(row->profiles, config->profile->name) &&
+            (all || strcasecmp(row->id, name) == 0 || erratum_lists(row->aliases, name)))
+            found = config->mended[row - errata] = true;
+    return found || reject(name, "this processor has no such erratum");
 }
 
 static bool inject(struct config *config, const char *text)

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "model/chip/profile.h"
+#include "model/flaws/erratum.h"
 #include "model/flaws/faults.h"
 
 /* What enabling an event that is not modelled does. */
@@ -22,8 +23,8 @@ struct config {
     unsigned big_cores; /* of a hybrid chip with SMT; 0 for an even share */
     enum unmodelled unmodelled;
     bool traces;
-    bool totals;     /* the instructions retired are printed at exit */
-    uint64_t errata; /* the profile's, less those mended */
+    bool totals;             /* the instructions retired are printed at exit */
+    bool mended[MAX_ERRATA]; /* by their places in the table */
     bool injected[FAULTS];
     uint32_t fault[FAULTS]; /* N, or 0 */
     uint64_t dead_counters; /* a bit for each, as this fault may be given more than once */

@@ -4,6 +4,7 @@
 #include "model/chip/apic.h"
 #include "model/chip/msr.h"
 #include "model/code/decode.h"
+#include "model/flaws/errata.h"
 #include <string.h>
 
 void machine_init(struct machine *machine, const struct config *config, const struct guest *guest,
@@ -49,8 +50,9 @@ void machine_reset(struct machine *machine)
         cores += !cpu->thread;
         bool spared = config->injected[FAULT_ONLY_CORE] && config->fault[FAULT_ONLY_CORE] != cores - 1;
         cpu->config = spared ? &machine->sound_config : config;
-        cpu->errata.present = config->errata & ~cpu->type->spared;
-        cpu->errata.seed = config->fault[FAULT_SEED];
+        for (unsigned n = 0; errata[n].id; n++)
+            if (!config->mended[n] && erratum_lists(errata[n].profiles, config->profile->name))
+                errata_add(&cpu->errata, &errata[n], n);
         msr_reset(cpu);
         firmware_start_counters(cpu);
     }

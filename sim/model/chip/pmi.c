@@ -73,7 +73,7 @@ void pmi_deliver_if_due(struct cpu *cpu)
         return;
     if (pmi->pending) {
         pmi->pending = false;
-        pmi->level = errata_has(&cpu->errata, ERRATUM_HSD91) || errata_has(&cpu->errata, ERRATUM_NMI_REPEATS);
+        pmi->level = errata_strike((struct occasion){.cpu = cpu}, HOLDS_PMI, 1);
         pmi->echo_until = cpu->machine->clock + ECHO_TICKS;
     }
     pmi->in_handler |= window_is_open(cpu);

@@ -3,19 +3,15 @@
 #include "model/counters/amd.h"
 #include "model/counters/intel.h"
 #include "model/counters/netburst.h"
-#include "model/flaws/errata.h"
 
 enum { PMC0 = 0x01, PMC0_TO_3 = 0x0f };
 enum { FIXED0 = 0x01, FIXED0_TO_2 = 0x07, FIXED0_TO_3 = 0x0f, FIXED4_TO_6 = 0x70 };
 
 #define ALL_COUNTERS(general, fixed) (LOW_BITS(general) | (uint64_t)(fixed) << INTEL_FIRST_FIXED_BIT)
-#define CORE(native_model)           (0x40000000U | (native_model))
-#define ATOM(native_model)           (0x20000000U | (native_model))
 #define LBR(kind, depth, format)     .lbr = LBR_##kind, .lbr_depth = (depth), .lbr_format = (format)
 #define NEW_LBR                      LBR(ARCHITECTURAL, 32, 0x3f)
 #define STATUS_TRACE                 BIT(55)
 #define STATUS_ENCLAVE               BIT(60)
-#define HAS(id)                      BIT(ERRATUM_##id)
 
 static const struct core_type prescott = {.pmu = &netburst_ops, .has_smt = true, .masks = prescott_masks};
 
@@ -107,7 +103,6 @@ static const struct core_type golden_cove = {ADAPTIVE_CORE(5, 8, FIXED0_TO_3, 4,
                                              .events = icelake_events,
                                              .pebs_rules = golden_cove_pebs_rules,
                                              .identity = CORE(1),
-                                             .spared = HAS(SRF7),
                                              .pdist_counters = ALL_COUNTERS(1, FIXED0)};
 static const struct core_type gracemont = {
     ADAPTIVE_CORE(5, 6, FIXED0_TO_2, 4, 83), .masks = gracemont_masks,   NEW_LBR, .identity = ATOM(1),
@@ -136,13 +131,12 @@ static const struct core_type redwood_cove = {ADAPTIVE_CORE(5, 8, FIXED0_TO_3, 5
 #define LION_COVE(perfmon, format, ratio)                                                                    \
     ADAPTIVE_CORE(perfmon, 10, FIXED0_TO_3, format, ratio), NEW_LBR,                                         \
         .masks = lion_cove_masks, .has_slow_reload = true, .identity = CORE(3), .has_counter_leaf = true,    \
-        .has_umask2 = true, .has_equal = true, .has_retire_latency = true, .spared = HAS(SRF7),              \
-        .fusion = FUSION_SANDY_BRIDGE, .events = lion_cove_events, .pdist_counters = ALL_COUNTERS(2, FIXED0)
+        .has_umask2 = true, .has_equal = true, .has_retire_latency = true, .fusion = FUSION_SANDY_BRIDGE,    \
+        .events = lion_cove_events, .pdist_counters = ALL_COUNTERS(2, FIXED0)
 #define SKYMONT(perfmon, format, ratio)                                                                      \
     ADAPTIVE_CORE(perfmon, 8, FIXED0_TO_2 | FIXED4_TO_6, format, ratio), NEW_LBR,                            \
         .masks = crestmont_masks, .identity = ATOM(3), .has_counter_leaf = true, .has_umask2 = true,         \
-        .has_equal = true, .spared = HAS(SRF7), .events = small_core_events,                                 \
-        .pdist_counters = ALL_COUNTERS(0, FIXED0)
+        .has_equal = true, .events = small_core_events, .pdist_counters = ALL_COUNTERS(0, FIXED0)
 
 /* Arrow Lake-H gives version 5 on every core, so the same cores have version 6's MSRs on Lunar Lake alone. */
 static const struct core_type arrow_lion_cove = {LION_COVE(5, 5, 96)};
@@ -165,160 +159,65 @@ static const struct core_type zen2 = {ZEN, .fusion = FUSION_ZEN, .masks = zen2_m
 static const struct core_type zen3 = {ZEN, .fusion = FUSION_ZEN3};
 static const struct core_type zen4 = {ZEN, .fusion = FUSION_ZEN3, .has_perfmon_v2 = true, LBR(AMD, 16, 0)};
 
-#define BROADWELL_ERRATA                                                                                     \
-    (HAS(BDM11) | HAS(BDM55) | HAS(BDM62) | HAS(BDD101) | HAS(BDD116) | HAS(HSD76) | HAS(HSD159) |           \
-     HAS(HSD169) | HAS(HSD91) | HAS(BDM130) | HAS(INTERRUPT_COUNTS))
-
 const struct profile profiles[] = {
-    {"prescott",
-     "Pentium 4 with Hyper-Threading (family 0F, model 4): 18 NetBurst counters a core",
+    {"prescott", "Pentium 4 with Hyper-Threading (family 0F, model 4): 18 NetBurst counters a core",
      "qemu64,vendor=GenuineIntel,family=15,model=4,stepping=3,level=5,svm=off,check=off,model-id="
      "Simulated Pentium 4 (Prescott)",
-     0x5,
-     &prescott,
-     HAS(N15) | HAS(NMI_REPEATS) | HAS(COUNTED_TWICE),
-     {0}},
-    {"core2",
-     "Core 2 Duo (family 6, model 17): architectural PMU version 2, PEBS format 0",
-     "Penryn,stepping=6,check=off,model-id=Simulated Core 2 (Penryn)",
-     0x60f,
-     &core2,
-     HAS(W146) | HAS(INTERRUPT_COUNTS),
-     {0}},
-    {"nehalem",
-     "First-generation Core (family 6, model 1A): architectural PMU version 3, PEBS format 1",
-     "Nehalem,stepping=5,check=off,model-id=Simulated Core (Nehalem)",
-     0x1d,
-     &nehalem,
-     HAS(IRQ_LOOP) | HAS(AAJ91) | HAS(AAJ86) | HAS(AAJ119) | HAS(AAJ128) | HAS(AAJ125) |
-         HAS(INTERRUPT_COUNTS),
-     {0}},
-    {"sandybridge",
-     "Second-generation Core (family 6, model 2A): architectural PMU version 3, PEBS format 1",
-     "SandyBridge,stepping=7,check=off,model-id=Simulated Core (Sandy Bridge)",
-     0x2f,
-     &sandybridge,
-     HAS(BDM11) | HAS(BJ97) | HAS(BJ92) | HAS(BJ122) | HAS(BJ91) | HAS(AAJ128) | HAS(BJ58) |
-         HAS(INTERRUPT_COUNTS),
-     {0}},
-    {"ivybridge",
-     "Third-generation Core (family 6, model 3A): architectural PMU version 3, PEBS format 1",
-     "IvyBridge,stepping=9,check=off,model-id=Simulated Core (Ivy Bridge)",
-     0x21,
-     &sandybridge,
-     HAS(BJ122) | HAS(AAJ125) | HAS(BV52) | HAS(BV80) | HAS(AAJ128) | HAS(BJ58) | HAS(INTERRUPT_COUNTS),
-     {0}},
-    {"haswell",
-     "Fourth-generation Core (family 6, model 3C): architectural PMU version 3, PEBS format 2",
-     "Haswell-noTSX,stepping=3,check=off,model-id=Simulated Core (Haswell)",
-     0x28,
-     &haswell,
-     HAS(BDM11) | HAS(BJ122) | HAS(HSD143) | HAS(IRQ_LOOP) | HAS(HSD91) | HAS(HSD73) | HAS(HSD76) |
-         HAS(HSD80) | HAS(HSD159) | HAS(HSD169) | HAS(INTERRUPT_COUNTS),
-     {0}},
-    {"broadwell",
-     "Fifth-generation Core (family 6, model 3D): architectural PMU version 3, PEBS format 2",
-     "Broadwell-noTSX,stepping=4,check=off,model-id=Simulated Core (Broadwell)",
-     0x2f,
-     &broadwell,
-     BROADWELL_ERRATA,
-     {0}},
-    {"broadwell-server",
-     "Xeon E5 v4 (family 6, model 4F): architectural PMU version 3, PEBS format 2",
-     "Broadwell-noTSX,model=79,stepping=1,check=off,model-id=Simulated Xeon (Broadwell)",
-     0xb000040,
-     &broadwell,
-     BROADWELL_ERRATA,
-     {0}},
-    {"skylake",
-     "Sixth-generation Core (family 6, model 5E): architectural PMU version 4, PEBS format 3",
+     0x5, .core = &prescott},
+    {"core2", "Core 2 Duo (family 6, model 17): architectural PMU version 2, PEBS format 0",
+     "Penryn,stepping=6,check=off,model-id=Simulated Core 2 (Penryn)", 0x60f, .core = &core2},
+    {"nehalem", "First-generation Core (family 6, model 1A): architectural PMU version 3, PEBS format 1",
+     "Nehalem,stepping=5,check=off,model-id=Simulated Core (Nehalem)", 0x1d, .core = &nehalem},
+    {"sandybridge", "Second-generation Core (family 6, model 2A): architectural PMU version 3, PEBS format 1",
+     "SandyBridge,stepping=7,check=off,model-id=Simulated Core (Sandy Bridge)", 0x2f, .core = &sandybridge},
+    {"ivybridge", "Third-generation Core (family 6, model 3A): architectural PMU version 3, PEBS format 1",
+     "IvyBridge,stepping=9,check=off,model-id=Simulated Core (Ivy Bridge)", 0x21, .core = &sandybridge},
+    {"haswell", "Fourth-generation Core (family 6, model 3C): architectural PMU version 3, PEBS format 2",
+     "Haswell-noTSX,stepping=3,check=off,model-id=Simulated Core (Haswell)", 0x28, .core = &haswell},
+    {"broadwell", "Fifth-generation Core (family 6, model 3D): architectural PMU version 3, PEBS format 2",
+     "Broadwell-noTSX,stepping=4,check=off,model-id=Simulated Core (Broadwell)", 0x2f, .core = &broadwell},
+    {"broadwell-server", "Xeon E5 v4 (family 6, model 4F): architectural PMU version 3, PEBS format 2",
+     "Broadwell-noTSX,model=79,stepping=1,check=off,model-id=Simulated Xeon (Broadwell)", 0xb000040,
+     .core = &broadwell},
+    {"skylake", "Sixth-generation Core (family 6, model 5E): architectural PMU version 4, PEBS format 3",
      "Skylake-Client-noTSX-IBRS,stepping=3,check=off,model-id=Simulated Core (Skylake)",
      0xe2, /* older than the microcode of 2021, which aborts every transaction and so frees counter 3 */
-     &skylake,
-     HAS(SKL091) | HAS(SKL090) | HAS(SKL164) | HAS(SKL179) | HAS(HSD159) | HAS(HSD169) | HAS(BDM130) |
-         HAS(INTERRUPT_COUNTS),
-     {0}},
-    {"icelake",
-     "Tenth-generation Core (family 6, model 7E): architectural PMU version 5, PEBS format 4",
-     "Skylake-Client-noTSX-IBRS,model=126,stepping=5,check=off,model-id=Simulated Core (Ice Lake)",
-     0xc2,
-     &icelake,
-     0,
-     {0}},
-    {"alderlake",
-     "Twelfth-generation Core (family 6, model 97): P-cores and E-cores, PEBS format 4",
+     .core = &skylake},
+    {"icelake", "Tenth-generation Core (family 6, model 7E): architectural PMU version 5, PEBS format 4",
+     "Skylake-Client-noTSX-IBRS,model=126,stepping=5,check=off,model-id=Simulated Core (Ice Lake)", 0xc2,
+     .core = &icelake},
+    {"alderlake", "Twelfth-generation Core (family 6, model 97): P-cores and E-cores, PEBS format 4",
      "Skylake-Client-noTSX-IBRS,model=151,stepping=2,level=26,check=off,model-id=Simulated Core (Alder Lake)",
-     0x35,
-     &golden_cove,
-     HAS(PDIST_PERIOD) | HAS(SRF7),
-     {&gracemont}},
-    {"sierraforest",
-     "Xeon 6 with E-cores (family 6, model AF): architectural PMU version 5, PEBS format 5",
+     0x35, .core = &golden_cove, .small_cores = {&gracemont}},
+    {"sierraforest", "Xeon 6 with E-cores (family 6, model AF): architectural PMU version 5, PEBS format 5",
      "Skylake-Client-noTSX-IBRS,model=175,stepping=3,check=off,model-id=Simulated Xeon (Sierra Forest)",
-     0x3000330,
-     &crestmont,
-     HAS(SRF7),
-     {0}},
-    {"graniterapids",
-     "Xeon 6 with P-cores (family 6, model AD): architectural PMU version 5, PEBS format 5",
+     0x3000330, .core = &crestmont},
+    {"graniterapids", "Xeon 6 with P-cores (family 6, model AD): architectural PMU version 5, PEBS format 5",
      "Skylake-Client-noTSX-IBRS,model=173,stepping=1,level=35,check=off,model-id=Simulated Xeon (Granite "
      "Rapids)",
-     0x1000380,
-     &redwood_cove,
-     HAS(PDIST_PERIOD),
-     {0}},
-    {"lunarlake",
-     "Core Ultra 200V (family 6, model BD): two kinds of core, architectural PMU version 6",
+     0x1000380, .core = &redwood_cove},
+    {"lunarlake", "Core Ultra 200V (family 6, model BD): two kinds of core, architectural PMU version 6",
      "Skylake-Client-noTSX-IBRS,model=189,stepping=1,level=35,check=off,model-id=Simulated Core (Lunar Lake)",
-     0x123,
-     &lunar_lion_cove,
-     HAS(PDIST_PERIOD),
-     {&lunar_skymont}},
-    {"arrowlake",
-     "Core Ultra 200H (family 6, model C5): three kinds of core, architectural PMU version 5",
+     0x123, .core = &lunar_lion_cove, .small_cores = {&lunar_skymont}},
+    {"arrowlake", "Core Ultra 200H (family 6, model C5): three kinds of core, architectural PMU version 5",
      "Skylake-Client-noTSX-IBRS,model=197,stepping=2,level=35,check=off,model-id=Simulated Core (Arrow Lake)",
-     0x118,
-     &arrow_lion_cove,
-     HAS(PDIST_PERIOD) | HAS(SRF7),
-     {&arrow_skymont, &arrow_crestmont}},
-    {"k10",
-     "Phenom (family 10, model 2): AMD's four legacy counters",
-     "phenom,svm=on,npt=on,check=off,model-id=Simulated Phenom (K10)",
-     0x1000095,
-     &k10,
-     HAS(COUNTED_TWICE) | HAS(INTERRUPT_COUNTS) | HAS(VMRUN_COUNTS),
-     {0}},
-    {"zen2",
-     "Ryzen 3000 (family 17, model 71): six counters",
-     "EPYC-Rome,model=113,svm=on,npt=on,check=off,model-id=Simulated Ryzen (Zen 2)",
-     0x8701030,
-     &zen2,
-     HAS(SPEC_LOCK_MAP) | HAS(COUNTED_TWICE) | HAS(INTERRUPT_COUNTS) | HAS(VMRUN_COUNTS),
-     {0}},
-    {"milan",
-     "EPYC 7003 (family 19, model 1): six counters",
-     "EPYC-Milan,svm=on,npt=on,check=off,model-id=Simulated EPYC (Zen 3)",
-     0xa0011d1,
-     &zen3,
-     HAS(SPEC_LOCK_MAP) | HAS(1292) | HAS(VMRUN_COUNTS),
-     {0}},
-    {"zen4",
-     "Ryzen 7000 (family 19, model 61): six counters and PerfMonV2",
+     0x118, .core = &arrow_lion_cove, .small_cores = {&arrow_skymont, &arrow_crestmont}},
+    {"k10", "Phenom (family 10, model 2): AMD's four legacy counters",
+     "phenom,svm=on,npt=on,check=off,model-id=Simulated Phenom (K10)", 0x1000095, .core = &k10},
+    {"zen2", "Ryzen 3000 (family 17, model 71): six counters",
+     "EPYC-Rome,model=113,svm=on,npt=on,check=off,model-id=Simulated Ryzen (Zen 2)", 0x8701030,
+     .core = &zen2},
+    {"milan", "EPYC 7003 (family 19, model 1): six counters",
+     "EPYC-Milan,svm=on,npt=on,check=off,model-id=Simulated EPYC (Zen 3)", 0xa0011d1, .core = &zen3},
+    {"zen4", "Ryzen 7000 (family 19, model 61): six counters and PerfMonV2",
      "EPYC-Milan,model=97,stepping=2,xlevel=0x80000022,svm=on,npt=on,check=off,model-id=Simulated Ryzen (Zen "
      "4)",
-     0xa601206,
-     &zen4,
-     HAS(SPEC_LOCK_MAP) | HAS(VMRUN_COUNTS),
-     {0}},
-    {"zen5",
-     "Ryzen 9000 (family 1A, model 44): six counters and PerfMonV2",
+     0xa601206, .core = &zen4},
+    {"zen5", "Ryzen 9000 (family 1A, model 44): six counters and PerfMonV2",
      "EPYC-Milan,family=26,model=68,stepping=0,xlevel=0x80000022,svm=on,npt=on,check=off,model-id=Simulated "
      "Ryzen "
      "(Zen 5)",
-     0xb404032,
-     &zen4,
-     HAS(SPEC_LOCK_MAP) | HAS(VMRUN_COUNTS),
-     {0}},
+     0xb404032, .core = &zen4},
     {0},
 };
 

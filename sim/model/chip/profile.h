@@ -2,9 +2,8 @@
  * The simulated processors.
  *
  * Leaves 0xA and 0x23 follow InstLatx64's dumps, and so do the bus ratios from Skylake on. Assumed: all of
- * Arrow Lake-H's cores have the PEBS format that Linux prints for its first, and only its Crestmont has SRF7,
- * as Intel's data tags no event of the others with ARL011. A hybrid chip's kinds of core share the processors
- * evenly.
+ * Arrow Lake-H's cores have the PEBS format that Linux prints for its first. A hybrid chip's kinds of core
+ * share the processors evenly.
  */
 #pragma once
 
@@ -38,6 +37,9 @@ struct pebs_rule {
     bool required;     /* Intel allows it only with PEBS on */
 };
 
+#define CORE(native_model) (0x40000000U | (native_model))
+#define ATOM(native_model) (0x20000000U | (native_model))
+
 /* One kind of core. Fields that its back end does not use are zero. */
 struct core_type {
     const struct pmu_ops *pmu;
@@ -58,7 +60,6 @@ struct core_type {
     bool has_force_abort; /* the MSR TSX_FORCE_ABORT, which microcode brought */
     enum lbr_kind lbr;
     unsigned lbr_depth, lbr_format;
-    uint64_t spared; /* the errata of a hybrid chip that this kind of core does not have */
     uint64_t
         other_status; /* bits of GLOBAL_STATUS for what is not modelled, which software may still write */
     const struct msr_mask *masks; /* NULL if there are none */
@@ -74,7 +75,6 @@ struct profile {
     const char *qemu_cpu; /* the value of -cpu: it sets the signature and the highest leaf */
     uint32_t microcode;
     const struct core_type *core;
-    uint64_t errata;                                      /* a bit for each enum erratum_id */
     const struct core_type *small_cores[MAX_SMALL_CORES]; /* the other kinds of a hybrid chip */
 };
 

@@ -8,7 +8,7 @@
 #include "model/counters/amd.h"
 #include "model/counters/intel.h"
 #include "model/counters/netburst.h"
-#include "model/flaws/errata.h"
+#include "model/flaws/erratum.h"
 #include "model/records/ibs.h"
 #include "model/records/lbr.h"
 
@@ -47,7 +47,7 @@ struct cpu {
 
     struct pmi pmi;
     struct window_smis window_smis; /* thread 0 holds the core's */
-    struct errata_state errata;
+    struct errata errata;
     uint64_t misc_enable, debugctl, ds_area, pebs_enable, pebs_data_cfg, sign_id, ls_cfg, force_abort;
     uint64_t inert[MAX_MASK_ROWS]; /* by their rows of the core's masks */
     struct lbr lbr;

@@ -3,11 +3,10 @@
 #include "model/chip/state.h"
 #include "model/code/operands.h"
 
-enum { REX_ROW = 4, MOV_STORE = 0x89, MOV_LOAD = 0x8b, HAS_SIB = 4, RIP_RELATIVE = 5 };
+enum { MOV_STORE = 0x89, MOV_LOAD = 0x8b, RIP_RELATIVE = 5 };
 
-#define REX_B    BIT(0)
-#define REX_R    BIT(2)
-#define MODRM_RM BITS(2, 0)
+#define REX_B BIT(0)
+#define REX_R BIT(2)
 
 uint64_t address_of_operand(const struct cpu *cpu, uint64_t ip)
 {

@@ -63,7 +63,6 @@ static const struct form {
 static bool is_prefix(uint8_t byte)
 {
     static const uint8_t legacy[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x66, 0x67, 0xf0, 0xf2, 0xf3};
-    enum { REX_ROW = 4 };
     return byte / 16 == REX_ROW || memchr(legacy, byte, sizeof legacy);
 }
 

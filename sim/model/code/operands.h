@@ -8,6 +8,9 @@ enum { PREFIX_LOCK = 0xf0, PREFIX_REPNE = 0xf2, PREFIX_REP = 0xf3 };
 
 #define MODRM_MOD BITS(7, 6)
 #define MODRM_REG BITS(5, 3)
+#define MODRM_RM  BITS(2, 0)
+
+enum { REX_ROW = 4, HAS_SIB = 4 };
 enum { MOD_REGISTER = 3 };
 
 struct encoding {

@@ -22,11 +22,10 @@
 #define SELECT_CMASK  BITS(31, 24)
 #define SELECT_GUEST  BIT(40)
 #define SELECT_HOST   BIT(41)
-#define SELECT_1292   BIT(43)
 /* Real chips keep bit 19, which the manual also calls reserved. */
 #define SELECT_RESERVED (BIT(21) | BITS(39, 36) | BIT(42) | BITS(63, 44))
 
-enum { WIDTH = 48, MERGED_BITS = 16, SOUND_COUNTER = 2 };
+enum { WIDTH = 48, MERGED_BITS = 16 };
 
 /* The legacy addresses are other names for the first four counters. */
 static bool locate(const struct cpu *cpu, uint32_t msr, unsigned *counter, bool *is_count)
@@ -133,28 +132,28 @@ static bool is_merged(const struct cpu *cpu, unsigned n)
 
 static void connect_tap(struct cpu *cpu, unsigned n)
 {
-    uint64_t select = quirks_obeyed(cpu, cpu->amd.counters[n].select);
-    struct tap *tap = &cpu->amd.counters[n].tap;
+    struct amd_counter *counter = &cpu->amd.counters[n];
+    uint64_t select = quirks_obeyed(cpu, counter->select);
+    struct tap *tap = &counter->tap;
     unsigned cmask = field(select, SELECT_CMASK);
 
-    cpu->amd.counters[n].interrupts = select & SELECT_INT;
-    cpu->amd.counters[n].is_merged = is_merged(cpu, n);
+    counter->interrupts = select & SELECT_INT;
+    counter->is_merged = is_merged(cpu, n);
     tap->rings[0] = tap->rings[1] = 0;
     if (!(select & SELECT_ENABLE) || !(cpu->amd.global_ctrl & BIT(n))) {
         tap->level = false;
         return;
     }
-    cpu->amd.counters[n].is_modelled = amd_event(cpu, select, &tap->source);
-    if (tap->source.weight == FLOPS && !cpu->amd.counters[n].is_merged)
+    counter->is_modelled = amd_event(cpu, select, &tap->source);
+    if (tap->source.weight == FLOPS && !counter->is_merged)
         tap->source.weight = NARROW_FLOPS;
     tap->needs_svm = select & (SELECT_GUEST | SELECT_HOST);
     tap->guest_only = (select & (SELECT_GUEST | SELECT_HOST)) == SELECT_GUEST;
     tap->host_only = (select & (SELECT_GUEST | SELECT_HOST)) == SELECT_HOST;
     tap->rings[cpu->thread] = (select & SELECT_OS ? RING_OS : 0) | (select & SELECT_USR ? RING_USER : 0);
-    /* miscount() leaves this signal at 0 without erratum 1292. */
-    if (tap_counts_work(tap) && tap->source.signals &&
-        !(n == SOUND_COUNTER && (select & (SELECT_1292 | SELECT_INT)) == SELECT_1292))
-        tap->source.signals |= cpu->errata.present & BIT(ERRATUM_1292) ? BIT(SIGNAL_COMPARES) : 0;
+    counter->code = field(select, BITS(35, 32)) << 8 | field(select, BITS(7, 0));
+    counter->umask = field(select, AMD_SELECT_UMASK);
+    errata_run((struct occasion){.cpu = cpu, .amd_counter = counter, .number = n}, ON_CONNECT);
     tap->edge = select & SELECT_EDGE;
     tap->threshold = cmask ? cmask : tap->edge;
     tap->invert = cmask && select & SELECT_INVERT;
@@ -202,8 +201,11 @@ static void count(struct cpu *cpu, const struct span *span)
 {
     for (unsigned n = 0; n < cpu->type->general; n++) {
         struct amd_counter *c = &cpu->amd.counters[n];
-        if (is_running(cpu, n))
-            add(cpu, n, flaws_count(&c->flaws, cpu, &c->tap, true, tap_count(&c->tap, cpu, span)));
+        if (!is_running(cpu, n))
+            continue;
+        struct occasion at = {.cpu = cpu, .amd_counter = c, .number = n, .span = span};
+        add(cpu, n,
+            flaws_count(&c->flaws, cpu, &c->tap, true, errata_count(at, tap_count(&c->tap, cpu, span))));
     }
 }
 

@@ -15,7 +15,8 @@ enum { AMD_LEGACY_COUNTERS = 4, AMD_MAX_COUNTERS = 6 };
 
 struct amd_counter {
     uint64_t value, select;
-    uint64_t period; /* from the value last loaded to the overflow */
+    uint64_t period;      /* from the value last loaded to the overflow */
+    uint16_t code, umask; /* of its event, while the tap is open */
     bool interrupts, is_modelled;
     bool is_merged; /* with the next */
     struct tap tap;

@@ -1,7 +1,6 @@
 #include "model/counters/amd_events.h"
 
 #include "model/chip/state.h"
-#include "model/flaws/miscount.h"
 #include <string.h>
 
 #define SELECT_COMPARATOR (BIT(18) | BITS(31, 23))
@@ -116,10 +115,8 @@ bool amd_event(const struct cpu *cpu, uint64_t select, struct source *source)
             *source = e->source;
             return true;
         }
-    if (generation >= ZEN2 && (select & AMD_SELECT_CODE) == SPEC_LOCK_MAP_COMMITS) {
-        source->signals = miscount_speculates_locks(cpu) ? BIT(SIGNAL_LOCKED) : 0;
-        return true;
-    }
+    if (generation >= ZEN2 && (select & AMD_SELECT_CODE) == SPEC_LOCK_MAP_COMMITS)
+        return true; /* it counts only by the erratum SpecLockMap */
     if (generation >= ZEN2 && (select & AMD_SELECT_EVENT) == FLOPS_EVENT) {
         add_flops(source, generation, umask);
         return true;

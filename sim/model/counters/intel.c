@@ -2,11 +2,7 @@
 
 #include "model/chip/msr.h"
 #include "model/chip/state.h"
-#include "model/flaws/intel_errata.h"
-#include "model/flaws/quirks.h"
 #include "model/records/pebs.h"
-
-enum { FIRST_MEMORY_EVENT = 0xd0, LAST_MEMORY_EVENT = 0xd3 };
 
 static bool is_general(const struct intel_counter *counter)
 {
@@ -19,12 +15,9 @@ static bool is_running(const struct cpu *cpu, const struct intel_counter *counte
            !pebs_is_missing(cpu, counter);
 }
 
-/* BJ122: the threads share the path by which retired memory uops reach their counters. */
 static bool leaks(const struct cpu *cpu, const struct intel_counter *counter)
 {
-    return errata_has(&cpu->errata, ERRATUM_BJ122) && cpu->sibling && cpu->sibling->active &&
-           is_running(cpu, counter) && counter->event->code >= FIRST_MEMORY_EVENT &&
-           counter->event->code <= LAST_MEMORY_EVENT;
+    return cpu->sibling && errata_apply(cpu, counter, LEAKS_EVENTS) && is_running(cpu, counter);
 }
 
 /* The sibling's counter of the same number. */
@@ -65,7 +58,8 @@ static bool add(struct cpu *cpu, struct intel_counter *counter, uint64_t increme
         return false;
     counter->has_interrupted = true;
     counter->interrupted_at = cpu->machine->clock;
-    intel_errata_overflowed(cpu, counter);
+    if (errata_strike((struct occasion){.cpu = cpu, .counter = counter}, REPEATS_PMI, 1))
+        pmi_echo(cpu);
     return true;
 }
 
@@ -83,6 +77,7 @@ static bool advance(struct cpu *cpu, struct intel_counter *counter, uint64_t inc
 {
     bool pmi = false, every_tick = tap_counts_every_tick(&counter->tap);
     uint64_t ticks = span->activity.of[SIGNAL_TICKS];
+    struct occasion at = {.cpu = cpu, .counter = counter, .span = span};
 
     if (counter->is_late)
         return pebs_assist(cpu, counter, span->last_ip);
@@ -104,7 +99,7 @@ static bool advance(struct cpu *cpu, struct intel_counter *counter, uint64_t inc
         } else {
             records = true;
         }
-        counter->is_late = records && intel_errata_delay_record(cpu, span->last_ip);
+        counter->is_late = records && errata_strike(at, DELAYS_RECORD, 1);
         if (counter->is_late)
             break;
         if (records)
@@ -119,14 +114,15 @@ static void connect_all(struct cpu *cpu, bool by_global_ctrl)
 {
     for (struct intel_counter *c = cpu->intel.counters; c < cpu->intel.counters + cpu->intel.total; c++) {
         bool was_open = tap_is_open(&c->tap), samples = c->interrupts || pebs_is_on(cpu, c);
+        struct occasion at = {.cpu = cpu, .counter = c};
         intel_connect(cpu, c);
         if (was_open && !tap_is_open(&c->tap) && !samples)
-            intel_errata_stopped(cpu, c);
+            errata_run(at, ON_STOP);
         if (was_open && !tap_is_open(&c->tap) && by_global_ctrl)
-            pebs_cut_off(cpu, c);
+            errata_run(at, ON_DISABLE);
         uint64_t extra = flaws_stop(&c->flaws, cpu, &c->tap, is_general(c), samples);
         if (by_global_ctrl && !was_open && tap_is_open(&c->tap))
-            extra += intel_errata_start(cpu, c);
+            extra += errata_run(at, ON_START);
         if (add(cpu, c, extra))
             pmi_raise(cpu);
     }
@@ -154,14 +150,14 @@ static void interrupt(struct cpu *cpu)
     connect_all(cpu, false);
 }
 
-/* Returns how many of the increments go astray. */
-static uint64_t leak(struct cpu *cpu, const struct intel_counter *counter, uint64_t increments)
+/* Returns how many of the increments go to the sibling. */
+static uint64_t leak(struct occasion at, uint64_t increments)
 {
-    uint64_t lost = errata_strikes_among(&cpu->errata, ERRATUM_BJ122, increments);
-    struct intel_counter *twin = twin_of(cpu, counter);
+    uint64_t lost = errata_strike(at, LEAKS_EVENTS, increments);
+    struct intel_counter *twin = twin_of(at.cpu, at.counter);
 
-    if (is_running(cpu->sibling, twin) && add(cpu->sibling, twin, lost))
-        interrupt(cpu->sibling);
+    if (is_running(at.cpu->sibling, twin) && add(at.cpu->sibling, twin, lost))
+        interrupt(at.cpu->sibling);
     return lost;
 }
 
@@ -173,13 +169,11 @@ static void count(struct cpu *cpu, const struct span *span)
         if (!is_running(cpu, c))
             continue;
         uint64_t increments = tap_count(&c->tap, cpu, span) * step_of(cpu, c);
+        struct occasion at = {.cpu = cpu, .counter = c, .span = span};
         if (leaks(cpu, c))
-            increments -= leak(cpu, c, increments);
-        increments -= intel_errata_lost(cpu, c, span, increments);
-        bool hears = span->runner == cpu && c->tap.rings[cpu->thread] & (cpu->user ? RING_USER : RING_OS);
-        increments = quirks_count(cpu, c, hears ? &span->activity : NULL, increments);
-        increments = flaws_count(&c->flaws, cpu, &c->tap, is_general(c), increments);
-        if (c->bit == INTEL_SLOTS_BIT && hears)
+            increments -= leak(at, increments);
+        increments = flaws_count(&c->flaws, cpu, &c->tap, is_general(c), errata_count(at, increments));
+        if (c->bit == INTEL_SLOTS_BIT && span->runner == cpu && tap_hears(&c->tap, cpu))
             cpu->intel.retiring += span->activity.of[SIGNAL_INSTRUCTIONS];
         /* A record waits for an instruction of its own thread. */
         pmi |= span->runner == cpu ? advance(cpu, c, increments, span) : add(cpu, c, increments);
@@ -209,7 +203,9 @@ static void limit(const struct cpu *cpu, const struct cpu *runner, struct activi
         if (!is_running(cpu, c))
             continue;
         if (runner == cpu)
-            intel_errata_limit(cpu, c, room);
+            errata_limit(cpu, c, room);
+        if (runner == cpu && c->is_late)
+            activity_limit(room, SIGNAL_INSTRUCTIONS, 0);
         uint64_t quiet = flaws_room(cpu, quiet_increments(cpu, c, runner));
         /* A counter that a leak also feeds gives half its room to each source. */
         if (quiet != UINT64_MAX && cpu->sibling && leaks(cpu->sibling, twin_of(cpu, c))) {

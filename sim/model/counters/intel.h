@@ -40,7 +40,7 @@ struct intel_counter {
     uint64_t interrupted_at; /* by the machine's clock */
     uint64_t shadow_left;    /* PEBS: ticks of this thread until an event can write the record */
     bool armed;              /* PEBS: the next event writes a record */
-    bool is_late;            /* PEBS: the next instruction writes it, by AAJ128 */
+    bool is_late;            /* PEBS: the next instruction writes it, by an erratum */
     bool adaptive;           /* PEBS: records follow PEBS_DATA_CFG */
     bool any_thread, primed;
     enum { STALE_NOT, STALE_SILENT, STALE_CYCLES } stale; /* primed and stale are AAJ91's */
@@ -68,4 +68,4 @@ uint64_t intel_event_bits(const struct cpu *cpu, uint32_t msr);
 void intel_store(struct cpu *cpu, uint32_t address, uint64_t value);
 void intel_load_counter(const struct cpu *cpu, struct intel_counter *counter, uint64_t value);
 /* Sets a counter's tap from the control registers. */
-void intel_connect(const struct cpu *cpu, struct intel_counter *counter);
+void intel_connect(struct cpu *cpu, struct intel_counter *counter);

@@ -1,6 +1,5 @@
 #include "model/chip/state.h"
 #include "model/chip/unmodelled.h"
-#include "model/flaws/intel_errata.h"
 #include "model/flaws/quirks.h"
 #include "model/records/pebs.h"
 
@@ -308,7 +307,7 @@ static void store_count(struct cpu *cpu, struct intel_counter *counter, uint64_t
     counter->has_interrupted = false;
     intel_load_counter(cpu, counter, value);
     flaws_load(&counter->flaws, cpu, &counter->tap, value >> cpu->type->width);
-    intel_errata_loaded(cpu, counter);
+    errata_run((struct occasion){.cpu = cpu, .counter = counter}, ON_LOAD);
 }
 
 static void store_select(struct cpu *cpu, struct intel_counter *counter, uint64_t value)
@@ -317,7 +316,7 @@ static void store_select(struct cpu *cpu, struct intel_counter *counter, uint64_
 
     counter->select = value;
     if (new_event)
-        intel_errata_event_changed(cpu, counter);
+        errata_run((struct occasion){.cpu = cpu, .counter = counter}, ON_SELECT);
 }
 
 void intel_store(struct cpu *cpu, uint32_t address, uint64_t value)
@@ -346,8 +345,7 @@ void intel_store(struct cpu *cpu, uint32_t address, uint64_t value)
 
 static bool is_frozen(const struct cpu *cpu, const struct intel_counter *counter)
 {
-    bool is_upper = counter->bit >= 4 && counter->bit < INTEL_FIRST_FIXED_BIT;
-    return cpu->intel.status & INTEL_STATUS_FROZEN && !(is_upper && errata_has(&cpu->errata, ERRATUM_SKL090));
+    return cpu->intel.status & INTEL_STATUS_FROZEN && !errata_apply(cpu, counter, IGNORES_FREEZE);
 }
 
 /* NULL if the event has none. */
@@ -359,7 +357,7 @@ static const struct pebs_rule *pebs_rule_of(const struct core_type *type, const 
     return NULL;
 }
 
-void intel_connect(const struct cpu *cpu, struct intel_counter *counter)
+void intel_connect(struct cpu *cpu, struct intel_counter *counter)
 {
     bool is_fixed = counter->bit >= INTEL_FIRST_FIXED_BIT;
     unsigned number = counter->bit % INTEL_FIRST_FIXED_BIT;
@@ -394,5 +392,5 @@ void intel_connect(const struct cpu *cpu, struct intel_counter *counter)
     counter->interrupts = select & SELECT_INT;
     counter->any_thread = any_thread;
     counter->adaptive = select & SELECT_ADAPTIVE;
-    intel_errata_connected(cpu, counter);
+    errata_run((struct occasion){.cpu = cpu, .counter = counter}, ON_CONNECT);
 }

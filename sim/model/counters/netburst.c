@@ -186,19 +186,23 @@ static void advance(struct cpu *core, struct netburst_counter *counter, uint64_t
     counter->value = sum & LOW_BITS(WIDTH);
 }
 
+bool netburst_is_first_write(const struct cpu *core, unsigned number)
+{
+    const struct netburst_pmu *pmu = &core->netburst;
+    uint32_t escr = feeder(number, pmu->counters[number].cccr | CCCR_ENABLE);
+
+    return escr && pmu->escrs[escr - NETBURST_FIRST_ESCR] & ESCR_EVENT &&
+           pmu->last_written != COUNTER0 + number;
+}
+
 static void load_counter(struct cpu *core, unsigned number, uint64_t value)
 {
-    struct netburst_pmu *pmu = &core->netburst;
-    struct netburst_counter *counter = &pmu->counters[number];
-    uint32_t escr = feeder(number, counter->cccr | CCCR_ENABLE);
-    bool live = escr && pmu->escrs[escr - NETBURST_FIRST_ESCR] & ESCR_EVENT;
+    struct netburst_counter *counter = &core->netburst.counters[number];
 
-    /* N15: the halves are written apart, and a stray increment between them carries. */
-    if (live && (uint32_t)value == UINT32_MAX && pmu->last_written != COUNTER0 + number &&
-        errata_strikes(&core->errata, ERRATUM_N15))
-        value = (value + BIT(32)) & LOW_BITS(WIDTH);
     counter->value = value;
-    counter->period = BIT(WIDTH) - value + 1;
+    errata_run((struct occasion){.cpu = core, .number = number}, ON_LOAD);
+    counter->value &= LOW_BITS(WIDTH);
+    counter->period = BIT(WIDTH) - counter->value + 1;
 }
 
 static bool interrupts(const struct netburst_counter *counter)

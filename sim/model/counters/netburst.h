@@ -20,3 +20,6 @@ struct netburst_pmu {
 };
 
 extern const struct pmu_ops netburst_ops;
+
+/* Whether the counter has an event selected, and the last write went to another register. */
+bool netburst_is_first_write(const struct cpu *core, unsigned number);

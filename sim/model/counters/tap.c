@@ -42,7 +42,7 @@ bool tap_counts_every_tick(const struct tap *tap)
     return is_out_of_reach(tap) && tap->invert && !tap->edge;
 }
 
-static bool hears(const struct tap *tap, const struct cpu *cpu)
+bool tap_hears(const struct tap *tap, const struct cpu *cpu)
 {
     return cpu && cpu->active && (!tap->needs_svm || cpu->amd.svm_is_on) &&
            !(cpu->in_guest ? tap->host_only : tap->guest_only) &&
@@ -51,7 +51,7 @@ static bool hears(const struct tap *tap, const struct cpu *cpu)
 
 static bool hears_core(const struct tap *tap, const struct cpu *owner)
 {
-    return hears(tap, owner) || hears(tap, owner->sibling);
+    return tap_hears(tap, owner) || tap_hears(tap, owner->sibling);
 }
 
 static unsigned active_set(const struct cpu *cpu)
@@ -72,7 +72,7 @@ static bool is_live(const struct tap *tap, const struct cpu *owner, const struct
         return false;
     if (source->clock == CLOCK_NONE)
         return runner->core == owner->core &&
-               (source->thread_independent ? hears_core(tap, owner) : hears(tap, runner));
+               (source->thread_independent ? hears_core(tap, owner) : tap_hears(tap, runner));
     if (source->clock == CLOCK_BUS_ALONE && !seems_alone(owner))
         return false;
     return hears_core(tap, owner);

@@ -60,6 +60,9 @@ struct span {
 /* Whether any ring of any thread is heard. */
 bool tap_is_open(const struct tap *tap);
 
+/* Whether it hears the thread as that runs now. */
+bool tap_hears(const struct tap *tap, const struct cpu *cpu);
+
 /* Whether it is open, to instructions, branches, loads or stores. */
 bool tap_counts_work(const struct tap *tap);
 

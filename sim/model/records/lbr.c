@@ -144,7 +144,8 @@ void lbr_record(struct cpu *cpu, struct branch branch, uint64_t times)
         lbr->top = (lbr->top + lbr->depth - 1) % lbr->depth;
         return;
     }
-    if (is_stack && branch.leads_to_next && !errata_strikes(&cpu->errata, ERRATUM_HSD80))
+    if (is_stack && branch.leads_to_next &&
+        !errata_strike((struct occasion){.cpu = cpu}, RECORDS_ZERO_LENGTH_CALL, 1))
         return;
     for (times = smaller(times, lbr->depth); times; times--) {
         lbr->top = (lbr->top + 1) % lbr->depth;

@@ -1,11 +1,8 @@
 #include "model/records/pebs.h"
 
-#include "model/chip/msr.h"
 #include "model/chip/state.h"
 
-enum { SHADOW_TICKS = 3, BDM11_LEAST_PERIOD = 100, PDIST_LEAST_PERIOD = 128, BDM130_LEAST_PERIOD = 1000 };
-
-#define BDM55_RESET_BITS BITS(5, 0)
+enum { SHADOW_TICKS = 3 };
 
 struct ds_area {
     uint64_t bts[4];
@@ -44,38 +41,15 @@ unsigned pebs_shadow(const struct cpu *cpu, const struct intel_counter *counter)
     return counter->event->timing == PEBS_SHADOWED ? SHADOW_TICKS : 0;
 }
 
-static bool has_rival(const struct cpu *cpu, const struct intel_counter *counter)
-{
-    for (const struct intel_counter *c = cpu->intel.counters; c < cpu->intel.counters + cpu->intel.total; c++)
-        if (c != counter && tap_is_open(&c->tap) && enabled_counters(cpu) & BIT(c->bit))
-            return true;
-    return false;
-}
-
 /* How many times the record is written: once on a sound chip. */
-static unsigned copies_of_record(struct cpu *cpu, const struct intel_counter *counter, uint64_t reset_value)
+static unsigned copies_of_record(struct cpu *cpu, struct intel_counter *counter, uint64_t reset_value)
 {
-    unsigned copies = 1;
+    struct occasion at = {.cpu = cpu, .counter = counter, .reset_value = reset_value};
 
     if (cpu->config->injected[FAULT_PEBS_SILENT])
         return 0;
-    if (counter->tap.invert && counter->period < BDM130_LEAST_PERIOD &&
-        errata_strikes(&cpu->errata, ERRATUM_BDM130))
-        copies = 2;
-    if (pebs_is_prompt(cpu, counter) && counter->bit < INTEL_FIRST_FIXED_BIT &&
-        counter->period < PDIST_LEAST_PERIOD && errata_strikes(&cpu->errata, ERRATUM_PDIST_PERIOD))
-        copies = 0;
-    if (counter->event->timing != PEBS_PRECISE_DISTRIBUTION)
-        return copies;
-    if (reset_value & BDM55_RESET_BITS && errata_strikes(&cpu->errata, ERRATUM_BDM55))
-        copies = 2;
-    if (counter->period < BDM11_LEAST_PERIOD && errata_strikes(&cpu->errata, ERRATUM_BDM11))
-        copies = 0;
-    if (has_rival(cpu, counter) && errata_strikes(&cpu->errata, ERRATUM_BJ97))
-        copies = 0;
-    if (cpu->debugctl & DEBUGCTL_FREEZE_ON_PMI && errata_strikes(&cpu->errata, ERRATUM_BJ92))
-        copies = 0;
-    return copies;
+    unsigned copies = 1 + errata_strike(at, REPEATS_RECORD, 1);
+    return errata_strike(at, LOSES_RECORD, 1) ? 0 : copies;
 }
 
 /* The reset values follow the area's other fields. Format 4 has 8 for general counters, and later ones 32. */
@@ -117,24 +91,13 @@ bool pebs_assist(struct cpu *cpu, struct intel_counter *counter, uint64_t eventi
     return true;
 }
 
-void pebs_cut_off(struct cpu *cpu, struct intel_counter *counter)
-{
-    struct registers registers;
-
-    if (!counter->armed || !pebs_is_on(cpu, counter) || !errata_strikes(&cpu->errata, ERRATUM_HSD159))
-        return;
-    cpu->machine->guest->registers(cpu->index, &registers);
-    if (pebs_assist(cpu, counter, registers.rip))
-        pmi_raise(cpu);
-}
-
 void pebs_set_enable(struct cpu *cpu, uint64_t value)
 {
     value |= cpu->config->injected[FAULT_STICKY_PEBS] ? cpu->pebs_enable : 0;
     for (unsigned i = 0; cpu->type->pebs_counters && i < cpu->intel.total; i++) {
         struct intel_counter *counter = &cpu->intel.counters[i];
         if (tap_is_open(&counter->tap) && !(value & BIT(counter->bit)))
-            pebs_cut_off(cpu, counter);
+            errata_run((struct occasion){.cpu = cpu, .counter = counter}, ON_DISABLE);
     }
     cpu->pebs_enable = value;
 }

@@ -26,8 +26,5 @@ bool pebs_assist(struct cpu *cpu, struct intel_counter *counter, uint64_t eventi
 /* Whether the overflowing event itself writes the record (PDist). */
 bool pebs_is_prompt(const struct cpu *cpu, const struct intel_counter *counter);
 
-/* Call as a write disables a running counter. By HSD159, one that is armed still writes its record. */
-void pebs_cut_off(struct cpu *cpu, struct intel_counter *counter);
-
 /* A write to PEBS_ENABLE. */
 void pebs_set_enable(struct cpu *cpu, uint64_t value);
