@@ -2,7 +2,9 @@
 
 import compileall
 import functools
+import itertools
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -137,15 +139,23 @@ def loop(folder):
 
 
 def write_log(path, trials):
-    """An erratum swept over distinct periods, a third of which deviate, with records as long as real ones."""
-    log = Log().check("E1", "erratum", notes="predicts=more")
-    for role, size in ("trigger", trials // 3), ("control", trials - trials // 3):
-        log.group("measure=overflow counter=1", role, trials=size)
-        for period in range(2, size + 2):
-            surplus = int(role == "trigger")
-            fields = f"n={len(log.lines)} sibling=halt period={period} cpu=0 regs=187:5200c0 witness=94 exp=1"
-            tail = f"seen={3 + 3 * surplus} wrapped=3 at={period}*3 over=14..14"
-            log.trial(f"{surplus}*3 {tail}", f"{fields} obs={1 + surplus} dev={surplus}")
+    """Errata whose trials differ as real ones do: in counter, period, witness, skid and now and then result."""
+    log, chance = Log(), random.Random(1)
+    for check in range(10):
+        log.check(f"E{check}", "erratum", notes="predicts=more")
+        for role, measure in itertools.product(("trigger", "control"), ("overflow", "count")):
+            log.group(f"measure={measure}", role, trials=trials // 40)
+            for size in range(2, trials // 40 + 2):
+                surplus = chance.randrange(1, 4) if role == "trigger" and chance.random() < 0.7 else 0
+                fields = f"n={len(log.lines)} sibling=halt counter={size % 4} cpu=0 regs=187:5200c0"
+                fields += f" witness={chance.randrange(80, 140)}"
+                if measure == "count":
+                    tries = f"{10 * size + 3 + surplus}/{20 * size + 3 + 2 * surplus}*3"
+                    log.trial(tries, f"{fields} turns={size} exp={10 * size} base=2")
+                else:
+                    at, over = size + chance.randrange(40), chance.randrange(10, 60)
+                    tail = f"seen={3 + 3 * surplus} wrapped=3 at={at}*2,{at + 1} over={over}..{over + 1}"
+                    log.trial(f"{surplus}*3 {tail}", f"{fields} period={size} exp=1")
     path.write_bytes(log.end().bytes())
 
 

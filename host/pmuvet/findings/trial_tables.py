@@ -47,7 +47,7 @@ def table_of(trials: Trials, processor: Processor, kernel_file: str) -> Keys | N
     try:
         code = parse_number(fields["event"])
         keys = _settings(first, fields, processor, code) | _sweeps(trials)
-    except (KeyError, ValueError):
+    except (LookupError, ValueError):
         return None
     if own := own_code(first):
         keys["turns"] = own.turns or keys["turns"]

@@ -81,7 +81,7 @@ def _of_window(trial: JudgedTrial, table: Keys) -> Iterator[tuple[Variant, Keys]
     ):
         yield Variant.SIBLING, {"siblings": "spin" if point.sibling == "halt" else "halt", "needs": ["smt"]}
     # Where records and samples fall depends on the kernel's instructions.
-    if quantity != "unknown" and not (trial.measure.uses_pebs or trial.measure.is_reloaded):
+    if turns and quantity != "unknown" and not (trial.measure.uses_pebs or trial.measure.is_reloaded):
         yield from _other_code(trial, table, quantity)
 
 

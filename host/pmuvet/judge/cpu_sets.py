@@ -106,7 +106,9 @@ def join_findings(boot: Boot, found: Sequence[tuple[str, Finding]]) -> list[Find
         first, *others = dict.fromkeys(label for label, _ in own)
         finding = own[0][1]
         text = (
-            f"{first}: " * (len(boot.kinds) > 1) + finding.text + "".join(f" {n}: the same." for n in others)
+            (f"{first}: " if len(boot.kinds) > 1 else "")
+            + finding.text
+            + "".join(f" {n}: the same." for n in others)
         )
         finding = replace(finding, text=text, trials=_each_once([t for _, each in own for t in each.trials]))
         findings.append(replace(finding, where=name_cpus(boot, finding.cpus) if finding.cpus else ""))

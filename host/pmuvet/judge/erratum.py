@@ -104,7 +104,7 @@ def _compare(trials: Sequence[JudgedTrial], hits: Sequence[Try], rate: Rate, err
         return Decision(Verdict.CONTRADICTED, f"{tally}, but {culprit} deviates too.")
 
     tally += f", against {strays} of {_times(controls)} control tries"
-    shared = f", corrected for {errata} errata" * (errata > 1)
+    shared = f", corrected for {errata} errata" if errata > 1 else ""
     if not significant or rate.hits < 2:
         test = f"Fisher's exact test, p = {min(p_value * errata, 1):.2g}{shared}, not below {SIGNIFICANCE}"
         reason = f"{tally}: not significant ({test}). Use --soak for more tries."
@@ -143,7 +143,9 @@ def _left_out(check: Check, verdict: Verdict) -> str:
     workarounds = _groups(check, "workaround") if verdict == Verdict.REPRODUCED else []
     tried = {group.name for group in workarounds if group.should_run}
     absent = [group for group in workarounds if group.skip and group.name not in tried]
-    notes = [" Its source states no trigger, so this one is a guess."] * ("guessed" in check.fields) + [
+    notes = (
+        [" Its source states no trigger, so this one is a guess."] if "guessed" in check.fields else []
+    ) + [
         f" The workaround '{name}' was not tried. {why_skipped(g for g in absent if g.name == name)}"
         for name in dict.fromkeys(group.name for group in absent)
     ]

@@ -40,14 +40,8 @@ _DECORATED = re.compile(rb"\x1b|\[|--\ \d|:\d\d:")
 """A line without any of these holds no escape, stamp or mark."""
 
 
-def clean_lines(capture: bytes) -> Iterator[bytes]:
-    """Gives what the machine sent of each line of the file, without the line's end."""
-    for block in clean_blocks(capture):
-        yield from block.splitlines()
-
-
 def clean_blocks(capture: Capture) -> Iterator[bytes]:
-    """As `clean_lines`, but many lines at a time, each ending in LF."""
+    """Gives what the machine sent of the file, many lines at a time, each ending in LF."""
     held = b""
     for block in _whole_lines(capture):
         if not (held or _DECORATED.search(block)):

@@ -68,7 +68,7 @@ def name_cpus(boot: Boot, apic_ids: Sequence[int]) -> str:
         places.append(_named("socket", {cpu.socket for cpu in own}))
     if any(cpu.os_number is not None for cpu in own):
         places.append("Linux's " + _named("CPU", {cpu.os_number or 0 for cpu in own}))
-    return _named("processor", ids) + f" ({', '.join(places)})" * bool(own)
+    return _named("processor", ids) + (f" ({', '.join(places)})" if own else "")
 
 
 def _named(noun: str, numbers: set[int]) -> str:

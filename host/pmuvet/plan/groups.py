@@ -57,8 +57,8 @@ def build_groups(
     also = [_resolve(trials, "also", extra.event, processor, bool(extra.period)) for extra in trials.also]
     events = [event, *also]
     needs = table.strings("needs") + [need for each in events for need in each.needs]
-    needs += ["pebs"] * (trials.measurement.uses_pebs or any(extra.period for extra in trials.also))
-    needs += ["smt"] * any(extra.owner == "sibling" for extra in trials.also)
+    needs += ["pebs"] if trials.measurement.uses_pebs or any(extra.period for extra in trials.also) else []
+    needs += ["smt"] if any(extra.owner == "sibling" for extra in trials.also) else []
     if {"smt", "no-smt"} <= {*needs, *check_needs}:
         raise table.error("needs", f"on {processor.name}, {name} would need SMT both on and off", Unsupported)
     if {"stick", "linux"} <= {*needs, *check_needs}:
@@ -69,7 +69,7 @@ def build_groups(
     for swept, others in Scheduler(trials, processor, event, also, smt).place():
         chosen = [counter for counter in (*trials.counters, *others) if counter.isdigit()]
         hidden = any(exists(c, processor) and not exists(c, processor, smt=True) for c in chosen)
-        own_needs = list(dict.fromkeys(needs + ["no-smt"] * (hidden and not trials.forced)))
+        own_needs = list(dict.fromkeys(needs + (["no-smt"] if hidden and not trials.forced else [])))
         companions = [
             ":".join(
                 map(
@@ -85,7 +85,7 @@ def build_groups(
             expect = _expectation(trials, event, kernel, processor)
             # Linux's interrupts stall the kernel, so records of an event that follows time bunch up.
             follows_time = trials.measurement.uses_pebs and expect not in QUANTITIES and not trials.forced
-            group_needs = list(dict.fromkeys(own_needs + ["stick"] * follows_time))
+            group_needs = list(dict.fromkeys(own_needs + (["stick"] if follows_time else [])))
             fields = {
                 "needs": ",".join(group_needs),
                 "kernel": kernel.name,
@@ -101,9 +101,9 @@ def build_groups(
                 "also": ",".join(companions),
                 **scripts,
             }
-            judged = table.strings("judge") + ["nonzero"] * (expect == "nonzero")
+            judged = table.strings("judge") + (["nonzero"] if expect == "nonzero" else [])
             judged += ["guess"] if trials.expect in BANDS else []
-            judged += ["nothing"] * (expect == "unknown" and trials.measurement.counts_events)
+            judged += ["nothing"] if expect == "unknown" and trials.measurement.counts_events else []
             notes: dict[str, object] = {
                 "role": trials.role,
                 "label": table.get("name", str, ""),

@@ -116,7 +116,7 @@ class Scheduler:
             return f"there is no counter {counter}"
         if counter not in (able := self._able(slot)):
             choices = format_counters([other for other in able if exists(other, processor)]) or "none"
-            what = slot.event.name + " with PEBS" * slot.pebs
+            what = slot.event.name + (" with PEBS" if slot.pebs else "")
             if is_merged(processor, slot.event.code):
                 choices = "an even counter, with Merge on the next"
             return f"counter {counter} cannot take {what}; it needs {choices}"

@@ -190,7 +190,7 @@ class _Compiler:
                 code = self._value(value)
                 if name not in self._variables:
                     self._check_new_variable(name)
-                self._variables += [name] * (name not in self._variables)
+                self._variables += [name] if name not in self._variables else []
                 if len(self._variables) > _MOST_VARIABLES:
                     raise ScriptError(f"a script has at most {_MOST_VARIABLES - len(_GIVEN)} variables")
                 return [*code, f"s{self._variables.index(name)}"]

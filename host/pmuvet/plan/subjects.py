@@ -40,7 +40,7 @@ def subject(event: Event, processor: Processor, for_stick: Collection[int] = (),
     fields = {
         "event": hex(event.code),
         "counter": format_counters(counters) or "any",
-        "needs": ",".join([*event.needs, *["stick"] * (event.code in for_stick)]),
+        "needs": ",".join([*event.needs, *(["stick"] if event.code in for_stick else [])]),
         "steps": ",".join(event.steps),
         "uses": hex(uses) if uses else None,
         # A batch knows nothing of Merge, which under KVM costs the host a third counter.

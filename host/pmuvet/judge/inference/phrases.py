@@ -18,7 +18,9 @@ def on_counters(trials: Sequence[JudgedTrial]) -> str:
     if not known:
         return "on counters that Linux chose"
     noun = "counters" if len({trial.trial.point.counter for trial in known}) > 1 else "counter"
-    return f"on {noun} {name_counters(known)}" + " and others that Linux chose" * (len(known) < len(trials))
+    return f"on {noun} {name_counters(known)}" + (
+        " and others that Linux chose" if len(known) < len(trials) else ""
+    )
 
 
 def name_span(values: range) -> str:

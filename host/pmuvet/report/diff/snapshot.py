@@ -224,7 +224,7 @@ def _surveyed(run: Json) -> Iterator[tuple[str, str | None, str]]:
         out = ", ".join(f"{miss['out_by']:+.2g} on {miss['kernel']}" for miss in event["out"])
         failed = [f"fails the test of {test['name']}" for test in event["tests"] if test["result"] == "fails"]
         details = "; ".join(filter(None, [out, event["formula"], *failed]))
-        yield event["name"], event["core"], event["class"] + f" ({details})" * bool(details)
+        yield event["name"], event["core"], event["class"] + (f" ({details})" if details else "")
     if opcodes := run.get("opcodes"):
         yield from ((each["form"], each["core"], "counted right") for each in opcodes["counts"])
         wrong: dict[tuple[str, str | None], dict[str, None]] = defaultdict(dict)

@@ -94,7 +94,7 @@ def _counts(trials: Trials) -> Table:
     classed = any(trial.group.judges("nothing") for trial in trials)
     # With no intercept beside it, a difference of 0 would pass for a counter that read 0.
     read = any(each.observed == 0 and each.intercept is None and each.numbers[0] for each in _tries(trials))
-    extra = ["readings"] * read + ["repeatability"] * classed
+    extra = (["readings"] if read else []) + (["repeatability"] if classed else [])
     table = new_table(*headings, *extra, numeric=3 + len(extra))
     for (group, recurs), row in _split(trials, lambda trial: (trial.group, trial.recurs)).items():
         # An outlier beside a recurring deviation is listed as sporadic, and is no part of its size.

@@ -1,7 +1,5 @@
 """What disturbed a run: trials that hung the machine, and tries that were repeated."""
 
-from collections.abc import Iterator
-
 from pmuvet.judge.model import JudgedTrial, Run
 from pmuvet.report.words.disturbances import add_up, describe_causes, name_cause
 from pmuvet.report.words.traps import describe_fault
@@ -20,8 +18,3 @@ def describe_reset(trial: JudgedTrial) -> str:
 def describe_redone(run: Run) -> str:
     redone = add_up(trial.trial.redone for trial in run.trials)
     return f"Tries repeated: {describe_causes(redone, name_cause)}." if redone else ""
-
-
-def interruption_lines(run: Run) -> Iterator[str]:
-    yield from map(describe_reset, resets(run))
-    yield from filter(None, [describe_redone(run)])

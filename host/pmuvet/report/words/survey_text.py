@@ -96,7 +96,7 @@ def describe_measured(each: Measured) -> tuple[str, str, str]:
         return "-", "-", each.refusal
     least, most = each.spread or (0, 0)
     expected = "-" if each.expected is None else str(each.expected)
-    return f"{each.per_run:g}", expected, f"from {least:g} to {most:g}" * (least != most)
+    return f"{each.per_run:g}", expected, (f"from {least:g} to {most:g}" if least != most else "")
 
 
 def survey_lines(survey: Survey) -> Iterator[RenderableType]:

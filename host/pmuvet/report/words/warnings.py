@@ -151,7 +151,7 @@ def _exceptions(judged: JudgedCheck) -> _Said:
     faults = [each.trial.fault for each in judged.trials if each.trial.fault and not each.trial.was_reset]
     if not faults:
         return None
-    others = ", among other causes" * (len(set(faults)) > 1)
+    others = ", among other causes" if len(set(faults)) > 1 else ""
     return len(faults), f"{plural(len(faults), 'trial')} ended early: {describe_fault(faults[0])}{others}."
 
 
