@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from pmuvet.events import decode, encode
+from pmuvet.processors.aliases import generic_events
 from pmuvet.processors.catalogue import load_processors
 
 
@@ -42,7 +43,7 @@ def test_constraints(cpu, text, wanted):
 
 @pytest.mark.parametrize("processor", load_processors(), ids=lambda processor: processor.name)
 def test_a_plans_own_instruction_event_is_known(processor):
-    code = processor.events["instructions"].code
+    code = generic_events(processor)["instructions"].code
     found = encode(processor.name, hex(code), "k")
     assert found.counts == "instructions"
     has_names = processor.table or processor.pmu or processor.driver == "intel"

@@ -6,6 +6,7 @@ import pytest
 
 from pmuvet.events import decode, encode
 from pmuvet.events.model import UnknownEvent
+from pmuvet.processors.aliases import generic_events
 from pmuvet.processors.catalogue import load_processors
 from pmuvet.processors.registers import INTEL
 
@@ -103,7 +104,7 @@ def test_a_second_msr_tells_events_of_one_value_apart():
 
 @pytest.mark.parametrize("processor", load_processors(), ids=lambda each: each.name)
 def test_a_generic_name_is_an_alias(processor):
-    for name, event in processor.events.items():
+    for name, event in generic_events(processor).items():
         found = encode(processor.name, name)
         assert found.plan_value == event.encode(processor.driver, ["user"]), name
         assert bool(found.extra) == (event.second is not None), name

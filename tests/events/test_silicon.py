@@ -5,6 +5,7 @@ import pytest
 from pmuvet.events import decode, encode
 from pmuvet.events.names import matching_names
 from pmuvet.plan.resolve import resolve_event
+from pmuvet.processors.aliases import generic_events
 from pmuvet.processors.catalogue import find_processor
 from pmuvet.processors.generic import escr_of, escr_value
 
@@ -84,7 +85,7 @@ def test_a_name_has_intels_code(cpu, name, select, second):
 
 def test_no_event_goes_to_an_escr_that_drops_its_bits():
     prescott = find_processor("prescott")
-    names = [*matching_names(prescott, []), *prescott.events]
+    names = [*matching_names(prescott, []), *generic_events(prescott)]
     assert len(names) > 200
     for name in names:
         event = resolve_event(name, prescott, ["user"])

@@ -9,6 +9,7 @@ from matrix.cells import COMMANDS, CPUS, ERRATA, RUNNERS, obstacle, processor_of
 from soak.flaws import CHECKS, FLAWS
 
 from pmuvet.plan.fitting import fit_check
+from pmuvet.processors.aliases import generic_events
 from pmuvet.processors.catalogue import load_processors
 
 CALM = 10
@@ -131,12 +132,16 @@ def _events(chance, drawn, flaws):
 
 def _snippet(chance, drawn, flaws):
     generic = [
-        name for name in ("branches", "cycles", "loads", "stores") if name in processor_of(drawn.cpu).events
+        name
+        for name in ("branches", "cycles", "loads", "stores")
+        if name in generic_events(processor_of(drawn.cpu))
     ]
     events = ["instructions", *chance.sample(generic, chance.randint(0, len(generic)))]
     # With SMT on, pmuvet refuses to count what leaks between siblings.
     events = [
-        name for name in events if not (drawn.smt and "no-smt" in processor_of(drawn.cpu).events[name].needs)
+        name
+        for name in events
+        if not (drawn.smt and "no-smt" in generic_events(processor_of(drawn.cpu))[name].needs)
     ]
     ring = 3 if drawn.runner == "linux" else chance.choice([0, 3, 3])
     setup = f"mov eax, {chance.randrange(100)}"

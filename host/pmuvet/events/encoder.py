@@ -11,6 +11,7 @@ from pmuvet.events.resolver import qualify, resolve
 from pmuvet.events.reverse import raw_name, sole_name
 from pmuvet.events.syntax import HIGHEST_PRECISION, Parts, parse
 from pmuvet.events.tables import Found
+from pmuvet.processors.aliases import generic_events
 from pmuvet.processors.constraints import Constraints, second_register
 from pmuvet.processors.naming import listed_name
 from pmuvet.processors.registers import AMD, INTEL, NETBURST, SIBLING_LEVELS
@@ -67,7 +68,7 @@ def encode_on(cpu: EventSource, text: str, plm: str, strict: bool = False) -> En
 
 
 def _name(cpu: EventSource, found: Found, code: int) -> str:
-    alias = cpu.processor.events[found.alias] if cpu.processor and found.alias else None
+    alias = generic_events(cpu.processor)[found.alias] if cpu.processor and found.alias else None
     if alias and (alias.code, alias.second) == (code, found.second):
         return alias.decoded
     chosen = found.listed and listed_name(cpu.table, cpu.layout, code, found.second, found.listed)
@@ -103,7 +104,7 @@ def _extra(cpu: EventSource, found: Found) -> dict[int, int]:
 
 def _sampled_as(cpu: EventSource, code: int, precision: int) -> str | None:
     processor = cpu.processor
-    if not precision or not processor or code != processor.events["cycles"].code:
+    if not precision or not processor or code != generic_events(processor)["cycles"].code:
         return None
     codes = next((each for cpus, each in PEBS_CYCLES.items() if processor.is_among([cpus])), None)
     return f"r{codes[precision == HIGHEST_PRECISION]:x}" if codes else None

@@ -8,7 +8,7 @@ from pmuvet.events.cpus import EventSource, cpu_of
 from pmuvet.events.encoder import encode_on
 from pmuvet.events.model import Encoding, EventError, NoLibrary
 from pmuvet.events.tables import events_of
-from pmuvet.processors.aliases import alias_name
+from pmuvet.processors.aliases import alias_name, generic_events
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.event_lists import table_key
 
@@ -31,7 +31,7 @@ def list_events(cpu: EventSource, pattern: str = "") -> Iterator[tuple[str, Enco
 
 def _names(cpu: EventSource) -> Iterator[tuple[str, str]]:
     processor = cpu.processor
-    yield from (("generic", name) for name in (processor.events if processor else ()))
+    yield from (("generic", name) for name in (generic_events(processor) if processor else ()))
     for key, event in cpu.table.items():
         is_makers = processor and processor.makers_events.get(key) == event
         yield "maker" if is_makers else "user", event.name
@@ -50,6 +50,8 @@ def matching_names(processor: Processor, patterns: Sequence[str]) -> list[str]:
     generic = [name for name in patterns if alias_name(name)]
     wanted = [each for each in patterns if each not in generic]
     chosen = [
-        n for n in names or processor.events if not patterns or any(matches(n, each) for each in wanted)
+        n
+        for n in names or generic_events(processor)
+        if not patterns or any(matches(n, each) for each in wanted)
     ]
-    return list(dict.fromkeys([*(name for name in generic if name in processor.events), *chosen]))
+    return list(dict.fromkeys([*(name for name in generic if name in generic_events(processor)), *chosen]))

@@ -6,6 +6,7 @@ from pmuvet.events.cpus import EventSource
 from pmuvet.events.model import NoLibrary
 from pmuvet.events.syntax import HIGHEST_PRECISION, Parts
 from pmuvet.events.tables import Found, events_of, names_in
+from pmuvet.processors.aliases import generic_events
 from pmuvet.processors.constraints import Constraints, constraints_for, rules_of
 from pmuvet.processors.generic import GENERAL_COUNTERS, Event
 from pmuvet.processors.registers import NETBURST
@@ -37,7 +38,7 @@ def limits_of(cpu: EventSource, found: Found, parts: Parts, qualified: str | Non
     """Of the event as it was typed."""
     layout, processor = cpu.layout, cpu.processor
     code = cpu.layout.without_levels(found.value)
-    alias = processor.events[found.alias] if processor and found.alias else None
+    alias = generic_events(processor)[found.alias] if processor and found.alias else None
     if alias and alias.code == code:
         limits = _of_alias(constraints_for(processor, cpu.pmu, layout, cpu.table, code), alias)
     elif found.listed:
@@ -62,7 +63,7 @@ def _of_alias(limits: Constraints, alias: Event) -> Constraints:
 
 def _with_precision(cpu: EventSource, limits: Constraints, code: int, precision: int) -> Constraints:
     """As in the `get_event_constraints` functions of Linux's Intel driver."""
-    events = cpu.processor.events if cpu.processor else {}
+    events = generic_events(cpu.processor) if cpu.processor else {}
     if "prec-dist" in events and code == events["instructions"].code:
         # Linux samples instructions with PEBS even where Intel's list does not offer it.
         limits = replace(limits, precise=True)

@@ -21,7 +21,7 @@ from pmuvet.events.raw import encode_raw
 from pmuvet.events.suggestions import unknown_name
 from pmuvet.events.syntax import RAW, Parts
 from pmuvet.events.tables import Found, events_of
-from pmuvet.processors.aliases import alias_name
+from pmuvet.processors.aliases import alias_name, generic_events
 from pmuvet.processors.constraints import second_register
 from pmuvet.processors.event_lists import ListedEvent, architectural_table
 from pmuvet.processors.registers import INTEL
@@ -112,7 +112,7 @@ def _modified(cpu: EventSource, base: Found, words: list[str], plm: str, strict:
 
 
 def _alias(cpu: EventSource, name: str, words: list[str], plm: str, strict: bool) -> Found:
-    event = cpu.processor.events.get(name) if cpu.processor else None
+    event = generic_events(cpu.processor).get(name) if cpu.processor else None
     if event is None:
         raise UnknownEvent(f"{cpu.name} has no event {name!r}")
     modifiers, notes = plain_modifiers(cpu.layout, words, perf_form=True)

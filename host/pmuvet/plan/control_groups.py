@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pmuvet.base.fields import parse_range
 from pmuvet.plan.groups import PlannedGroup
+from pmuvet.processors.aliases import generic_events
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.generic import LEVELS, levels_in
 
@@ -20,7 +21,7 @@ def control_groups(groups: Sequence[PlannedGroup], processor: Processor) -> Iter
             continue
         covered |= _counters(group)
         first = counters.split(",")[0]
-        takers = (processor.events[name] for name in ("instructions", "cycles") if name in processor.events)
+        takers = filter(None, map(generic_events(processor).get, ("instructions", "cycles")))
         # A fixed counter counts its own event, whichever is named.
         event = next((e for e in takers if first[0] == "f" or parse_range(first)[0] in e.general), None)
         if event:

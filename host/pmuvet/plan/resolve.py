@@ -12,7 +12,7 @@ from pmuvet.events.encoder import encode_on
 from pmuvet.events.model import Encoding, UnknownEvent
 from pmuvet.events.reverse import level_words
 from pmuvet.events.syntax import RAW, parse
-from pmuvet.processors.aliases import alias_name, alias_names, aliases_with_workarounds
+from pmuvet.processors.aliases import alias_name, alias_names, aliases_with_workarounds, generic_events
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.generic import GENERAL_COUNTERS, Event, is_netburst_code, levels_in
 from pmuvet.processors.registers import INTEL
@@ -46,7 +46,7 @@ def resolve_event(
     code = Event(name, int(name, 16)).encode(processor.driver, levels) if raw else encoding.plan_value
     if is_netburst_code(code) != (processor.driver == "netburst"):
         raise UnknownEvent(f"{name!r} is not in the register layout of {processor.name}")
-    alias = processor.events[encoding.alias] if encoding.alias else None
+    alias = generic_events(processor)[encoding.alias] if encoding.alias else None
     optional = [field for field in ("umask2", "eq") if cpu.layout is INTEL and INTEL.get(code, field)]
     return Event(
         name=alias.name if alias and alias.name == name.lower() else name,
@@ -77,7 +77,7 @@ def _decoded(cpu: EventSource, encoding: Encoding, value: int) -> str:
 def _workarounds(code: int, fixed: int | None, processor: Processor) -> dict[str, object]:
     """Those of the generic twin. Its needs do not carry over: the user may be after that erratum."""
     levels = levels_in(code, processor.driver)
-    for generic in filter(None, map(processor.events.get, aliases_with_workarounds())):
+    for generic in filter(None, map(generic_events(processor).get, aliases_with_workarounds())):
         if generic.encode(processor.driver, levels) == code or (fixed is not None and fixed == generic.fixed):
             return dict(generic.workarounds)
     return {}

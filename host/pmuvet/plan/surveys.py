@@ -11,6 +11,7 @@ from pmuvet.kernels.declarations import Kernel, may_trap, shipped_kernels
 from pmuvet.plan.compiler import plan_line
 from pmuvet.plan.resolve import resolve_event
 from pmuvet.plan.subjects import event_lines, subject, subjects
+from pmuvet.processors.aliases import generic_events
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.generic import Event
 
@@ -66,7 +67,7 @@ def controls(processors: Sequence[Processor]) -> list[str]:
                 resolve_event(name, each, ["user"]), each, quantity=None, errata=None, mask=None, control=1
             )
             for name in ("instructions", "cycles")
-            if name in each.events
+            if name in generic_events(each)
         ]
         for each in processors
     }
@@ -98,7 +99,8 @@ def _tests(processors: Sequence[Processor]) -> Iterator[str]:
 
 
 def _level_bits(processors: Sequence[Processor], driver: str, level: str) -> int:
-    return next(each for each in processors if each.driver == driver).events["cycles"].encode(driver, [level])
+    processor = next(each for each in processors if each.driver == driver)
+    return generic_events(processor)["cycles"].encode(driver, [level])
 
 
 def opcode_survey(processors: Sequence[Processor], for_stick: Collection[int] = ()) -> list[str]:
@@ -116,7 +118,7 @@ def opcode_survey(processors: Sequence[Processor], for_stick: Collection[int] = 
 
 
 def _opcode_subjects(processor: Processor, for_stick: Collection[int]) -> Iterator[str]:
-    for name in filter(processor.events.__contains__, _OPCODE_EVENTS):
+    for name in filter(generic_events(processor).__contains__, _OPCODE_EVENTS):
         event = resolve_event(name, processor, ["user"])
         is_judged = name in ("instructions", "branches") or _COUNTS_INSTRUCTIONS.match(event.decoded)
         yield subject(

@@ -3,19 +3,16 @@
 import functools
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pmuvet.base.toml_table import Table
+from pmuvet.processors.catalogue import Processor, load_processors
 from pmuvet.processors.constraints import constraints_for
 from pmuvet.processors.event_lists import ListedEvent, load_table
 from pmuvet.processors.generic import GENERAL_COUNTERS, Event, read_event
 from pmuvet.processors.naming import listed_name
-
-if TYPE_CHECKING:
-    from pmuvet.processors.catalogue import Processor
 
 CACHE_TABLE = "linux_caches"
 
@@ -86,7 +83,36 @@ def aliases_with_workarounds() -> list[str]:
     return [name for name in names if any("workarounds" in row for row in _rows(name))]
 
 
-def find_alias(processor: "Processor", name: str) -> Event | None:
+def generic_events(processor: Processor) -> Mapping[str, Event]:
+    """Its events by their generic names."""
+    return _GenericEvents(processor.name)
+
+
+class _GenericEvents(Mapping[str, Event]):
+    """Reads a processor's table only when one of its events is asked for."""
+
+    def __init__(self, processor: str) -> None:
+        self._processor = processor
+
+    def __getitem__(self, name: str) -> Event:
+        usual = alias_name(name)
+        if usual and (event := _generic_event(self._processor, usual)):
+            return event
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in alias_names() if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+@functools.cache
+def _generic_event(processor: str, name: str) -> Event | None:
+    return _find_alias(next(each for each in load_processors() if each.name == processor), name)
+
+
+def _find_alias(processor: Processor, name: str) -> Event | None:
     """`name` is one of `alias_names`."""
     table = processor.makers_events
     for row in _rows(name) or _cache_rows(name):
@@ -104,7 +130,7 @@ def _cache_rows(name: str) -> Iterator[Table]:
             yield Table(values | ({"second": listed.msr_value} if listed.msr_value else {}), _FILE, {})
 
 
-def _event(processor: "Processor", own: Event, row: Table, listed: ListedEvent | None) -> Event:
+def _event(processor: Processor, own: Event, row: Table, listed: ListedEvent | None) -> Event:
     """What the row does not say comes from the processor's list and rules."""
     code, name = own.code | (listed.value if listed else 0), row.get("name", str, "")
     table, layout = processor.makers_events, processor.layout

@@ -1,12 +1,11 @@
 """The processors that pmuvet knows, and how names, ranges and CPUID choose among them."""
 
 import functools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from pmuvet.base.errors import UsageError, unknown
 from pmuvet.base.mistakes import misspelt
-from pmuvet.processors.aliases import alias_name, alias_names, find_alias
 from pmuvet.processors.chips import (
     describe_processors,
     model_label,
@@ -39,8 +38,6 @@ class Processor:
     models: list[int]
     core: int | None
     driver: str
-    events: Mapping[str, Event]
-    """By their generic names."""
     general: int
     """General counters of one thread, with SMT on."""
     general_without_smt: int
@@ -104,38 +101,9 @@ class Processor:
         return next((each for each in load_processors() if (each.chip, each.unit) == (self.chip, unit)), None)
 
 
-class _GenericEvents(Mapping[str, Event]):
-    """Reads a processor's table only when one of its events is asked for."""
-
-    def __init__(self, processor: str) -> None:
-        self._processor = processor
-
-    def __getitem__(self, name: str) -> Event:
-        usual = alias_name(name)
-        if usual and (event := _generic_event(self._processor, usual)):
-            return event
-        raise KeyError(name)
-
-    def __iter__(self) -> Iterator[str]:
-        return (name for name in alias_names() if name in self)
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
-
-@functools.cache
-def _generic_event(processor: str, name: str) -> Event | None:
-    return find_alias(next(each for each in load_processors() if each.name == processor), name)
-
-
 @functools.cache
 def load_processors() -> list[Processor]:
-    described = describe_processors(read_rows(), read_index())
-    return [Processor(events=_GenericEvents(fields["name"]), **fields) for fields in described]
-
-
-def generic_names() -> set[str]:
-    return set(alias_names())
+    return [Processor(**fields) for fields in describe_processors(read_rows(), read_index())]
 
 
 def processor_names() -> list[str]:

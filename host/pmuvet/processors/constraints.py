@@ -3,16 +3,14 @@
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from pmuvet.processors import rules
+from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.event_lists import FIRST_FIXED, EventTable, ListedEvent
 from pmuvet.processors.naming import same_unit_mask
 from pmuvet.processors.registers import AMD, INTEL, NETBURST, Layout
 from pmuvet.processors.rules import Counters, Rules
-
-if TYPE_CHECKING:
-    from pmuvet.processors.catalogue import Processor
 
 _Key = TypeVar("_Key")
 
@@ -59,20 +57,20 @@ def second_register(value: int, table: EventTable | None = None) -> int | None:
     return _match(rules.SECOND_REGISTERS, INTEL.code(value), INTEL.get(value, "umask"))
 
 
-def rules_of(processor: "Processor | None", pmu: str | None, layout: Layout) -> Rules:
+def rules_of(processor: Processor | None, pmu: str | None, layout: Layout) -> Rules:
     chosen = (own for cpus, own in rules.BY_CPUS.items() if processor and processor.is_among(cpus.split()))
     default = rules.AMD_RULES if layout is AMD else rules.ARCHITECTURAL_RULES
     return next(chosen, None) or rules.BY_NAME.get(pmu or "", default)
 
 
-def is_merged(processor: "Processor", value: int) -> bool:
+def is_merged(processor: Processor, value: int) -> bool:
     """Whether the event takes the counter after its own too."""
     merged = rules_of(processor, processor.pmu, processor.layout).merged
     return bool(merged and _match({True: merged}, processor.layout.code(value)))
 
 
 def constraints_for(
-    processor: "Processor | None",
+    processor: Processor | None,
     pmu: str | None,
     layout: Layout,
     table: EventTable,
