@@ -3,18 +3,11 @@ import re
 
 import pytest
 
-ERRATA = [
-    "BDM11",
-    "BDM55",
-    "BDM62",
-    "BDM130",
-    "BDD101",
-    "HSD76",
-    "HSD91",
-    "HSD159",
-    "HSD169",
-    "interrupt-counts",
-]
+from pmuvet.plan.checks import shipped_checks
+from pmuvet.targets.simulator import load_catalogue
+
+SIMULATED = {each.id for cpu in load_catalogue().cpus if cpu.name == "broadwell" for each in cpu.errata}
+ERRATA = [check.id for check in shipped_checks() if check.id in SIMULATED and "no-smt" not in check.needs]
 RULES = """
     architectural-events bdw-limit-period branch-filter branch-freeze branch-records core-clks counter-aliases
     counter-mask counter-width counter-writes every-cpu exact-count freeze-on-pmi global-enable global-status

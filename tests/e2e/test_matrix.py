@@ -3,18 +3,18 @@
 import pytest
 
 from pmuvet.plan.checks import shipped_checks
+from pmuvet.processors.catalogue import select
 from pmuvet.targets.simulator import load_catalogue
 
 CHECKS = {check.id: check for check in shipped_checks() if check.kind == "erratum"}
 UNSIMULATED = [name for name, check in CHECKS.items() if "simulator" in check.on_request]
 OF_GUESTS = ["vmrun-counts"]  # tests/hypervisors has it.
-UNCHECKED = ["SKL179"]  # The runner applies its workaround, and tests/sim has its effect.
 ERRATA = [name for name in CHECKS if name not in UNSIMULATED + OF_GUESTS]
 NEED_NO_SMT = {name for name, check in CHECKS.items() if "no-smt" in check.needs}
 CPUS = {
     cpu.name: errata
     for cpu in load_catalogue().cpus
-    if (errata := [erratum.id for erratum in cpu.errata if erratum.id not in OF_GUESTS + UNCHECKED])
+    if (errata := [erratum.id for erratum in cpu.errata if erratum.id in ERRATA])
 }
 del CPUS["broadwell-server"]  # It differs from broadwell in its signature alone.
 
@@ -41,7 +41,8 @@ def test_what_needs_no_smt_can_be_mended(boot, cpu):
 
 
 def test_what_the_simulator_cannot_show_runs_clean_on_a_mended_processor(boot):
-    cpus = "core2", "nehalem", "sandybridge", "ivybridge", "haswell", "broadwell", "skylake", "zen4"
+    selectors = [each for name in UNSIMULATED for each in CHECKS[name].file.strings("cpus")]
+    cpus = [cpu for cpu in CPUS if any(cpu in select(each) for each in selectors)]
     results = [boot(cpu, "--without=all", "--only", ",".join(UNSIMULATED)) for cpu in cpus]
     decided = {each for result in results for each in result.decided.items()}
     # QEMU has no Processor Trace, without which SKL051's trigger is skipped.
@@ -53,8 +54,9 @@ def test_a_processors_only_erratum_can_be_mended(boot, cpu):
     assert only(boot, cpu).decided == dict.fromkeys(CPUS[cpu], "not_reproduced")
 
 
-def test_every_erratum_is_in_the_matrix():
-    assert set(ERRATA) == {erratum for errata in CPUS.values() for erratum in errata}
+def test_a_check_has_a_row_in_the_simulator_unless_it_says_that_it_has_none():
+    simulated = {erratum.id for cpu in load_catalogue().cpus for erratum in cpu.errata}
+    assert CHECKS.keys() - simulated == set(UNSIMULATED)
 
 
 def test_the_report_says_where_two_cannot_be_told_apart(boot):

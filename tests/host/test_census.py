@@ -4,6 +4,7 @@ import pytest
 
 from pmuvet.plan.checks import shipped_checks
 from pmuvet.plan.fitting import fit_shipped
+from pmuvet.processors import census
 from pmuvet.processors.catalogue import load_processors, select
 from pmuvet.processors.census import published_errata
 
@@ -31,6 +32,16 @@ def test_a_processor_that_a_check_omits_is_noticed():
 
 def test_every_check_of_an_erratum_is_in_the_census():
     assert {each.check for each in CHECKED} == set(CHECKS)
+
+
+def test_a_check_file_is_all_that_the_census_needs(tmp_path, monkeypatch):
+    (tmp_path / "a.toml").write_text('id = "a"\nkind = "erratum"\naliases = ["HSD71"]\ncpus = "haswell"')
+    (tmp_path / "b.toml").write_text('id = "b"\nkind = "erratum"\ncpus = "zen4..zen5"')
+    monkeypatch.setattr(census, "CHECKS", tmp_path)
+    rows = {each.id: each for each in published_errata.__wrapped__()}
+    assert (rows["HSD71"].check, rows["HSD71"].why, "a" in rows) == ("a", None, False)
+    assert (rows["b"].check, rows["b"].processors) == ("b", select("zen4..zen5"))
+    assert (rows["BDM11"].check, rows["BDM11"].why) == (None, "No check has been written yet.")
 
 
 def test_srf7_is_checked_on_every_atom_up_to_sierra_forest():

@@ -67,4 +67,6 @@ def test_the_census_and_the_checks_agree():
 
 def test_the_list_of_errata_shows_each_processors_coverage(pmuvet):
     rows = [line.split() for line in pmuvet("list", "errata").stdout.splitlines()]
-    assert ["skylake", "7", "5", "17"] in rows
+    own = [ERRATA.get(each.check) for each in published_errata() if "skylake" in each.processors]
+    kinds = [check and bool(check.on_request) for check in own]
+    assert ["skylake", *(str(kinds.count(kind)) for kind in (False, True, None))] in rows

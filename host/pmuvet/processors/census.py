@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from pmuvet.processors.catalogue import select
 
+CHECKS = Path(__file__).parents[1] / "checks"
+
 
 class Published(NamedTuple):
     id: str
@@ -22,18 +24,28 @@ class Published(NamedTuple):
 
 @functools.cache
 def published_errata() -> list[Published]:
+    """Those of census.toml, and then those that only a check names."""
     census = tomllib.loads(Path(__file__).with_name("census.toml").read_text())
+    files = (tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(CHECKS.glob("*.toml")))
+    checks = [file for file in files if file.get("kind") == "erratum"]
+    check_of = {name: check["id"] for check in checks for name in (check["id"], *check.get("aliases", []))}
+    listed = {check_of.get(name) for name in census["errata"]}
+    rows = census["errata"] | {
+        check["id"]: {"cpus": check["cpus"], "also": " ".join(check.get("aliases", []))}
+        for check in checks
+        if check["id"] not in listed
+    }
     return [
         Published(
             name,
             row.get("also", "").split(),
-            frozenset().union(*map(select, row["cpus"])),
-            row.get("check"),
-            None if "check" in row else census["reasons"][row["why"]],
+            frozenset().union(*map(select, [row["cpus"]] if isinstance(row["cpus"], str) else row["cpus"])),
+            check_of.get(name),
+            None if name in check_of else census["reasons"][row.get("why", "unwritten")],
             frozenset(int(code, 16) for code in row.get("events", "").split()),
             row.get("rule"),
         )
-        for name, row in census["errata"].items()
+        for name, row in rows.items()
     ]
 
 
