@@ -1,6 +1,6 @@
 SIM_MODEL   := $(wildcard sim/model/*/*.c)
 SIM_QEMU    := $(wildcard sim/qemu/*.c)
-SIM_HEADERS := $(wildcard sim/*/*.h sim/model/*/*.h)
+SIM_HEADERS := $(wildcard sim/*/*.h sim/model/*/*.h sim/model/*/*.def)
 SIM_CFLAGS  := -std=gnu11 -Isim $(WARNINGS)
 
 PRODUCTS      += $(BUILT)/pmusim.so $(BUILT)/pmusim.json

@@ -1,7 +1,7 @@
 /* Prints pmusim.json, the catalogue of processors and faults, from the simulator's own tables. */
+#include "model/chip/errata.h"
 #include "model/chip/profile.h"
-#include "model/flaws/errata.h"
-#include "model/flaws/faults.h"
+#include "model/state/faults.h"
 #include <stdio.h>
 #include <string.h>
 

@@ -1,8 +1,7 @@
 #define _GNU_SOURCE
 #include "adapter.h"
+#include "model/core/apic.h"
 
-#include "model/chip/apic.h"
-#include "model/chip/config.h"
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>

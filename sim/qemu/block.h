@@ -1,9 +1,9 @@
 /* A translated block, decoded once. Only its last instruction can branch. */
 #pragma once
 
-#include "model/chip/profile.h"
 #include "model/code/decode.h"
 #include "model/code/history.h"
+#include "model/state/core_type.h"
 #include "plugin_api.h"
 
 struct block {

@@ -2,6 +2,7 @@
 
 #include "adapter.h"
 #include "model/chip/msr.h"
+#include "model/core/erratum.h"
 #include "svm.h"
 #include "tracker.h"
 #include "tsc.h"

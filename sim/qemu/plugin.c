@@ -1,6 +1,8 @@
 /* The entry point that QEMU loads. */
 #include "adapter.h"
 #include "emulate.h"
+#include "model/chip/config.h"
+#include "model/state/faults.h"
 #include "tracker.h"
 #include <inttypes.h>
 #include <stdio.h>

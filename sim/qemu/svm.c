@@ -1,7 +1,6 @@
 #include "svm.h"
 
 #include "adapter.h"
-#include "model/chip/config.h"
 
 enum {
     VMCB_TSC_OFFSET = 0x50,

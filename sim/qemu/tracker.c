@@ -1,6 +1,13 @@
 #include "tracker.h"
 
 #include "adapter.h"
+#include "model/board/clock.h"
+#include "model/board/run.h"
+#include "model/chip/machine.h"
+#include "model/core/input.h"
+#include "model/records/ibs.h"
+#include "model/records/lbr.h"
+#include "model/state/faults.h"
 #include "outcome.h"
 #include "svm.h"
 #include "tsc.h"
@@ -193,9 +200,9 @@ static bool is_in_noted_mode(const struct cpu *cpu)
     return cpu->user == adapter_in_user_mode(cpu->index) && cpu->in_guest == adapter_in_guest(cpu->index);
 }
 
-static bool hears_host(const struct tap *tap)
+static bool hears_host(const struct input *input)
 {
-    return tap_is_open(tap) && !tap->guest_only;
+    return input_is_open(input) && !input->guest_only;
 }
 
 static bool is_unheard(const struct cpu *runner)
@@ -203,7 +210,8 @@ static bool is_unheard(const struct cpu *runner)
     if (runner->in_guest || !svm_has_run() || machine.config.totals)
         return false;
     for (const struct cpu *cpu = machine.cpus; cpu < machine.cpus + machine.count; cpu++)
-        if (cpu->pmi.pending || lbr_is_on(cpu) || ibs_is_on(cpu) || cpu->type->pmu->any_tap(cpu, hears_host))
+        if (cpu->pmi.pending || lbr_is_on(cpu) || ibs_is_on(cpu) ||
+            cpu->type->pmu->any_input(cpu, hears_host))
             return false;
     return true;
 }

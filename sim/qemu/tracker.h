@@ -5,7 +5,7 @@
 #pragma once
 
 #include "block.h"
-#include "model/chip/machine.h"
+#include "model/state/cpu.h"
 
 void tracker_init(const struct config *config, unsigned cpus);
 /* Puts the model back to its state at power-on, and stops counting. */

@@ -2,11 +2,15 @@
  * Runs the simulator's model without QEMU. It takes the plugin's arguments, then answers each line of
  * standard input with a line of numbers. All numbers are hexadecimal.
  */
-#include "model/chip/apic.h"
+#include "model/board/clock.h"
+#include "model/board/run.h"
+#include "model/chip/config.h"
 #include "model/chip/cpuid.h"
 #include "model/chip/machine.h"
 #include "model/chip/msr.h"
+#include "model/chip/profile.h"
 #include "model/code/decode.h"
+#include "model/core/apic.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,10 @@
 #include "model/board/disturbance.h"
 
-#include "model/chip/clock.h"
-#include "model/chip/run.h"
-#include "model/chip/window.h"
+#include "model/board/clock.h"
+#include "model/board/run.h"
+#include "model/board/smm.h"
+#include "model/core/noise.h"
+#include "model/core/window.h"
 
 enum { STRAY_INSTRUCTIONS = 500 };
 

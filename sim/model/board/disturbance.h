@@ -1,7 +1,7 @@
 /* The faults that strike a window as it opens. */
 #pragma once
 
-struct cpu;
+#include "model/state/cpu.h"
 
 /* Call after the write that has opened one. */
 void disturb_window(struct cpu *cpu);

@@ -1,6 +1,6 @@
 #include "model/board/firmware.h"
 
-#include "model/chip/state.h"
+#include "model/state/faults.h"
 #include <stdio.h>
 
 enum { PMC0 = 0xc1, PERFEVTSEL0 = 0x186, FIXED_CTR1 = 0x30a, FIXED_CTR2 = 0x30b, A_PMC0 = 0x4c1 };

@@ -1,9 +1,7 @@
 /* The counters that the boot firmware keeps for itself, under the fault firmware-counters. */
 #pragma once
 
-#include "model/bits.h"
-
-struct cpu;
+#include "model/state/cpu.h"
 
 void firmware_start_counters(struct cpu *cpu);
 

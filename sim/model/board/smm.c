@@ -1,7 +1,8 @@
 #include "model/board/smm.h"
 
-#include "model/chip/clock.h"
-#include "model/chip/window.h"
+#include "model/board/clock.h"
+#include "model/core/noise.h"
+#include "model/core/window.h"
 #include <math.h>
 
 enum { USUAL_TICKS = 250000, FEWEST_TICKS = 125000, MOST_TICKS = 1000000, TICKS_PER_INSTRUCTION = 125 };

@@ -1,16 +1,7 @@
 /* System-management interrupts, as the counters see them. The guest's own state does not change. */
 #pragma once
 
-#include "model/counters/tap.h"
-
-struct machine;
-
-/* When the fault `random-smi` strikes a core. Lengths are in instructions of either thread. */
-struct window_smis {
-    uint64_t length, last_length; /* of the latest window so far, and of the one before */
-    uint64_t owed;                /* SMIs that were drawn and have not come yet */
-    uint64_t due_at;              /* the length at which one comes in the latest window, or 0 */
-};
+#include "model/state/cpu.h"
 
 void smm_init(struct machine *machine);
 void smm_window_opened(struct cpu *cpu);

@@ -1,6 +1,8 @@
 #include "model/chip/config.h"
 
-#include "model/flaws/errata.h"
+#include "model/chip/errata.h"
+#include "model/chip/profile.h"
+#include "model/state/faults.h"
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,9 @@
 #include "model/chip/cpuid.h"
 
 #include "model/chip/microcode.h"
-#include "model/chip/state.h"
+#include "model/chip/profile.h"
+#include "model/records/ibs.h"
+#include "model/state/faults.h"
 #include <string.h>
 
 enum {

@@ -1,9 +1,7 @@
 /* The parts of CPUID that describe the PMU and name the simulator. QEMU supplies the rest. */
 #pragma once
 
-#include "model/bits.h"
-
-struct cpu;
+#include "model/state/cpu.h"
 
 enum { LEAF_FEATURES = 1 };
 

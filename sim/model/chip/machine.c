@@ -1,10 +1,16 @@
 #include "model/chip/machine.h"
 
+#include "model/board/clock.h"
 #include "model/board/firmware.h"
-#include "model/chip/apic.h"
+#include "model/board/smm.h"
+#include "model/chip/config.h"
+#include "model/chip/errata.h"
 #include "model/chip/msr.h"
+#include "model/chip/profile.h"
 #include "model/code/decode.h"
-#include "model/flaws/errata.h"
+#include "model/core/apic.h"
+#include "model/core/noise.h"
+#include "model/state/faults.h"
 #include <string.h>
 
 void machine_init(struct machine *machine, const struct config *config, const struct guest *guest,

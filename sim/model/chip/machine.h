@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "model/chip/clock.h"
-#include "model/chip/run.h"
+#include "model/state/cpu.h"
 
 /* With SMT on, processors 2n and 2n + 1 are siblings. All start inactive. */
 void machine_init(struct machine *machine, const struct config *config, const struct guest *guest,

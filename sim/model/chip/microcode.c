@@ -1,7 +1,5 @@
 #include "model/chip/microcode.h"
 
-#include "model/chip/state.h"
-
 struct header {
     uint32_t version;
     int32_t revision;

@@ -1,9 +1,7 @@
 /* Microcode updates (SDM 9.11). One changes the revision and nothing else. */
 #pragma once
 
-#include "model/bits.h"
-
-struct cpu;
+#include "model/state/cpu.h"
 
 enum { MICROCODE_PLATFORM_ID = 1, MICROCODE_ALIGNMENT = 16 };
 

@@ -3,11 +3,18 @@
 #include "model/board/disturbance.h"
 #include "model/board/firmware.h"
 #include "model/chip/microcode.h"
-#include "model/chip/state.h"
-#include "model/chip/window.h"
 #include "model/chip/x2apic.h"
-#include "model/flaws/quirks.h"
-#include "model/records/pebs.h"
+#include "model/core/counter_faults.h"
+#include "model/core/masks.h"
+#include "model/core/quirks.h"
+#include "model/core/window.h"
+#include "model/counters/amd.h"
+#include "model/counters/intel.h"
+#include "model/counters/netburst.h"
+#include "model/counters/pebs.h"
+#include "model/records/ibs.h"
+#include "model/records/lbr.h"
+#include "model/records/pebs_record.h"
 
 enum {
     PLATFORM_ID = 0x17,
@@ -183,7 +190,7 @@ static void write_pmu(struct cpu *cpu, uint32_t msr, uint64_t value)
 {
     bool was_open = window_is_open(cpu);
 
-    if (flaws_lose_write(cpu, msr, value))
+    if (counter_faults_lose_write(cpu, msr, value))
         return;
     /* Before as well, since this write may undo a freeze that had stopped them. */
     firmware_check_counters(cpu, msr);

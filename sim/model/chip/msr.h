@@ -1,15 +1,7 @@
 /* Routes MSR accesses, and holds the registers that every back end has. */
 #pragma once
 
-#include "model/bits.h"
-
-struct cpu;
-
-#define DEBUGCTL_FREEZE_ON_PMI BIT(12)
-#define DEBUGCTL_FREEZE_IN_SMM BIT(14)
-
-#define MISC_FAST_STRINGS       BIT(0)
-#define LS_CFG_NO_SPEC_LOCK_MAP BIT(54)
+#include "model/state/cpu.h"
 
 enum msr_owner {
     MSR_OF_QEMU,

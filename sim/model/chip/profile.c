@@ -1,7 +1,9 @@
 #include "model/chip/profile.h"
 
+#include "model/core/masks.h"
 #include "model/counters/amd.h"
 #include "model/counters/intel.h"
+#include "model/counters/intel_events.h"
 #include "model/counters/netburst.h"
 
 enum { PMC0 = 0x01, PMC0_TO_3 = 0x0f };

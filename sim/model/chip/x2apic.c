@@ -1,7 +1,7 @@
 #include "model/chip/x2apic.h"
 
-#include "model/chip/apic.h"
-#include "model/chip/state.h"
+#include "model/core/apic.h"
+#include "model/state/faults.h"
 
 enum { APIC_BASE = 0x1b, FIRST_MSR = 0x800, MSRS = 0x100, REGISTER_SPACING = 16 };
 enum { CLUSTER_SIZE = 16, CLUSTER_SHIFT = 16 };

@@ -1,9 +1,7 @@
 /* The x2APIC's MSRs, on top of the guest's xAPIC (SDM 10.12). They exist under the fault x2apic only. */
 #pragma once
 
-#include "model/bits.h"
-
-struct cpu;
+#include "model/state/cpu.h"
 
 bool x2apic_claims(const struct cpu *cpu, uint32_t msr);
 

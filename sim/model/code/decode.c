@@ -1,7 +1,7 @@
 #include "model/code/decode.h"
 
-#include "model/chip/traits.h"
 #include "model/code/fusion.h"
+#include "model/code/miscounted.h"
 #include <string.h>
 
 enum { ESCAPE = 0x0f, ESCAPE_38 = 0x38, ESCAPE_3A = 0x3a, VEX3 = 0xc4, VEX2 = 0xc5 };
@@ -175,7 +175,7 @@ struct instruction decode(const uint8_t *bytes, size_t length)
 
     result.length = length;
     result.opcode = encoding.opcode;
-    result.trait = traits_signal(&encoding);
+    result.miscounted = miscounted_signal(&encoding);
     result.arithmetic = floating_arithmetic(&encoding);
     result.is_doubled = is_watched(&encoding);
     result.is_mfence = encoding.map == MAP_0F && encoding.opcode == FENCES && !encoding.has_66 &&
@@ -211,8 +211,8 @@ void decode_retire_times(const struct instruction *instruction, bool taken, uint
         sum->of[SIGNAL_FP_SCALAR_DOUBLE + op->width] += times * op->operations;
         sum->ops[op->width][op->type] += times;
     }
-    if (instruction->trait)
-        sum->of[instruction->trait] += times;
+    if (instruction->miscounted)
+        sum->of[instruction->miscounted] += times;
     if (instruction->flow == FLOW_CONDITIONAL && !taken)
         sum->of[SIGNAL_NOT_TAKEN] += times;
     else if (instruction->flow == FLOW_CONDITIONAL)

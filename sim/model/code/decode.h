@@ -42,12 +42,12 @@ struct instruction {
     bool has_plain_access; /* a move or integer arithmetic, with an operand in memory */
     uint16_t ticks;
     uint8_t length, loads, stores;
-    uint8_t flow;    /* enum flow */
-    uint8_t special; /* enum special */
-    uint8_t branch;  /* the signal of an unconditional branch, or 0 */
-    uint8_t trait;   /* the signal by which errata know it, or 0 */
-    uint8_t fusible; /* enum fusible */
-    uint8_t opcode;  /* the last opcode byte */
+    uint8_t flow;       /* enum flow */
+    uint8_t special;    /* enum special */
+    uint8_t branch;     /* the signal of an unconditional branch, or 0 */
+    uint8_t miscounted; /* the signal by which errata know it, or 0 */
+    uint8_t fusible;    /* enum fusible */
+    uint8_t opcode;     /* the last opcode byte */
 };
 
 /* From now on, instructions with these opcode bytes, such as 0x0faf, give SIGNAL_DOUBLED. */

@@ -1,9 +1,14 @@
 #include "model/counters/amd.h"
 
-#include "model/chip/state.h"
-#include "model/chip/unmodelled.h"
+#include "model/core/counter_faults.h"
+#include "model/core/erratum.h"
+#include "model/core/input.h"
+#include "model/core/pmi.h"
+#include "model/core/quirks.h"
 #include "model/counters/amd_events.h"
-#include "model/flaws/quirks.h"
+#include "model/counters/unmodelled.h"
+#include "model/records/lbr.h"
+#include "model/state/faults.h"
 
 #define GLOBAL_STATUS  0xc0000300U
 #define GLOBAL_CTRL    0xc0000301U
@@ -118,7 +123,7 @@ static void add(struct cpu *cpu, unsigned n, uint64_t increments)
         return;
     if (counter->interrupts || !cpu->config->injected[FAULT_SILENT_OVERFLOW])
         cpu->amd.status |= BIT(n);
-    if (!counter->interrupts || counter->flaws.stale || !flaws_interrupt(cpu, counter->period))
+    if (!counter->interrupts || counter->faults.stale || !counter_faults_interrupt(cpu, counter->period))
         return;
     pmi_raise(cpu);
     lbr_freeze(cpu);
@@ -130,34 +135,34 @@ static bool is_merged(const struct cpu *cpu, unsigned n)
            amd_is_merge(cpu, cpu->amd.counters[n + 1].select);
 }
 
-static void connect_tap(struct cpu *cpu, unsigned n)
+static void connect_input(struct cpu *cpu, unsigned n)
 {
     struct amd_counter *counter = &cpu->amd.counters[n];
     uint64_t select = quirks_obeyed(cpu, counter->select);
-    struct tap *tap = &counter->tap;
+    struct input *input = &counter->input;
     unsigned cmask = field(select, SELECT_CMASK);
 
     counter->interrupts = select & SELECT_INT;
     counter->is_merged = is_merged(cpu, n);
-    tap->rings[0] = tap->rings[1] = 0;
+    input->rings[0] = input->rings[1] = 0;
     if (!(select & SELECT_ENABLE) || !(cpu->amd.global_ctrl & BIT(n))) {
-        tap->level = false;
+        input->level = false;
         return;
     }
-    counter->is_modelled = amd_event(cpu, select, &tap->source);
-    if (tap->source.weight == FLOPS && !counter->is_merged)
-        tap->source.weight = NARROW_FLOPS;
-    tap->needs_svm = select & (SELECT_GUEST | SELECT_HOST);
-    tap->guest_only = (select & (SELECT_GUEST | SELECT_HOST)) == SELECT_GUEST;
-    tap->host_only = (select & (SELECT_GUEST | SELECT_HOST)) == SELECT_HOST;
-    tap->rings[cpu->thread] = (select & SELECT_OS ? RING_OS : 0) | (select & SELECT_USR ? RING_USER : 0);
+    counter->is_modelled = amd_event(cpu, select, &input->source);
+    if (input->source.weight == FLOPS && !counter->is_merged)
+        input->source.weight = NARROW_FLOPS;
+    input->needs_svm = select & (SELECT_GUEST | SELECT_HOST);
+    input->guest_only = (select & (SELECT_GUEST | SELECT_HOST)) == SELECT_GUEST;
+    input->host_only = (select & (SELECT_GUEST | SELECT_HOST)) == SELECT_HOST;
+    input->rings[cpu->thread] = (select & SELECT_OS ? RING_OS : 0) | (select & SELECT_USR ? RING_USER : 0);
     counter->code = field(select, BITS(35, 32)) << 8 | field(select, BITS(7, 0));
     counter->umask = field(select, AMD_SELECT_UMASK);
     errata_run((struct occasion){.cpu = cpu, .amd_counter = counter, .number = n}, ON_CONNECT);
-    tap->edge = select & SELECT_EDGE;
-    tap->threshold = cmask ? cmask : tap->edge;
-    tap->invert = cmask && select & SELECT_INVERT;
-    unmodelled_connect(cpu, tap);
+    input->edge = select & SELECT_EDGE;
+    input->threshold = cmask ? cmask : input->edge;
+    input->invert = cmask && select & SELECT_INVERT;
+    unmodelled_connect(cpu, input);
 }
 
 static void store(struct cpu *cpu, uint32_t msr, uint64_t value)
@@ -170,7 +175,7 @@ static void store(struct cpu *cpu, uint32_t msr, uint64_t value)
     if (is_counter && is_count) {
         pmu->counters[n].value = value & LOW_BITS(WIDTH);
         pmu->counters[n].period = BIT(WIDTH) - pmu->counters[n].value;
-        flaws_load(&pmu->counters[n].flaws, cpu, &pmu->counters[n].tap, value >> WIDTH);
+        counter_faults_load(&pmu->counters[n].faults, cpu, &pmu->counters[n].input, value >> WIDTH);
     } else if (is_counter) {
         pmu->counters[n].select = value & ~SELECT_RESERVED;
     } else if (msr == GLOBAL_CTRL) {
@@ -187,14 +192,14 @@ static void write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
     store(cpu, msr, value);
     for (unsigned n = 0; n < cpu->type->general; n++) {
         struct amd_counter *c = &cpu->amd.counters[n];
-        connect_tap(cpu, n);
-        add(cpu, n, flaws_stop(&c->flaws, cpu, &c->tap, true, c->interrupts));
+        connect_input(cpu, n);
+        add(cpu, n, counter_faults_stop(&c->faults, cpu, &c->input, true, c->interrupts));
     }
 }
 
 static bool is_running(const struct cpu *cpu, unsigned n)
 {
-    return tap_is_open(&cpu->amd.counters[n].tap) && !(cpu->config->dead_counters & BIT(n));
+    return input_is_open(&cpu->amd.counters[n].input) && !(cpu->config->dead_counters & BIT(n));
 }
 
 static void count(struct cpu *cpu, const struct span *span)
@@ -205,7 +210,8 @@ static void count(struct cpu *cpu, const struct span *span)
             continue;
         struct occasion at = {.cpu = cpu, .amd_counter = c, .number = n, .span = span};
         add(cpu, n,
-            flaws_count(&c->flaws, cpu, &c->tap, true, errata_count(at, tap_count(&c->tap, cpu, span))));
+            counter_faults_count(&c->faults, cpu, &c->input, true,
+                                 errata_count(at, input_count(&c->input, cpu, span))));
     }
 }
 
@@ -215,14 +221,14 @@ static void limit(const struct cpu *cpu, const struct cpu *runner, struct activi
         const struct amd_counter *c = &cpu->amd.counters[n];
         uint64_t quiet = c->interrupts ? BIT(WIDTH) - c->value - 1 : UINT64_MAX;
         if (is_running(cpu, n))
-            tap_limit(&c->tap, cpu, runner, flaws_room(cpu, quiet), room);
+            input_limit(&c->input, cpu, runner, counter_faults_room(cpu, quiet), room);
     }
 }
 
-static bool any_tap(const struct cpu *cpu, bool (*test)(const struct tap *tap))
+static bool any_input(const struct cpu *cpu, bool (*test)(const struct input *input))
 {
     for (unsigned i = 0; i < cpu->type->general; i++)
-        if (test(&cpu->amd.counters[i].tap))
+        if (test(&cpu->amd.counters[i].input))
             return true;
     return false;
 }
@@ -238,5 +244,5 @@ const struct pmu_ops amd_ops = {
     .write = write_msr,
     .count = count,
     .limit = limit,
-    .any_tap = any_tap,
+    .any_input = any_input,
 };

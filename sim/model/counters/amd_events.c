@@ -1,6 +1,5 @@
 #include "model/counters/amd_events.h"
 
-#include "model/chip/state.h"
 #include <string.h>
 
 #define SELECT_COMPARATOR (BIT(18) | BITS(31, 23))
@@ -134,11 +133,11 @@ bool amd_joins_nops(const struct profile *profile)
     return generation_of(profile) == ZEN4;
 }
 
-bool amd_is_unknown(const struct cpu *cpu, const struct tap *tap, struct source *source, uint64_t *code)
+bool amd_is_unknown(const struct cpu *cpu, const struct input *input, struct source *source, uint64_t *code)
 {
     const struct amd_counter *counter = cpu->amd.counters;
 
-    while (&counter->tap != tap)
+    while (&counter->input != input)
         counter++;
     if (counter->is_modelled || !(counter->select & AMD_SELECT_CODE))
         return false;

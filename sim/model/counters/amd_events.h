@@ -7,9 +7,7 @@
  */
 #pragma once
 
-#include "model/counters/tap.h"
-
-struct profile;
+#include "model/state/cpu.h"
 
 #define AMD_SELECT_EVENT (BITS(7, 0) | BITS(35, 32))
 #define AMD_SELECT_UMASK BITS(15, 8)
@@ -24,7 +22,7 @@ bool amd_is_merge(const struct cpu *cpu, uint64_t select);
 bool amd_joins_nops(const struct profile *profile);
 
 /*
- * Whether no definition is known for the event of the counter that has this tap; `code` then names it. Sets
+ * Whether no definition is known for the event of the counter that has this input; `code` then names it. Sets
  * `source` if its definition takes signals that only the fault `all-events` gives.
  */
-bool amd_is_unknown(const struct cpu *cpu, const struct tap *tap, struct source *source, uint64_t *code);
+bool amd_is_unknown(const struct cpu *cpu, const struct input *input, struct source *source, uint64_t *code);

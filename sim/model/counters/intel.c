@@ -1,8 +1,12 @@
 #include "model/counters/intel.h"
 
-#include "model/chip/msr.h"
-#include "model/chip/state.h"
-#include "model/records/pebs.h"
+#include "model/core/counter_faults.h"
+#include "model/core/erratum.h"
+#include "model/core/input.h"
+#include "model/core/pmi.h"
+#include "model/counters/pebs.h"
+#include "model/records/lbr.h"
+#include "model/state/faults.h"
 
 static bool is_general(const struct intel_counter *counter)
 {
@@ -11,7 +15,7 @@ static bool is_general(const struct intel_counter *counter)
 
 static bool is_running(const struct cpu *cpu, const struct intel_counter *counter)
 {
-    return tap_is_open(&counter->tap) && !(cpu->config->dead_counters & BIT(counter->bit)) &&
+    return input_is_open(&counter->input) && !(cpu->config->dead_counters & BIT(counter->bit)) &&
            !pebs_is_missing(cpu, counter);
 }
 
@@ -31,7 +35,7 @@ static uint64_t until_overflow(const struct cpu *cpu, const struct intel_counter
     return BIT(cpu->type->width) - counter->value;
 }
 
-/* What each of its tap's events adds to the counter. */
+/* What each of its input's events adds to the counter. */
 static uint64_t step_of(const struct cpu *cpu, const struct intel_counter *counter)
 {
     return counter->bit == INTEL_REFERENCE_BIT ? cpu->type->bus_ratio : 1;
@@ -54,7 +58,7 @@ static bool add(struct cpu *cpu, struct intel_counter *counter, uint64_t increme
         cpu->intel.status |= BIT(counter->bit);
     counter->armed = pebs_is_on(cpu, counter);
     counter->shadow_left = pebs_shadow(cpu, counter);
-    if (!counter->interrupts || counter->flaws.stale || !flaws_interrupt(cpu, counter->period))
+    if (!counter->interrupts || counter->faults.stale || !counter_faults_interrupt(cpu, counter->period))
         return false;
     counter->has_interrupted = true;
     counter->interrupted_at = cpu->machine->clock;
@@ -75,7 +79,7 @@ static uint64_t pass_shadow(struct intel_counter *counter, uint64_t ticks)
 static bool advance(struct cpu *cpu, struct intel_counter *counter, uint64_t increments,
                     const struct span *span)
 {
-    bool pmi = false, every_tick = tap_counts_every_tick(&counter->tap);
+    bool pmi = false, every_tick = input_counts_every_tick(&counter->input);
     uint64_t ticks = span->activity.of[SIGNAL_TICKS];
     struct occasion at = {.cpu = cpu, .counter = counter, .span = span};
 
@@ -113,15 +117,15 @@ static bool advance(struct cpu *cpu, struct intel_counter *counter, uint64_t inc
 static void connect_all(struct cpu *cpu, bool by_global_ctrl)
 {
     for (struct intel_counter *c = cpu->intel.counters; c < cpu->intel.counters + cpu->intel.total; c++) {
-        bool was_open = tap_is_open(&c->tap), samples = c->interrupts || pebs_is_on(cpu, c);
+        bool was_open = input_is_open(&c->input), samples = c->interrupts || pebs_is_on(cpu, c);
         struct occasion at = {.cpu = cpu, .counter = c};
         intel_connect(cpu, c);
-        if (was_open && !tap_is_open(&c->tap) && !samples)
+        if (was_open && !input_is_open(&c->input) && !samples)
             errata_run(at, ON_STOP);
-        if (was_open && !tap_is_open(&c->tap) && by_global_ctrl)
+        if (was_open && !input_is_open(&c->input) && by_global_ctrl)
             errata_run(at, ON_DISABLE);
-        uint64_t extra = flaws_stop(&c->flaws, cpu, &c->tap, is_general(c), samples);
-        if (by_global_ctrl && !was_open && tap_is_open(&c->tap))
+        uint64_t extra = counter_faults_stop(&c->faults, cpu, &c->input, is_general(c), samples);
+        if (by_global_ctrl && !was_open && input_is_open(&c->input))
             extra += errata_run(at, ON_START);
         if (add(cpu, c, extra))
             pmi_raise(cpu);
@@ -168,12 +172,13 @@ static void count(struct cpu *cpu, const struct span *span)
     for (struct intel_counter *c = cpu->intel.counters; c < cpu->intel.counters + cpu->intel.total; c++) {
         if (!is_running(cpu, c))
             continue;
-        uint64_t increments = tap_count(&c->tap, cpu, span) * step_of(cpu, c);
+        uint64_t increments = input_count(&c->input, cpu, span) * step_of(cpu, c);
         struct occasion at = {.cpu = cpu, .counter = c, .span = span};
         if (leaks(cpu, c))
             increments -= leak(at, increments);
-        increments = flaws_count(&c->flaws, cpu, &c->tap, is_general(c), errata_count(at, increments));
-        if (c->bit == INTEL_SLOTS_BIT && span->runner == cpu && tap_hears(&c->tap, cpu))
+        increments =
+            counter_faults_count(&c->faults, cpu, &c->input, is_general(c), errata_count(at, increments));
+        if (c->bit == INTEL_SLOTS_BIT && span->runner == cpu && input_hears(&c->input, cpu))
             cpu->intel.retiring += span->activity.of[SIGNAL_INSTRUCTIONS];
         /* A record waits for an instruction of its own thread. */
         pmi |= span->runner == cpu ? advance(cpu, c, increments, span) : add(cpu, c, increments);
@@ -206,13 +211,13 @@ static void limit(const struct cpu *cpu, const struct cpu *runner, struct activi
             errata_limit(cpu, c, room);
         if (runner == cpu && c->is_late)
             activity_limit(room, SIGNAL_INSTRUCTIONS, 0);
-        uint64_t quiet = flaws_room(cpu, quiet_increments(cpu, c, runner));
+        uint64_t quiet = counter_faults_room(cpu, quiet_increments(cpu, c, runner));
         /* A counter that a leak also feeds gives half its room to each source. */
         if (quiet != UINT64_MAX && cpu->sibling && leaks(cpu->sibling, twin_of(cpu, c))) {
             quiet /= 2;
-            tap_limit(&twin_of(cpu, c)->tap, cpu->sibling, runner, quiet, room);
+            input_limit(&twin_of(cpu, c)->input, cpu->sibling, runner, quiet, room);
         }
-        tap_limit(&c->tap, cpu, runner, quiet == UINT64_MAX ? quiet : quiet / step_of(cpu, c), room);
+        input_limit(&c->input, cpu, runner, quiet == UINT64_MAX ? quiet : quiet / step_of(cpu, c), room);
     }
 }
 
@@ -224,10 +229,10 @@ static bool has_overflow(const struct cpu *cpu)
     return false;
 }
 
-static bool any_tap(const struct cpu *cpu, bool (*test)(const struct tap *tap))
+static bool any_input(const struct cpu *cpu, bool (*test)(const struct input *input))
 {
     for (unsigned i = 0; i < cpu->intel.total; i++)
-        if (test(&cpu->intel.counters[i].tap))
+        if (test(&cpu->intel.counters[i].input))
             return true;
     return false;
 }
@@ -243,5 +248,5 @@ const struct pmu_ops intel_ops = {
     .count = count,
     .limit = limit,
     .has_overflow = has_overflow,
-    .any_tap = any_tap,
+    .any_input = any_input,
 };

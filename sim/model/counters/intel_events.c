@@ -1,7 +1,6 @@
-/* The events that each kind of Intel core has. */
 #include "model/counters/intel_events.h"
 
-#include "model/chip/state.h"
+/* The events that each kind of Intel core has. */
 
 #define SELECT_EVENT      BITS(7, 0)
 #define SELECT_UMASK      BITS(15, 8)
@@ -212,11 +211,11 @@ static unsigned kind_of(const struct core_type *type)
     return type->events == core2_events ? CORE2 : type->version ? BIG_CORE : 0;
 }
 
-bool intel_is_unknown(const struct cpu *cpu, const struct tap *tap, struct source *source, uint64_t *code)
+bool intel_is_unknown(const struct cpu *cpu, const struct input *input, struct source *source, uint64_t *code)
 {
     const struct intel_counter *counter = cpu->intel.counters;
 
-    while (&counter->tap != tap)
+    while (&counter->input != input)
         counter++;
     if (counter->bit >= INTEL_FIRST_FIXED_BIT || counter->event->counters)
         return false;

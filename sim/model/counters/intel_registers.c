@@ -1,7 +1,12 @@
-#include "model/chip/state.h"
-#include "model/chip/unmodelled.h"
-#include "model/flaws/quirks.h"
-#include "model/records/pebs.h"
+#include "model/core/counter_faults.h"
+#include "model/core/erratum.h"
+#include "model/core/masks.h"
+#include "model/core/quirks.h"
+#include "model/counters/intel.h"
+#include "model/counters/unmodelled.h"
+#include "model/records/lbr.h"
+#include "model/records/pebs_record.h"
+#include "model/state/faults.h"
 
 enum {
     PMC0 = 0xc1,
@@ -306,7 +311,7 @@ static void store_count(struct cpu *cpu, struct intel_counter *counter, uint64_t
                         cpu->type->has_slow_reload && cpu->intel.reloads++ % SLOW_RELOAD_IN == 0;
     counter->has_interrupted = false;
     intel_load_counter(cpu, counter, value);
-    flaws_load(&counter->flaws, cpu, &counter->tap, value >> cpu->type->width);
+    counter_faults_load(&counter->faults, cpu, &counter->input, value >> cpu->type->width);
     errata_run((struct occasion){.cpu = cpu, .counter = counter}, ON_LOAD);
 }
 
@@ -362,14 +367,14 @@ void intel_connect(struct cpu *cpu, struct intel_counter *counter)
     bool is_fixed = counter->bit >= INTEL_FIRST_FIXED_BIT;
     unsigned number = counter->bit % INTEL_FIRST_FIXED_BIT;
     uint64_t select = select_of(cpu, counter);
-    struct tap *tap = &counter->tap;
+    struct input *input = &counter->input;
 
     if (!(select & SELECT_INT))
         counter->has_interrupted = counter->relapses = false;
     if (!(select & SELECT_ENABLE) || !(cpu->intel.global_ctrl & BIT(counter->bit)) ||
         is_frozen(cpu, counter)) {
-        tap->rings[0] = tap->rings[1] = 0;
-        tap->level = false;
+        input->rings[0] = input->rings[1] = 0;
+        input->level = false;
         return;
     }
     select = quirks_obeyed(cpu, select);
@@ -381,14 +386,14 @@ void intel_connect(struct cpu *cpu, struct intel_counter *counter)
     counter->event = is_fixed ? &fixed_events[number] : event_of(cpu, number, select);
     counter->pebs_rule = pebs_rule_of(cpu->type, counter->event);
     /* QEMU runs no transaction. */
-    tap->source = select & SELECT_IN_TX ? silence.source : counter->event->source;
-    tap->rings[cpu->thread] = rings;
-    tap->rings[!cpu->thread] = any_thread ? rings : 0;
-    tap->edge = select & SELECT_EDGE;
-    tap->threshold = cmask ? cmask : tap->edge;
-    tap->equal = cmask && select & SELECT_EQUAL;
-    tap->invert = cmask && select & SELECT_INVERT;
-    unmodelled_connect(cpu, tap);
+    input->source = select & SELECT_IN_TX ? silence.source : counter->event->source;
+    input->rings[cpu->thread] = rings;
+    input->rings[!cpu->thread] = any_thread ? rings : 0;
+    input->edge = select & SELECT_EDGE;
+    input->threshold = cmask ? cmask : input->edge;
+    input->equal = cmask && select & SELECT_EQUAL;
+    input->invert = cmask && select & SELECT_INVERT;
+    unmodelled_connect(cpu, input);
     counter->interrupts = select & SELECT_INT;
     counter->any_thread = any_thread;
     counter->adaptive = select & SELECT_ADAPTIVE;

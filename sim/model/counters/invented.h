@@ -4,6 +4,6 @@
  */
 #pragma once
 
-#include "model/counters/tap.h"
+#include "model/state/counters.h"
 
 struct source invented_source(uint32_t seed, uint64_t code);

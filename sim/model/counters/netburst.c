@@ -1,7 +1,12 @@
 #include "model/counters/netburst.h"
 
-#include "model/chip/state.h"
-#include "model/chip/unmodelled.h"
+#include "model/core/counter_faults.h"
+#include "model/core/erratum.h"
+#include "model/core/input.h"
+#include "model/core/pmi.h"
+#include "model/counters/netburst_events.h"
+#include "model/counters/unmodelled.h"
+#include "model/state/faults.h"
 
 enum { COUNTER0 = 0x300, CCCR0 = 0x360, WIDTH = 40 };
 
@@ -127,36 +132,36 @@ static uint64_t event_bits(const struct cpu *cpu, uint32_t msr)
 }
 
 /* A thread-independent event has no thread of its own, so the T0 and T1 bits are ORed (SDM table 18-67). */
-static void merge_threads(struct tap *tap, uint32_t filter_fault)
+static void merge_threads(struct input *input, uint32_t filter_fault)
 {
     if (filter_fault == FILTER_ALWAYS_SPECIFIC)
-        tap->source.thread_independent = false;
-    if (tap->source.thread_independent || filter_fault == FILTER_IGNORES_THREAD)
-        tap->rings[0] = tap->rings[1] = tap->rings[0] | tap->rings[1];
+        input->source.thread_independent = false;
+    if (input->source.thread_independent || filter_fault == FILTER_IGNORES_THREAD)
+        input->rings[0] = input->rings[1] = input->rings[0] | input->rings[1];
 }
 
-static void connect_tap(struct cpu *core, unsigned counter)
+static void connect_input(struct cpu *core, unsigned counter)
 {
     struct netburst_pmu *pmu = &core->netburst;
-    struct tap *tap = &pmu->counters[counter].tap;
+    struct input *input = &pmu->counters[counter].input;
     uint64_t cccr = pmu->counters[counter].cccr;
     uint32_t msr = feeder(counter, cccr);
     uint64_t escr = msr ? pmu->escrs[msr - NETBURST_FIRST_ESCR] : 0;
 
-    tap->rings[0] = (escr & ESCR_T0_OS ? RING_OS : 0) | (escr & ESCR_T0_USR ? RING_USER : 0);
-    tap->rings[1] = (escr & ESCR_T1_OS ? RING_OS : 0) | (escr & ESCR_T1_USR ? RING_USER : 0);
-    if (!tap_is_open(tap)) {
-        tap->level = false;
+    input->rings[0] = (escr & ESCR_T0_OS ? RING_OS : 0) | (escr & ESCR_T0_USR ? RING_USER : 0);
+    input->rings[1] = (escr & ESCR_T1_OS ? RING_OS : 0) | (escr & ESCR_T1_USR ? RING_USER : 0);
+    if (!input_is_open(input)) {
+        input->level = false;
         return;
     }
-    if (!netburst_event(msr, field(escr, ESCR_EVENT), field(escr, ESCR_MASK), &tap->source))
-        tap->source = (struct source){0};
-    merge_threads(tap, core->config->fault[FAULT_THREAD_FILTER]);
+    if (!netburst_event(msr, field(escr, ESCR_EVENT), field(escr, ESCR_MASK), &input->source))
+        input->source = (struct source){0};
+    merge_threads(input, core->config->fault[FAULT_THREAD_FILTER]);
     /* The comparator tests for more than the threshold. */
-    tap->threshold = cccr & CCCR_COMPARE ? field(cccr, CCCR_THRESHOLD) + 1 : 0;
-    tap->invert = cccr & CCCR_COMPLEMENT;
-    tap->edge = cccr & CCCR_EDGE;
-    unmodelled_connect(core, tap);
+    input->threshold = cccr & CCCR_COMPARE ? field(cccr, CCCR_THRESHOLD) + 1 : 0;
+    input->invert = cccr & CCCR_COMPLEMENT;
+    input->edge = cccr & CCCR_EDGE;
+    unmodelled_connect(core, input);
 }
 
 static void interrupt(struct cpu *core, const struct netburst_counter *counter)
@@ -166,7 +171,7 @@ static void interrupt(struct cpu *core, const struct netburst_counter *counter)
 
     for (unsigned t = 0; t < MAX_THREADS; t++)
         if (threads[t] && counter->cccr & CCCR_PMI_T0 << (t ^ swapped) &&
-            (counter->cccr & CCCR_FORCE_OVF || flaws_interrupt(threads[t], counter->period)))
+            (counter->cccr & CCCR_FORCE_OVF || counter_faults_interrupt(threads[t], counter->period)))
             pmi_raise(threads[t]);
 }
 
@@ -226,18 +231,19 @@ static void write_msr(struct cpu *cpu, uint32_t msr, uint64_t value)
     for (unsigned i = 0; i < NETBURST_COUNTERS; i++) {
         struct netburst_counter *counter = &pmu->counters[i];
         counter->armed = counter->armed && counter->cccr & CCCR_OVF;
-        connect_tap(core, i);
-        advance(core, counter, flaws_stop(&counter->flaws, core, &counter->tap, true, interrupts(counter)));
+        connect_input(core, i);
+        advance(core, counter,
+                counter_faults_stop(&counter->faults, core, &counter->input, true, interrupts(counter)));
     }
 }
 
-/* The active-thread field says when to count; the tap says whose events. */
+/* The active-thread field says when to count; the input says whose events. */
 static bool is_running(const struct cpu *core, unsigned counter)
 {
     const struct config *config = core->config;
     const struct netburst_counter *c = &core->netburst.counters[counter];
 
-    if (!tap_is_open(&c->tap) || config->dead_counters & BIT(counter))
+    if (!input_is_open(&c->input) || config->dead_counters & BIT(counter))
         return false;
     unsigned active = cpu_active_threads(core), mode = field(c->cccr, CCCR_ACTIVE_THREAD);
     if (config->injected[FAULT_STUCK_MODE])
@@ -251,8 +257,8 @@ static void count(struct cpu *cpu, const struct span *span)
         struct netburst_counter *counter = &cpu->netburst.counters[i];
         if (!is_running(cpu, i))
             continue;
-        uint64_t increments = tap_count(&counter->tap, cpu, span);
-        advance(cpu, counter, flaws_count(&counter->flaws, cpu, &counter->tap, true, increments));
+        uint64_t increments = input_count(&counter->input, cpu, span);
+        advance(cpu, counter, counter_faults_count(&counter->faults, cpu, &counter->input, true, increments));
     }
 }
 
@@ -268,7 +274,8 @@ static void limit(const struct cpu *cpu, const struct cpu *runner, struct activi
     for (unsigned i = 0; !cpu->thread && i < NETBURST_COUNTERS; i++) {
         const struct netburst_counter *counter = &cpu->netburst.counters[i];
         if (is_running(cpu, i))
-            tap_limit(&counter->tap, cpu, runner, flaws_room(cpu, quiet_increments(counter)), room);
+            input_limit(&counter->input, cpu, runner, counter_faults_room(cpu, quiet_increments(counter)),
+                        room);
     }
 }
 
@@ -282,10 +289,10 @@ static bool has_overflow(const struct cpu *cpu)
     return false;
 }
 
-static bool any_tap(const struct cpu *cpu, bool (*test)(const struct tap *tap))
+static bool any_input(const struct cpu *cpu, bool (*test)(const struct input *input))
 {
     for (unsigned i = 0; i < NETBURST_COUNTERS; i++)
-        if (test(&cpu->netburst.counters[i].tap))
+        if (test(&cpu->netburst.counters[i].input))
             return true;
     return false;
 }
@@ -301,5 +308,5 @@ const struct pmu_ops netburst_ops = {
     .count = count,
     .limit = limit,
     .has_overflow = has_overflow,
-    .any_tap = any_tap,
+    .any_input = any_input,
 };

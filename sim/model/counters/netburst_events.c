@@ -1,7 +1,5 @@
 #include "model/counters/netburst_events.h"
 
-#include "model/chip/state.h"
-
 #define ESCR_MASK        BITS(24, 9)
 #define ESCR_EVENT       BITS(30, 25)
 #define CCCR_ESCR_SELECT BITS(15, 13)
@@ -114,12 +112,12 @@ bool netburst_event(uint32_t escr_msr, unsigned event_select, unsigned event_mas
     return !event_select && !event_mask; /* no_event */
 }
 
-bool netburst_is_unknown(const struct cpu *core, const struct tap *tap, uint64_t *code)
+bool netburst_is_unknown(const struct cpu *core, const struct input *input, uint64_t *code)
 {
     unsigned n = 0;
     struct source modelled;
 
-    while (&core->netburst.counters[n].tap != tap)
+    while (&core->netburst.counters[n].input != input)
         n++;
     uint32_t msr = netburst_escr_of(n, field(core->netburst.counters[n].cccr, CCCR_ESCR_SELECT));
     uint64_t escr = core->netburst.escrs[msr - NETBURST_FIRST_ESCR] & (ESCR_EVENT | ESCR_MASK);

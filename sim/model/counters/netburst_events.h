@@ -6,9 +6,7 @@
  */
 #pragma once
 
-#include "model/counters/tap.h"
-
-enum { NETBURST_COUNTERS = 18, NETBURST_FIRST_ESCR = 0x3a0, NETBURST_ESCR_ADDRESSES = 0x42 };
+#include "model/state/cpu.h"
 
 bool netburst_escr_exists(uint32_t msr);
 
@@ -18,5 +16,5 @@ uint32_t netburst_escr_of(unsigned counter, unsigned escr_select);
 /* False if the event is not modelled. */
 bool netburst_event(uint32_t escr_msr, unsigned event_select, unsigned event_mask, struct source *source);
 
-/* Whether the event of the counter that has this tap is not modelled. `code` names it. */
-bool netburst_is_unknown(const struct cpu *core, const struct tap *tap, uint64_t *code);
+/* Whether the event of the counter that has this input is not modelled. `code` names it. */
+bool netburst_is_unknown(const struct cpu *core, const struct input *input, uint64_t *code);

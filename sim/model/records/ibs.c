@@ -1,8 +1,9 @@
-/* The registers are those of Linux's arch/x86/include/asm/amd-ibs.h. */
 #include "model/records/ibs.h"
 
-#include "model/chip/state.h"
-#include "model/code/address.h"
+#include "model/records/address.h"
+#include "model/state/faults.h"
+
+/* The registers are those of Linux's arch/x86/include/asm/amd-ibs.h. */
 
 #define FIRST_MSR 0xc0011030U
 

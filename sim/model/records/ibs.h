@@ -2,16 +2,10 @@
  * interrupt. */
 #pragma once
 
-#include "model/counters/tap.h"
-
-enum { IBS_REGISTERS = 12 };
+#include "model/state/cpu.h"
 
 /* Leaf 0x8000001B: both kinds of sampling, a count of ops that can be written, and a flag for a bad RIP. */
 #define IBS_CAPABILITIES (BITS(4, 0) | BIT(7))
-
-struct ibs {
-    uint64_t registers[IBS_REGISTERS];
-};
 
 bool ibs_claims(uint32_t msr);
 /* As in msr.h. */

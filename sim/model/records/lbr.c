@@ -1,7 +1,10 @@
-/* The addresses, filters and flags are those of Linux's arch/x86/events/intel/lbr.c and amd/lbr.c. */
 #include "model/records/lbr.h"
 
-#include "model/chip/state.h"
+#include "model/core/erratum.h"
+#include "model/state/faults.h"
+
+/* The addresses, filters and flags are those of Linux's arch/x86/events/intel/lbr.c and amd/lbr.c. */
+
 #include <string.h>
 
 enum { FROM, TO, INFO, WORDS };

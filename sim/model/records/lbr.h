@@ -1,24 +1,11 @@
 /* Branch records: Intel's LBR, old and architectural, and AMD's LbrExtV2. */
 #pragma once
 
-#include "model/code/activity.h"
-
-struct cpu;
-
-enum lbr_kind { LBR_NONE, LBR_CORE2, LBR_NEHALEM, LBR_ARCHITECTURAL, LBR_AMD };
-enum { LBR_MOST = 32 };
+#include "model/state/cpu.h"
 
 #define DEBUGCTL_LBR        BIT(0)
 #define DEBUGCTL_FREEZE_LBR BIT(11)
 #define STATUS_LBR_FROZEN   BIT(58)
-
-struct lbr {
-    uint64_t words[LBR_MOST][3]; /* from, to and info, as a ring */
-    uint64_t top;
-    uint64_t select;  /* the filter that suppresses */
-    uint64_t control; /* the architectural kind's, or AMD's DebugExtnCtl */
-    unsigned depth;
-};
 
 /* A taken branch. */
 struct branch {

@@ -1,7 +1,8 @@
 #include "model/records/pebs_record.h"
 
-#include "model/chip/state.h"
-#include "model/code/address.h"
+#include "model/records/address.h"
+#include "model/records/lbr.h"
+#include "model/state/faults.h"
 
 enum { FIRST_ADAPTIVE_FORMAT = 4, LATENCY_SHIFT = 32, SIZE_SHIFT = 48, MEMORY_WORDS = 4, VECTORS = 16 };
 

@@ -1,8 +1,7 @@
 /* The layouts of PEBS records. */
 #pragma once
 
-#include "model/chip/profile.h"
-#include "model/counters/intel.h"
+#include "model/state/cpu.h"
 
 #define PEBS_GROUP_MEMORY    BIT(0)
 #define PEBS_GROUP_REGISTERS BIT(1)

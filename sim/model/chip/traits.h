@@ -1,8 +1,0 @@
-/* The instructions that some chip is known to miscount. */
-#pragma once
-
-#include "model/code/activity.h"
-#include "model/code/operands.h"
-
-/* Its signal, or 0. */
-uint8_t traits_signal(const struct encoding *encoding);
