@@ -1,9 +1,11 @@
 BUILD := build
+OBJ   := $(BUILD)/obj
 # What the Python package ships: the two runners and the simulator.
 BUILT := host/pmuvet/built
 VENV  := .venv
 SIM   ?= broadwell
 
+C_DIALECT := -std=gnu11 -iquote .
 WARNINGS  := -Wall -Wextra -Wshadow -Wstrict-prototypes -Werror
 SANITIZE  := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
 PACKAGES  := $(BUILD)/packages.stamp
@@ -14,10 +16,12 @@ DEV_PYTHON   := $(VENV)/dev.stamp
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all dev products dist results add-result hypervisors kvm run test lint docs format clean help
+.PHONY: all dev products dist results add-result hypervisors kvm run test lint tidy docs format clean help
 
-# Each part adds to PRODUCTS (shipped), TEST_PROGRAMS (run by pytest) and TIDY (lint targets).
-include $(wildcard */build.mk)
+# Each part adds to PRODUCTS (shipped) and TEST_PROGRAMS (run by pytest), and sets its files' TIDY_FLAGS.
+include $(wildcard $(addsuffix /build.mk,runner efi linux linux/guest sim tests))
+# The headers that each file included when it was last compiled or checked.
+-include $(shell find $(OBJ) $(BUILD)/tidy -name '*.d' 2>/dev/null)
 
 all: $(PRODUCTS) $(PYTHON) ## Install what running needs, and build everything
 
@@ -50,9 +54,19 @@ run: $(PRODUCTS) $(PYTHON) ## Boot the stick on a simulated processor (SIM=name)
 test: dev $(TEST_PROGRAMS) ## Run every test
 	$(VENV)/bin/pytest -n 2 --dist loadfile
 
-C_FILES = $(shell find efi guest linux sim tests -name '*.[ch]')
+C_FILES := $(shell find $(wildcard runner efi linux sim tests) -name '*.[ch]')
 
-lint: dev $(TIDY) ## Run clang-format, clang-tidy, ruff and mypy
+tidy: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+	@:
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy | $(DEV_PACKAGES)
+	@mkdir -p $(@D)
+	@$(CC) $(C_DIALECT) $(TIDY_FLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	clang-tidy --quiet $< -- $(C_DIALECT) $(TIDY_FLAGS) -fno-caret-diagnostics
+	@touch $@
+
+lint: dev ## Run clang-tidy on what changed, and clang-format, ruff and mypy
+	@$(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) tidy
 	clang-format --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .

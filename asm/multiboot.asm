@@ -1,6 +1,7 @@
 ; The entry from GRUB on a BIOS machine: from Multiboot2's 32-bit state to long mode and bios_main(info).
 
-%include "common.inc"
+%include "runner/lib/macros.inc"
+%include "offsets.inc" ; made from efi/x86/offsets.c
 
 %define MULTIBOOT_MAGIC 0xe85250d6
 %define LEAF_EXTENDED   0x80000000

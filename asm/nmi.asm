@@ -1,7 +1,8 @@
 ; The NMI entries. Overflow interrupts are NMIs, so that windows run with interrupts off.
 ; While the probe is armed (efi/x86/probe.c), the IDT leads to the overflow handler that does just what it asks.
 
-%include "common.inc"
+%include "runner/lib/macros.inc"
+%include "offsets.inc" ; made from efi/x86/offsets.c
 
 extern probe, probe_task, trap_other_nmi, trap_tables
 

@@ -1,7 +1,8 @@
 ; Takes an application processor from its start-up IPI to long mode. It runs from a copy in a page below 1 MiB,
 ; whose first bytes the boot processor fills in (Trampoline, in efi/x86/smp.h).
 
-%include "common.inc"
+%include "runner/lib/macros.inc"
+%include "offsets.inc" ; made from efi/x86/offsets.c
 
 %define at(label) (label - trampoline_start)
 

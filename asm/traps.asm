@@ -1,6 +1,7 @@
 ; Exception entries, and the guard that they return to. All run on the fault stack.
 
-%include "common.inc"
+%include "runner/lib/macros.inc"
+%include "offsets.inc" ; made from efi/x86/offsets.c
 
 extern trap_exception
 

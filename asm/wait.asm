@@ -1,6 +1,7 @@
 ; The loops in which one thread waits for another.
 
-%include "common.inc"
+%include "runner/lib/macros.inc"
+%include "offsets.inc" ; made from efi/x86/offsets.c
 
 ; bool signal_and_wait(Flag *signal, uint32_t value, const Flag *flag, uint32_t least, uint64_t deadline, Flag *beats)
 ; However long it waits, exactly one branch is not taken: wide windows count that event.

@@ -1,7 +1,8 @@
 ; The measuring window: what runs around a kernel. The two MSR writes themselves are in the kernel's frame
 ; (kernels/kernel.inc), so that no call or return is counted.
 
-%include "common.inc"
+%include "runner/lib/macros.inc"
+%include "offsets.inc" ; made from efi/x86/offsets.c
 
 %define OPCODE_INT 0xcd
 

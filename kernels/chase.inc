@@ -1,5 +1,5 @@
 ; A chase of pointers: each load's address waits for the load before it, and no line comes again before all
-; the others have. The runner sizes the memory from CPUID (efi/run/chase.c).
+; the others have. The runner sizes the memory from CPUID (runner/measure/chase.c).
 
 %include "kernel.inc"
 

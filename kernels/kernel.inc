@@ -1,5 +1,5 @@
 ; The frame of a kernel: a loop of known counts, with the two MSR writes that open and close its window.
-; docs/kernels.md is the manual; efi/plan/kernel.h reads the header.
+; docs/kernels.md is the manual; runner/plan/kernel.h reads the header.
 
 bits 64
 default rel

@@ -16,5 +16,5 @@ kernel "snippet", 100, "A frame into which the runner puts other code"
     mov rdi, rbx
     mov ebp, 1
 body
-    times 64 nop ; MAX_SNIPPET_SIZE in efi/plan/scan.h
+    times 64 nop ; MAX_SNIPPET_SIZE in runner/plan/scan.h
 end_body

@@ -1,7 +1,7 @@
-#include "access.h"
+#include "linux/access.h"
 
-#include "events.h"
-#include "sysfs.h"
+#include "linux/events.h"
+#include "linux/sysfs.h"
 
 #include <errno.h>
 #include <string.h>

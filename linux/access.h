@@ -1,8 +1,8 @@
 /* Whether this process can use the PMU, and if not, the cause and the remedy. */
 #pragma once
 
-#include "cores.h"
-#include "lib/line.h"
+#include "linux/cores.h"
+#include "runner/lib/line.h"
 
 typedef struct {
     int error;     /* of perf_event_open */

@@ -1,50 +1,45 @@
-# The runner as a static Linux program: the firmware's portable part, on perf_event_open.
+# The runner as a static Linux program, on perf_event_open.
 
-LINUX_SOURCES  := $(filter-out linux/offsets.c,$(sort $(wildcard linux/*.c)))
-LINUX_HEADERS  := $(wildcard linux/*.h efi/*/*.h)
-LINUX_LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Iefi -iquote linux -pthread
-LINUX_ASM      := $(BUILD)/runner/call.o $(BUILD)/asm/embedded.o
+LINUX_SOURCES := $(RUNNER_SOURCES) $(filter-out linux/offsets.c,$(wildcard linux/*.c)) linux/call.asm
+LINUX_FLAGS   := -D_GNU_SOURCE -pthread
 
 PRODUCTS += $(BUILT)/pmuvet-linux
 
-$(BUILD)/runner/%.o: %.c $(LINUX_HEADERS) linux/build.mk | $(PACKAGES)
-	@mkdir -p $(@D)
-	$(CC) $(LINUX_LANGUAGE) $(WARNINGS) -O2 $(NAME_BUILD) -c -o $@ $<
+$(OBJ)/linux/%.o: %.c linux/build.mk | $(PACKAGES)
+	$(COMPILE) $(LINUX_FLAGS) -O2
 
-$(BUILD)/runner/efi/run/run.o: NAME_BUILD = -DBUILD_ID='"$(BUILD_ID)"'
-$(BUILD)/runner/efi/run/run.o: $(EFI_INPUTS)
+$(OBJ)/linux/linux/offsets.inc: linux/offsets.c | $(PACKAGES)
+	$(OFFSETS)
 
-$(BUILD)/runner/offsets.inc: linux/offsets.c $(LINUX_HEADERS) | $(PACKAGES)
-	@mkdir -p $(@D)
-	$(CC) $(LINUX_LANGUAGE) -S -o $@.s $<
-	sed -n 's/^@define/%define/p' $@.s >$@
+$(OBJ)/linux/linux/call.o: linux/call.asm runner/lib/macros.inc $(OBJ)/linux/linux/offsets.inc
+	$(ASSEMBLE)
 
-$(BUILD)/runner/call.o: linux/call.asm asm/common.inc $(BUILD)/runner/offsets.inc
-	nasm -f elf64 -Werror -I asm/ -I $(BUILD)/runner/ -o $@ $<
-
-$(BUILD)/runner/linux.a: $(patsubst %.c,$(BUILD)/runner/%.o,$(PORTABLE) $(LINUX_SOURCES)) $(LINUX_ASM)
+$(OBJ)/linux/runner.a: $(sort $(patsubst %,$(OBJ)/linux/%.o,$(basename $(LINUX_SOURCES)))) $(BUILTIN)
 	rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILT)/pmuvet-linux: $(BUILD)/runner/linux.a
+$(BUILT)/pmuvet-linux: $(OBJ)/linux/runner.a
 	@mkdir -p $(@D)
 	$(CC) -static -s -pthread -Wl,--fatal-warnings -o $@.new $^
 	mv $@.new $@
 
 RUNNER_TESTS  := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/runner/*.c))
 TEST_PROGRAMS += $(RUNNER_TESTS)
-RUNNER_CHECKS  = $(SANITIZE)
 
-$(BUILD)/tests/runner/unit_linux: linux/readings.c linux/kinds.c linux/sysfs.c linux/access.c linux/throttle.c $(BUILD)/runner/linux.a
-$(BUILD)/tests/runner/run_kernels: $(BUILD)/runner/linux.a
-$(BUILD)/tests/runner/run_kernels: RUNNER_CHECKS = -O1
-$(BUILD)/tests/runner/two_threads: $(PORTABLE) linux/threads.c linux/console.c $(BUILD)/asm/embedded.o
-$(BUILD)/tests/runner/two_threads: RUNNER_CHECKS = -g -O1 -fsanitize=thread
+$(OBJ)/tsan/%.o: %.c linux/build.mk | $(PACKAGES)
+	$(COMPILE) $(LINUX_FLAGS) -g -O1 -fsanitize=thread
 
-$(RUNNER_TESTS): $(BUILD)/%: %.c $(LINUX_HEADERS) | $(PACKAGES)
+$(BUILD)/tests/runner/refuse: $(OBJ)/linux/tests/runner/refuse.o
+$(BUILD)/tests/runner/run_kernels: $(OBJ)/linux/tests/runner/run_kernels.o $(OBJ)/linux/runner.a
+$(BUILD)/tests/runner/unit_linux: private SANITIZERS = $(SANITIZE)
+$(BUILD)/tests/runner/unit_linux: $(OBJ)/native/tests/runner/unit_linux.o \
+	$(patsubst %,$(OBJ)/native/linux/%.o,access kinds readings sysfs throttle) $(OBJ)/linux/runner.a
+$(BUILD)/tests/runner/two_threads: private SANITIZERS = -fsanitize=thread
+$(BUILD)/tests/runner/two_threads: $(BUILTIN) \
+	$(patsubst %.c,$(OBJ)/tsan/%.o,tests/runner/two_threads.c linux/threads.c linux/console.c $(RUNNER_SOURCES))
+
+$(RUNNER_TESTS):
 	@mkdir -p $(@D)
-	$(CC) $(LINUX_LANGUAGE) $(WARNINGS) $(RUNNER_CHECKS) -DBUILD_ID='"test"' -o $@ $(filter-out %.h,$^)
+	$(CC) -pthread $(SANITIZERS) -o $@ $^
 
-TIDY += tidy-runner
-.PHONY: tidy-runner
-tidy-runner: | $(DEV_PACKAGES)
-	@for file in $(wildcard linux/*.c tests/runner/*.c); do clang-tidy --quiet $$file -- $(LINUX_LANGUAGE) || exit; done
+$(BUILD)/tidy/linux/%: TIDY_FLAGS = $(LINUX_FLAGS)
+$(BUILD)/tidy/tests/runner/%: TIDY_FLAGS = $(LINUX_FLAGS)

@@ -1,7 +1,8 @@
 ; The measuring window under Linux: what runs around a kernel. kernels_overhead counts these instructions.
 ; Each function takes a KernelCall, which it keeps on top of the stack.
 
-%include "common.inc"
+%include "runner/lib/macros.inc"
+%include "offsets.inc" ; made from linux/offsets.c
 
 ; Leaves the KernelCall in R8 and the body's address in R9.
 %macro set_up 0

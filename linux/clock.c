@@ -1,8 +1,9 @@
-#include "x86/clock.h"
+#include "runner/cpu/tsc.h"
+#include "runner/machine.h"
 
 #include <time.h>
 
-uint64_t clock_wall_us(void)
+uint64_t machine_wall_us(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -1,5 +1,5 @@
 /* Under Linux the host is on standard input and output, and the screen is standard error. */
-#include "run/machine.h"
+#include "runner/machine.h"
 
 #include <poll.h>
 #include <stdio.h>

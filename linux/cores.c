@@ -1,17 +1,17 @@
-#include "cores.h"
+#include "linux/cores.h"
 
-#include "access.h"
-#include "count.h"
-#include "events.h"
-#include "kernels.h"
-#include "kinds.h"
-#include "readings.h"
-#include "run/log.h"
-#include "run/machine.h"
-#include "sample_rate.h"
-#include "sysfs.h"
-#include "threads.h"
-#include "x86/instructions.h"
+#include "linux/access.h"
+#include "linux/count.h"
+#include "linux/events.h"
+#include "linux/kernels.h"
+#include "linux/kinds.h"
+#include "linux/readings.h"
+#include "linux/sample_rate.h"
+#include "linux/sysfs.h"
+#include "linux/threads.h"
+#include "runner/cpu/cpuid.h"
+#include "runner/log/log.h"
+#include "runner/machine.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -94,8 +94,8 @@ static bool sees(const Slot *slot, Who whose, unsigned ring, bool sibling_active
 
 static const char *survey(Core *core, PerfPmu *perf)
 {
-    static const Driver intel = {.name = "intel", .sees = sees}, amd = {.name = "amd", .sees = sees},
-                        zhaoxin = {.name = "zhaoxin", .sees = sees};
+    static const PmuFamily intel = {.name = "intel", .sees = sees}, amd = {.name = "amd", .sees = sees},
+                           zhaoxin = {.name = "zhaoxin", .sees = sees};
     Pmu *pmu = &core->pmu;
     const char *reason = access_denied(perf, &pmu->identity);
     if (reason)
@@ -112,7 +112,7 @@ static const char *survey(Core *core, PerfPmu *perf)
      */
     if (pmu->identity.hybrid && perf->name == pmu_names[0])
         perf->unknown = (uint64_t)~pmu->identity.common_fixed_counters << FIRST_FIXED & ~BIT(ANY_COUNTER);
-    pmu->driver = pmu->identity.intel ? &intel : pmu->identity.pmu == PMU_ZHAOXIN ? &zhaoxin : &amd;
+    pmu->family = pmu->identity.intel ? &intel : pmu->identity.pmu == PMU_ZHAOXIN ? &zhaoxin : &amd;
     if ((reason = events_survey(perf, pmu)))
         return reason;
     /* AMD's precise events are IBS, which is no counter. */

@@ -1,7 +1,7 @@
 /* The processors that Linux lets this process use, and the cores that they make up. */
 #pragma once
 
-#include "run/core.h"
+#include "runner/window/core.h"
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
 

@@ -1,10 +1,10 @@
-#include "count.h"
+#include "linux/count.h"
 
-#include "kernels.h"
-#include "readings.h"
-#include "run/machine.h"
-#include "usage.h"
-#include "x86/instructions.h"
+#include "linux/kernels.h"
+#include "linux/readings.h"
+#include "linux/usage.h"
+#include "runner/cpu/tsc.h"
+#include "runner/machine.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -122,11 +122,11 @@ static bool least_of_empty_windows(const Event *slots, unsigned count, int64_t *
 }
 
 /*
- * What each slot counts of the others' readings: how much more it reads of an empty window in its place than
+ * What each slot counts of the others' readings: how much more it reads of an empty window in its group than
  * alone. That is found once for a group, so it drops out of a slope. NULL if the counters were lost
  * meanwhile.
  */
-static const int64_t *cost_of_places(const EventGroup *events)
+static const int64_t *read_overheads(const EventGroup *events)
 {
     static int64_t costs[MAX_SLOTS];
     static uint64_t serial;
@@ -164,7 +164,7 @@ static bool run_with_read(const EventGroup *events, KernelCall *call, Reading *r
     call->open = call->close = (SystemCall){0};
     for (unsigned i = 0; i < events->slot_count; i++)
         reading->counts[i] =
-            (int64_t)(after.values[events->slots[i].place] - before.values[events->slots[i].place]);
+            (int64_t)(after.values[events->slots[i].index] - before.values[events->slots[i].index]);
     return before.count == events->count && after.count == events->count;
 }
 
@@ -188,7 +188,7 @@ Validity count_window(Thread *thread, const EventGroup *events)
 {
     Window *window = thread->window;
     static const int64_t no_costs[MAX_SLOTS];
-    const int64_t *costs = thread->cpu->pmu->rdpmc ? cost_of_places(events) : no_costs;
+    const int64_t *costs = thread->cpu->pmu->rdpmc ? read_overheads(events) : no_costs;
     if (!costs)
         return INVALID_MULTIPLEXED;
     Reading readings[READINGS] = {0};

@@ -1,7 +1,7 @@
 /* A window that only counts, under Linux. */
 #pragma once
 
-#include "events.h"
+#include "linux/events.h"
 
 /* Whether a hardware interrupt in a window shows on this machine. */
 bool count_sees_interrupts(void);

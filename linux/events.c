@@ -1,7 +1,7 @@
-#include "events.h"
+#include "linux/events.h"
 
-#include "lib/line.h"
-#include "threads.h"
+#include "linux/threads.h"
+#include "runner/lib/line.h"
 
 #include <asm/perf_regs.h>
 #include <errno.h>

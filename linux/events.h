@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "cores.h"
-#include "run/window.h"
+#include "linux/cores.h"
+#include "runner/window/window.h"
 
 #include <linux/perf_event.h>
 
@@ -20,7 +20,7 @@ typedef struct {
     int fd;
     volatile struct perf_event_mmap_page *page;
     size_t size;    /* of the mapping: the page, and the ring of samples after it */
-    unsigned place; /* in the group */
+    unsigned index; /* in the group */
 } Event;
 
 typedef struct {

@@ -1,10 +1,10 @@
 /* Which of the plan's trials can run under Linux, and how a group is changed so that they can. */
-#include "events.h"
-#include "kernels.h"
-#include "run/describe.h"
-#include "run/machine.h"
-#include "sample_rate.h"
-#include "samples.h"
+#include "linux/events.h"
+#include "linux/kernels.h"
+#include "linux/sample_rate.h"
+#include "linux/samples.h"
+#include "runner/log/describe_machine.h"
+#include "runner/machine.h"
 
 /*
  * Linux's interrupt comes a few records before the end of its PEBS buffer. A short period could fill the rest

@@ -1,9 +1,8 @@
-#include "interrupt_time.h"
+#include "linux/interrupt_time.h"
 
-#include "events.h"
-#include "measure/spacing.h"
-#include "x86/clock.h"
-#include "x86/instructions.h"
+#include "linux/events.h"
+#include "runner/cpu/tsc.h"
+#include "runner/measure/spacing.h"
 
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -55,7 +54,7 @@ uint64_t interrupt_time_ns(const PerfPmu *pmu, uint64_t allowed_ns)
         return 0;
     /* The first finds cold caches, and any one may meet an SMI or lose the processor. */
     for (int i = 0; i < INTERRUPTS && !is_hopeless; i++) {
-        uint64_t ticks = time_interrupt(event), taken = clock_nanoseconds(ticks - MIN(ticks, entry));
+        uint64_t ticks = time_interrupt(event), taken = tsc_nanoseconds(ticks - MIN(ticks, entry));
         if (!ticks)
             continue;
         times[count++] = (int64_t)taken;

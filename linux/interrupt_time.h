@@ -1,7 +1,7 @@
 /* Times Linux's overflow handler from outside, as the gap that it leaves in a loop. */
 #pragma once
 
-#include "cores.h"
+#include "linux/cores.h"
 
 /*
  * The median of a few interrupts on this processor, or 0 if none came. It errs on the long side. They stop

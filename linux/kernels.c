@@ -1,9 +1,8 @@
-#include "kernels.h"
+#include "linux/kernels.h"
 
-#include "run/chase.h"
-#include "run/machine.h"
-#include "x86/instructions.h"
-#include "x86/registers.h"
+#include "runner/cpu/cpuid.h"
+#include "runner/machine.h"
+#include "runner/measure/chase.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* Runs the firmware's kernels in a Linux process, with their two MSR writes replaced. */
 #pragma once
 
-#include "run/window.h"
+#include "runner/window/window.h"
 
 typedef struct {
     uint64_t number, arguments[3];

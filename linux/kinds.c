@@ -1,4 +1,4 @@
-#include "kinds.h"
+#include "linux/kinds.h"
 
 CpuSet kinds_take_first(CpuSet *cpus, void (*identify_cpu)(unsigned number, Identity *identity))
 {

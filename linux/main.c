@@ -1,12 +1,13 @@
 /* One run under Linux (docs/linux.md): `pmuvet-linux [PLAN]` writes the log to its standard output. */
-#include "cores.h"
-#include "faults.h"
-#include "kernels.h"
-#include "run/describe.h"
-#include "run/log.h"
-#include "run/run.h"
-#include "threads.h"
-#include "x86/clock.h"
+#include "linux/cores.h"
+#include "linux/kernels.h"
+#include "linux/signals.h"
+#include "linux/threads.h"
+#include "runner/cpu/tsc.h"
+#include "runner/log/describe_machine.h"
+#include "runner/log/log.h"
+#include "runner/machine.h"
+#include "runner/run/run.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,7 +31,7 @@ typedef struct {
 /* It spins, since an old processor's TSC stops while it is idle. */
 static void delay(unsigned microseconds)
 {
-    for (uint64_t end = clock_wall_us() + microseconds; clock_wall_us() < end;)
+    for (uint64_t end = machine_wall_us() + microseconds; machine_wall_us() < end;)
         __builtin_ia32_pause();
 }
 
@@ -69,16 +70,16 @@ static const char *run(const Plan *plan, const Attempt *attempt)
     static Machine machine;
     if (!run_begin(run_new_boot_id(), attempt, "linux"))
         return "error";
-    const char *failure = !kernels_start()  ? "there is no memory in which kernels may run"
-                          : !faults_start() ? "signals cannot be caught"
-                                            : cores_start(&machine);
-    if (!failure && !threads_start(faults_start))
+    const char *failure = !kernels_start()   ? "there is no memory in which kernels may run"
+                          : !signals_start() ? "signals cannot be caught"
+                                             : cores_start(&machine);
+    if (!failure && !threads_start(signals_start))
         failure = "a second thread cannot be started";
     if (failure) {
         log_say("error", "%s", failure);
         return "error";
     }
-    clock_calibrate(delay);
+    tsc_set_khz(tsc_measure_khz(delay));
     describe_machine(&machine);
     if (plan->updates.size)
         log_say("note", "the plan's microcode is not loaded: that needs the stick");

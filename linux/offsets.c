@@ -1,6 +1,6 @@
 /* What call.asm needs to know of C. */
-#include "lib/offsets.h"
-#include "kernels.h"
+#include "runner/lib/offsets.h"
+#include "linux/kernels.h"
 
 void offsets(void)
 {

@@ -1,4 +1,4 @@
-#include "readings.h"
+#include "linux/readings.h"
 
 /* An interrupt adds about one instruction or branch (Weaver, Terpstra and Moore, ISPASS 2013). */
 #define MOST_ADDED 8

@@ -1,7 +1,7 @@
 /* Chooses among runs of one window that all look undisturbed. Needs no hardware. */
 #pragma once
 
-#include "pmu/pmu.h"
+#include "runner/cpu/pmu.h"
 
 #define READINGS 3
 

@@ -1,11 +1,11 @@
-#include "sample_rate.h"
+#include "linux/sample_rate.h"
 
-#include "interrupt_time.h"
-#include "run/log.h"
-#include "run/machine.h"
-#include "samples.h"
-#include "sysfs.h"
-#include "throttle.h"
+#include "linux/interrupt_time.h"
+#include "linux/samples.h"
+#include "linux/sysfs.h"
+#include "linux/throttle.h"
+#include "runner/log/log.h"
+#include "runner/machine.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "run/window.h"
+#include "runner/window/window.h"
 
 /* Reads the limits. Returns the rate. */
 uint64_t sample_rate_start(void);

@@ -2,13 +2,13 @@
  * One system call arms the event, and a second reads its count: that ends the window. The event stays on,
  * since Linux drops an interrupt that comes after it is switched off.
  */
-#include "samples.h"
+#include "linux/samples.h"
 
-#include "kernels.h"
-#include "run/late.h"
-#include "run/period.h"
-#include "usage.h"
-#include "x86/instructions.h"
+#include "linux/kernels.h"
+#include "linux/usage.h"
+#include "runner/cpu/tsc.h"
+#include "runner/window/late.h"
+#include "runner/window/period.h"
 
 #include <string.h>
 #include <sys/ioctl.h>

@@ -1,7 +1,7 @@
 /* A window with overflows or PEBS records, which Linux hands over as samples. */
 #pragma once
 
-#include "events.h"
+#include "linux/events.h"
 
 /* Sets the window's overflows or records, its `end` and its `duration`. */
 Validity samples_window(Thread *thread, const EventGroup *events);

@@ -1,4 +1,4 @@
-#include "sysfs.h"
+#include "linux/sysfs.h"
 
 #include <limits.h>
 #include <stdarg.h>

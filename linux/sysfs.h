@@ -1,8 +1,8 @@
 /* Reads the small files of /sys and /proc. Paths are printf formats. */
 #pragma once
 
-#include "lib/text.h"
-#include "run/core.h"
+#include "runner/lib/text.h"
+#include "runner/window/core.h"
 
 #include <sched.h>
 

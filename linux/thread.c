@@ -1,12 +1,12 @@
 /* One thread's part in a window under Linux. Only the measuring thread has counters, and only in tight
  * windows. */
-#include "count.h"
-#include "kernels.h"
-#include "run/machine.h"
-#include "sample_rate.h"
-#include "samples.h"
-#include "threads.h"
-#include "usage.h"
+#include "linux/count.h"
+#include "linux/kernels.h"
+#include "linux/sample_rate.h"
+#include "linux/samples.h"
+#include "linux/threads.h"
+#include "linux/usage.h"
+#include "runner/machine.h"
 
 static _Thread_local Usage at_entry;
 static const EventGroup *events;

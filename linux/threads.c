@@ -1,7 +1,7 @@
-#include "threads.h"
+#include "linux/threads.h"
 
-#include "sysfs.h"
-#include "x86/clock.h"
+#include "linux/sysfs.h"
+#include "runner/cpu/tsc.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -12,7 +12,7 @@ static sem_t posted, woken, done;
 static bool prepared;
 static Window *second_window;
 static ThreadJob second_job;
-static Flag stirred;
+static Flag woke_early;
 static const Cpu *main_cpu, *second_cpu;
 
 static void take(sem_t *semaphore)
@@ -91,10 +91,10 @@ void threads_run(Window *window, ThreadJob own, ThreadJob other)
 void thread_park(Thread *thread, Flag *signal, uint32_t value)
 {
     (void)thread;
-    flag_set(&stirred, false);
+    flag_set(&woke_early, false);
     flag_set(signal, value);
     take(&woken);
-    flag_set(&stirred, true);
+    flag_set(&woke_early, true);
 }
 
 void thread_wake(Thread *thread)
@@ -103,10 +103,10 @@ void thread_wake(Thread *thread)
     sem_post(&woken);
 }
 
-bool thread_has_stirred(const Thread *thread)
+bool thread_woke_early(const Thread *thread)
 {
     (void)thread;
-    return flag_get(&stirred);
+    return flag_get(&woke_early);
 }
 
 bool signal_and_wait(Flag *signal, uint32_t value, const Flag *flag, uint32_t least, uint64_t deadline,
@@ -115,6 +115,6 @@ bool signal_and_wait(Flag *signal, uint32_t value, const Flag *flag, uint32_t le
     flag_set(signal, value);
     do
         flag_set(beats, flag_get(beats) + 1);
-    while (flag_get(flag) < least && clock_wait(deadline));
+    while (flag_get(flag) < least && tsc_wait(deadline));
     return flag_get(flag) >= least;
 }

@@ -1,8 +1,8 @@
 /* The main thread, which measures, and a second one for its sibling. */
 #pragma once
 
-#include "cores.h"
-#include "run/machine.h"
+#include "linux/cores.h"
+#include "runner/machine.h"
 
 /* The second thread begins with `prepare`. False if it cannot be started. */
 bool threads_start(bool (*prepare)(void));

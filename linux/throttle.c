@@ -1,4 +1,4 @@
-#include "throttle.h"
+#include "linux/throttle.h"
 
 #define PERCENT_OF_SECOND_NS 10000000
 

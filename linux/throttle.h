@@ -1,7 +1,7 @@
 /* The arithmetic of Linux's limits on sampling (kernel/events/core.c). Needs no PMU. */
 #pragma once
 
-#include "lib/base.h"
+#include "runner/lib/base.h"
 
 typedef struct {
     uint64_t rate;    /* kernel.perf_event_max_sample_rate */

@@ -1,6 +1,6 @@
-#include "usage.h"
+#include "linux/usage.h"
 
-#include "cores.h"
+#include "linux/cores.h"
 
 #include <sched.h>
 #include <sys/resource.h>

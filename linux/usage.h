@@ -1,7 +1,7 @@
 /* Tells whether Linux took the processor from the calling thread, or mapped a page for it. */
 #pragma once
 
-#include "run/window.h"
+#include "runner/window/window.h"
 
 typedef struct {
     long switches, page_faults;

@@ -5,7 +5,6 @@ SIM_CFLAGS  := -std=gnu11 -Isim $(WARNINGS)
 
 PRODUCTS      += $(BUILT)/pmusim.so $(BUILT)/pmusim.json
 TEST_PROGRAMS += $(BUILD)/sim/drive
-TIDY          += tidy-sim
 
 # Products are moved into place, because a running QEMU may have the old one mapped.
 $(BUILT)/pmusim.so: $(SIM_MODEL) $(SIM_QEMU) $(SIM_HEADERS) | $(PACKAGES)
@@ -24,6 +23,5 @@ $(BUILD)/sim/drive: tests/sim/drive.c $(SIM_MODEL) $(SIM_HEADERS) | $(PACKAGES)
 	@mkdir -p $(@D)
 	$(CC) $(SIM_CFLAGS) $(SANITIZE) -o $@ $(filter %.c,$^) -lm
 
-.PHONY: tidy-sim
-tidy-sim: | $(DEV_PACKAGES)
-	clang-tidy --quiet $(SIM_MODEL) $(SIM_QEMU) sim/describe.c tests/sim/drive.c -- -std=gnu11 -Isim
+$(BUILD)/tidy/sim/%: TIDY_FLAGS = -Isim
+$(BUILD)/tidy/tests/sim/%: TIDY_FLAGS = -Isim

@@ -6,7 +6,6 @@ LINUX := $(VMLINUZ) $(BUILD)/linux/initramfs
 RECENT_VMLINUZ := $(VMLINUZ)-6.12
 
 TEST_PROGRAMS += $(LINUX)
-TIDY          += tidy-perf-guest
 
 $(BUILD)/linux/initramfs: tests/linux/init.c | $(DEV_PACKAGES)
 	@mkdir -p $(@D)
@@ -16,10 +15,7 @@ $(BUILD)/linux/initramfs: tests/linux/init.c | $(DEV_PACKAGES)
 $(RECENT_VMLINUZ): | $(VMLINUZ) $(BUILD)/hypervisors/kvm
 	cp "$$(find $(BUILD)/hypervisors/kvm -type f -name 'vmlinuz*')" $@
 
-.PHONY: tidy-perf-guest linux bench matrix soak
-tidy-perf-guest: | $(DEV_PACKAGES)
-	clang-tidy --quiet tests/linux/init.c -- -std=gnu11
-
+.PHONY: linux bench matrix soak
 linux: dev $(LINUX) $(RECENT_VMLINUZ) ## Boot Linux on one simulated processor for each driver, and with the runner
 	$(VENV)/bin/pytest -n 2 tests/linux -m 'slow or not slow'
 
@@ -35,7 +31,6 @@ soak: dev $(LINUX) $(BUILD)/hypervisors/kvm ## Run 800 drawn machines, and count
 # Firmware unlike OVMF (tests/boards).
 LAUNCHER_FLAGS := -std=gnu11 -isystem /usr/include/efi -DGNU_EFI_USE_MS_ABI -fshort-wchar -ffreestanding
 TEST_PROGRAMS  += $(patsubst %,$(BUILD)/tests/boards/%.efi,NO_LOW_MEMORY PRINTS TAKES_PROCESSORS)
-TIDY           += tidy-launcher
 
 $(BUILD)/tests/boards/%.efi: tests/boards/launcher.c | $(PACKAGES)
 	@mkdir -p $(@D)
@@ -49,10 +44,9 @@ NEWER_QEMU := $(BUILD)/qemu-10/qemu
 $(NEWER_QEMU): | $(DEV_PACKAGES)
 	scripts/unpack-qemu $(@D)
 
-.PHONY: tidy-launcher bochs u-boot qemu-10
-tidy-launcher: | $(DEV_PACKAGES)
-	clang-tidy --quiet tests/boards/launcher.c -- $(LAUNCHER_FLAGS) -DQUIRK=PRINTS
+$(BUILD)/tidy/tests/boards/%: TIDY_FLAGS = $(LAUNCHER_FLAGS) -DQUIRK=PRINTS
 
+.PHONY: bochs u-boot qemu-10
 bochs: dev ## Boot the stick on Bochs, an emulator with a BIOS of its own
 	$(VENV)/bin/pytest tests/boards/test_independent.py -k bochs
 

@@ -1,8 +1,8 @@
 /* The addresses and layouts are those of Linux's arch/x86/events/intel/lbr.c and amd/lbr.c. */
-#include "bare/branches.h"
+#include "efi/bare/branches.h"
 
-#include "x86/identity.h"
-#include "x86/instructions.h"
+#include "efi/x86/instructions.h"
+#include "runner/cpu/identity.h"
 
 #define MSR_TOP_OF_STACK 0x1c9U
 #define MSR_CAPABILITIES 0x345U

@@ -1,7 +1,7 @@
 /* The branch records of the processor that calls, of whichever kind. Its MSR accesses may fault. */
 #pragma once
 
-#include "lib/base.h"
+#include "runner/lib/base.h"
 
 #define MAX_BRANCHES 64
 

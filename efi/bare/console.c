@@ -1,12 +1,13 @@
-#include "bare/console.h"
+#include "efi/bare/console.h"
 
-#include "bare/cores.h"
-#include "run/log.h"
-#include "run/machine.h"
-#include "x86/apic.h"
-#include "x86/clock.h"
-#include "x86/instructions.h"
-#include "x86/uart.h"
+#include "efi/bare/cores.h"
+#include "efi/x86/apic.h"
+#include "efi/x86/clock.h"
+#include "efi/x86/instructions.h"
+#include "efi/x86/uart.h"
+#include "runner/cpu/tsc.h"
+#include "runner/log/log.h"
+#include "runner/machine.h"
 
 /* Each flush costs the stick some writes of 64 KiB, so they come ever further apart. */
 #define BUFFER_SIZE    BIT(18)
@@ -32,7 +33,7 @@ void console_start(const Platform *the_platform, Port uart)
     file.unwritten = platform_allocate(BUFFER_SIZE);
     file.name = file.unwritten ? platform_open_log() : NULL;
     file.interval = FIRST_INTERVAL;
-    file.due = clock_wall_us() + file.interval;
+    file.due = machine_wall_us() + file.interval;
     if (uart_baud())
         screen_say("Serial port: %s, at %u baud.", uart_name.text, uart_baud());
     else
@@ -51,14 +52,14 @@ void console_finish(Ending ending, uint64_t seconds)
         return;
     screen_say("%s in %lu seconds. Press a key to keep this screen for ten minutes.",
                ending == END_REBOOT ? "Rebooting" : "Powering off", seconds);
-    uint64_t start = clock_wall_us(), time = seconds * SECOND;
-    while (clock_wall_us() - start < time) {
+    uint64_t start = machine_wall_us(), time = seconds * SECOND;
+    while (machine_wall_us() - start < time) {
         /* Keys that were pressed earlier, as in the boot menu, come at once. */
-        if (platform_key_pressed() && clock_wall_us() - start > SECOND && time < HOLD_AFTER_KEY) {
+        if (platform_key_pressed() && machine_wall_us() - start > SECOND && time < HOLD_AFTER_KEY) {
             time = HOLD_AFTER_KEY;
             screen_say("Keeping the screen. The stick may be pulled out, or the machine switched off.");
         }
-        clock_delay(10 * MILLISECOND);
+        tsc_delay(10 * MILLISECOND);
     }
 }
 
@@ -102,10 +103,10 @@ static void write_record(Text record)
         return;
     __builtin_memcpy(file.unwritten + file.size, record.start, record.length);
     file.size += record.length;
-    bool is_due = clock_wall_us() > file.due;
+    bool is_due = machine_wall_us() > file.due;
     if (is_due) {
         file.interval = MIN(2 * file.interval, LAST_INTERVAL);
-        file.due = clock_wall_us() + file.interval;
+        file.due = machine_wall_us() + file.interval;
     }
     if (is_due || file.size > BUFFER_SIZE - LINE_LIMIT)
         machine_flush_log();

@@ -1,8 +1,8 @@
 /* The bare machine's output: the screen, the UART and the log's file on the stick. */
 #pragma once
 
-#include "boot/platform.h"
-#include "x86/port.h"
+#include "efi/platform.h"
+#include "runner/plan/options.h"
 
 void console_start(const Platform *platform, Port uart);
 

@@ -1,8 +1,9 @@
 /* The bare machine's processors, and the cores that they make up. */
 #pragma once
 
-#include "run/core.h"
-#include "x86/cpu.h"
+#include "efi/platform.h"
+#include "efi/x86/cpu.h"
+#include "runner/window/core.h"
 
 typedef struct {
     Cpu *all;

@@ -1,7 +1,7 @@
 /* An uncounted run of kernels that came with the plan, on the boot processor and under the APIC's timer. */
-#include "bare/cores.h"
-#include "run/machine.h"
-#include "x86/alarm.h"
+#include "efi/bare/cores.h"
+#include "efi/x86/alarm.h"
+#include "runner/machine.h"
 
 static void run_kernels(void *argument)
 {

@@ -1,4 +1,4 @@
-#include "bare/foreign.h"
+#include "efi/bare/foreign.h"
 
 #define CONTROL_WINDOWS 128
 /* One might be a surplus interrupt that came late. */
@@ -24,7 +24,7 @@ void foreign_note(const Window *window)
 static bool is_suspect(const Window *window)
 {
     bool suspect = window->handler == HANDLER_NOTE && window->overflow_count > 1;
-    suspect |= window->script.line && window->doubtful_nmis;
+    suspect |= window->script.line && window->ambiguous_nmis;
     for (unsigned i = 0; i < window->overflow_count; i++)
         suspect |= !window->overflows[i].wrapped;
     return suspect && !window->own.invalid && !window->own.fault.happened && !window->other.fault.happened;

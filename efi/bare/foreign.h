@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "run/window.h"
+#include "runner/window/window.h"
 
 /* For a window that has run, and in which an NMI came that was certainly not the counter's. */
 void foreign_note(const Window *window);

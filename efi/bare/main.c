@@ -1,17 +1,19 @@
 /* One run on the bare machine, from the plan to the power switch. */
-#include "bare/console.h"
-#include "bare/cores.h"
-#include "bare/marker.h"
-#include "bare/thread.h"
-#include "bare/update.h"
-#include "boot/embedded.h"
-#include "lib/crc32.h"
-#include "run/describe.h"
-#include "run/log.h"
-#include "run/machine.h"
-#include "run/run.h"
-#include "x86/clock.h"
-#include "x86/paging.h"
+#include "efi/bare/console.h"
+#include "efi/bare/cores.h"
+#include "efi/bare/embedded.h"
+#include "efi/bare/marker.h"
+#include "efi/bare/thread.h"
+#include "efi/bare/update.h"
+#include "efi/x86/clock.h"
+#include "efi/x86/paging.h"
+#include "efi/x86/smbios.h"
+#include "runner/cpu/tsc.h"
+#include "runner/lib/crc32.h"
+#include "runner/log/describe_machine.h"
+#include "runner/log/log.h"
+#include "runner/machine.h"
+#include "runner/run/run.h"
 
 #define DRAINING_TIME (10 * MILLISECOND)
 
@@ -55,7 +57,7 @@ static const char *run(const Platform *platform, const Plan *plan, Attempt *atte
 
     /* An NMI that is still on its way must find pmuvet's handler, not the firmware's. */
     cpu_enter(boot_cpu());
-    clock_delay(DRAINING_TIME);
+    tsc_delay(DRAINING_TIME);
     cpu_leave();
     return status;
 }

@@ -1,8 +1,8 @@
-#include "bare/marker.h"
+#include "efi/bare/marker.h"
 
-#include "boot/platform.h"
-#include "run/machine.h"
-#include "x86/uart.h"
+#include "efi/platform.h"
+#include "efi/x86/uart.h"
+#include "runner/machine.h"
 
 typedef struct {
     char build[16];

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "plan/delivery.h"
+#include "runner/plan/delivery.h"
 
 /* Adds to `attempt` what an unfinished boot of the same plan and run left. False if too many trials are lost.
  */

@@ -1,11 +1,11 @@
-#include "bare/overflows.h"
+#include "efi/bare/overflows.h"
 
-#include "bare/thread.h"
-#include "boot/platform.h"
-#include "run/late.h"
-#include "run/period.h"
-#include "x86/apic.h"
-#include "x86/clock.h"
+#include "efi/bare/thread.h"
+#include "efi/platform.h"
+#include "efi/x86/apic.h"
+#include "runner/cpu/tsc.h"
+#include "runner/window/late.h"
+#include "runner/window/period.h"
 
 /* In microseconds: the wait for an interrupt that is not owed. */
 #define SURPLUS_TIME 20
@@ -44,7 +44,7 @@ uint64_t overflows_first_period(const Window *window)
 /* Events past the period, by the counter. */
 static int64_t overshoot(const Sampler *sampler, uint64_t value)
 {
-    return pmu_signed(sampler->pmu, sampler->counter, value) - sampler->pmu->driver->overflow_lag;
+    return pmu_signed(sampler->pmu, sampler->counter, value) - sampler->pmu->family->overflow_lag;
 }
 
 static void advance(Sampler *sampler, const Sample *sample)
@@ -64,7 +64,7 @@ void overflows_arm(const Window *window)
     const Session *session = &thread_state(&window->own)->session;
     Sampler sampler = sampler_for(window);
     uint64_t mask = pmu_counter_mask(sampler.pmu, sampler.counter);
-    int64_t lag = sampler.pmu->driver->overflow_lag;
+    int64_t lag = sampler.pmu->family->overflow_lag;
     Probe probe = {
         .unmasks_early = window->group->early_unmask,
         .reloads = window->handler != HANDLER_NOTE,
@@ -97,7 +97,7 @@ void overflows_await(Window *window)
     bool wrapped = pmu_signed(pmu, counter, pmu->driver->read(pmu, counter)) >= 0;
     if (wrapped && seen < MAX_OVERFLOWS && (window->handler != HANDLER_NOTE || !seen))
         late_wait(window, has_sampled, &seen);
-    clock_delay(SURPLUS_TIME);
+    tsc_delay(SURPLUS_TIME);
 }
 
 void overflows_disarm(Window *window)

@@ -1,7 +1,7 @@
 /* A window's overflow interrupts on the bare machine: arming the NMI handler, and reading what it noted. */
 #pragma once
 
-#include "run/window.h"
+#include "runner/window/window.h"
 
 /* False if there is no memory. */
 bool overflows_start(void);

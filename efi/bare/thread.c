@@ -1,13 +1,15 @@
 /* One thread's dealings with its own PMU. */
-#include "bare/thread.h"
+#include "efi/bare/thread.h"
 
-#include "bare/overflows.h"
-#include "bare/script.h"
-#include "run/machine.h"
-#include "x86/apic.h"
-#include "x86/instructions.h"
-#include "x86/registers.h"
-#include "x86/smp.h"
+#include "efi/bare/overflows.h"
+#include "efi/bare/script_ops.h"
+#include "efi/platform.h"
+#include "efi/x86/apic.h"
+#include "efi/x86/instructions.h"
+#include "efi/x86/registers.h"
+#include "efi/x86/smp.h"
+#include "runner/cpu/tsc.h"
+#include "runner/machine.h"
 
 static struct {
     ThreadState threads[2];
@@ -281,7 +283,7 @@ void thread_wake(Thread *thread)
     smp_kick(thread->cpu);
 }
 
-bool thread_has_stirred(const Thread *thread)
+bool thread_woke_early(const Thread *thread)
 {
     return thread->cpu->wakes;
 }

@@ -1,8 +1,10 @@
 /* What the bare machine keeps for each of a window's two threads. */
 #pragma once
 
-#include "run/window.h"
-#include "x86/cpu.h"
+#include "efi/pmu/driver.h"
+#include "efi/pmu/pebs.h"
+#include "efi/x86/cpu.h"
+#include "runner/window/window.h"
 
 typedef struct {
     _Alignas(PAGE_SIZE) uint8_t scratch[SCRATCH_SIZE];

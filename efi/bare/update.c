@@ -1,11 +1,11 @@
-#include "bare/update.h"
+#include "efi/bare/update.h"
 
-#include "run/cpu_list.h"
-#include "run/log.h"
-#include "x86/clock.h"
-#include "x86/microcode.h"
-#include "x86/registers.h"
-#include "x86/smp.h"
+#include "efi/x86/microcode.h"
+#include "efi/x86/registers.h"
+#include "efi/x86/smp.h"
+#include "runner/cpu/tsc.h"
+#include "runner/log/cpu_list.h"
+#include "runner/log/log.h"
 
 #define MSR_PLATFORM_ID 0x17
 #define MSR_LOAD_UPDATE 0x79

@@ -1,10 +1,10 @@
 /* The platform under GRUB on a BIOS machine: what Multiboot2 hands over. There are no files. */
-#include "boot/bios.h"
+#include "efi/boot/bios.h"
 
-#include "boot/embedded.h"
-#include "x86/registers.h"
-#include "x86/smbios.h"
-#include "x86/traps.h"
+#include "efi/bare/embedded.h"
+#include "efi/x86/registers.h"
+#include "efi/x86/smbios.h"
+#include "efi/x86/traps.h"
 
 enum { TAG_END, TAG_MODULE = 3, TAG_MEMORY = 6, TAG_OLD_RSDP = 14, TAG_RSDP = 15 };
 enum { MEMORY_FREE = 1 };

@@ -1,7 +1,7 @@
 /* Shared by the two halves of the BIOS platform. */
 #pragma once
 
-#include "boot/platform.h"
+#include "efi/platform.h"
 
 /* Called from asm/multiboot.asm. */
 _Noreturn void bios_main(const uint8_t *information);

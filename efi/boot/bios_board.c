@@ -1,8 +1,8 @@
 /* The platform on a BIOS machine: the PC's own screen, keyboard, clocks, reset and power switch. */
-#include "boot/bios.h"
-#include "boot/bios_power.h"
-#include "x86/clock.h"
-#include "x86/instructions.h"
+#include "efi/boot/bios.h"
+#include "efi/boot/bios_power.h"
+#include "efi/x86/instructions.h"
+#include "runner/cpu/tsc.h"
 
 enum { COLUMNS = 80, ROWS = 25, GREY_ON_BLACK = 0x0700 };
 enum { PIT_CHANNEL_2 = 0x42, PIT_COMMAND = 0x43, PIT_2_ONE_SHOT = 0xb0, PIT_HZ = 1193182 };
@@ -117,7 +117,7 @@ void board_write(AcpiRegister to, size_t size, uint16_t value)
 
 void board_settle(void)
 {
-    clock_delay(SETTLING_US);
+    tsc_delay(SETTLING_US);
 }
 
 void platform_end(Ending ending)

@@ -1,5 +1,5 @@
 /* The writes are in the order of Linux's drivers/acpi/acpica/hwsleep.c and hwesleep.c. */
-#include "boot/bios_power.h"
+#include "efi/boot/bios_power.h"
 
 enum { PM1_ACPI_MODE = 0x0001, PM1_SLEEP_SHIFT = 10, PM1_SLEEP_FIELD = 0x1c00, PM1_SLEEP_NOW = 0x2000 };
 enum { REDUCED_SLEEP_SHIFT = 2, REDUCED_SLEEP_NOW = 0x20, REDUCED_HAS_WOKEN = 0x80 };

@@ -1,7 +1,7 @@
 /* Powering off and resetting, where there is no firmware to ask. Each returns if it has failed. */
 #pragma once
 
-#include "x86/acpi.h"
+#include "efi/x86/acpi.h"
 
 void bios_power_off(const AcpiPower *power);
 void bios_reboot(const AcpiPower *power);

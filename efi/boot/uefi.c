@@ -1,8 +1,8 @@
 /* The platform on UEFI: entry, memory, console and reset. Boot services stay up to the end. */
-#include "boot/uefi.h"
+#include "efi/boot/uefi.h"
 
-#include "boot/platform.h"
-#include "x86/clock.h"
+#include "efi/platform.h"
+#include "runner/cpu/tsc.h"
 
 #define BELOW_4_GIB 0xffffffffULL
 #define BELOW_EBDA  0x9efffULL
@@ -89,7 +89,7 @@ void platform_print(const char *line)
 void platform_end(Ending ending)
 {
     if (uefi_files_stop() && ending != END_WAIT)
-        clock_delay(STICK_CACHE_TIME);
+        tsc_delay(STICK_CACHE_TIME);
     if (ending != END_WAIT)
         system_table->RuntimeServices->ResetSystem(ending == END_REBOOT ? EfiResetCold : EfiResetShutdown,
                                                    EFI_SUCCESS, 0, NULL);

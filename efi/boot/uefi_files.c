@@ -1,7 +1,7 @@
 /* The platform on UEFI: the plan and the log on the stick. */
-#include "boot/platform.h"
-#include "boot/uefi.h"
-#include "lib/line.h"
+#include "efi/boot/uefi.h"
+#include "efi/platform.h"
+#include "runner/lib/line.h"
 
 #define READ       EFI_FILE_MODE_READ
 #define CREATE     (EFI_FILE_MODE_READ | EFI_FILE_MODE_WRITE | EFI_FILE_MODE_CREATE)

@@ -2,9 +2,9 @@
  * AMD's core counters: four at the legacy addresses, six with PerfCtrExtCore, and from Zen 4 on the global
  * registers of PerfMonV2. Without those, an overflow shows only as the counter's sign.
  */
-#include "pmu/pmu.h"
-#include "x86/instructions.h"
-#include "x86/registers.h"
+#include "efi/pmu/driver.h"
+#include "efi/x86/instructions.h"
+#include "efi/x86/registers.h"
 
 #define MSR_STATUS         0xc0000300U
 #define MSR_GLOBAL         0xc0000301U
@@ -97,7 +97,7 @@ static Slot witness(const Pmu *pmu, const Slot *taken, unsigned count)
     uint64_t free = free_counters(pmu, taken, count) & CYCLE_COUNTERS;
     return (Slot){
         .counter = free ? __builtin_ctzll(free) : NO_COUNTER,
-        .event = EVENT_CYCLES | SELECT_KERNEL | SELECT_USER,
+        .event = pmu->family->cycles_event,
     };
 }
 
@@ -201,11 +201,12 @@ static uint64_t read(const Pmu *pmu, unsigned counter)
 }
 
 const Driver amd_driver = {
-    .name = "amd",
+    .family.name = "amd",
+    .family.sees = sees,
+    .family.cycles_event = EVENT_CYCLES | SELECT_KERNEL | SELECT_USER,
     .forced_bits = SELECT_GUEST_ONLY,
     .survey = survey,
     .can_count = can_count,
-    .sees = sees,
     .witness = witness,
     .smi_counter = smi_counter,
     .locate = locate,

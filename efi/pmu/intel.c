@@ -1,8 +1,9 @@
 /* Intel's architectural PMU: SDM volume 3B, "Architectural Performance Monitoring". Zhaoxin's has the same
  * registers. */
-#include "pmu/pebs.h"
-#include "x86/instructions.h"
-#include "x86/registers.h"
+#include "efi/pmu/driver.h"
+#include "efi/pmu/pebs.h"
+#include "efi/x86/instructions.h"
+#include "efi/x86/registers.h"
 
 #define MSR_COUNTER       0xc1U /* a write sign-extends bit 31 */
 #define MSR_SELECT        0x186U
@@ -162,8 +163,7 @@ static Slot witness(const Pmu *pmu, const Slot *taken, unsigned count)
     uint64_t free = pmu->counters & ~pmu->busy;
     while (count--)
         free &= ~BIT(taken[count].counter);
-    uint64_t cycles = pmu->identity.pmu == PMU_ZHAOXIN ? ZHAOXIN_CYCLES : EVENT_CYCLES;
-    Slot slot = {.counter = NO_COUNTER, .event = cycles | SELECT_KERNEL | SELECT_USER};
+    Slot slot = {.counter = NO_COUNTER, .event = pmu->family->cycles_event};
     if (free & BIT(REFERENCE_CYCLES))
         slot.counter = REFERENCE_CYCLES;
     else if ((uint32_t)free)
@@ -303,13 +303,14 @@ static uint64_t read(const Pmu *pmu, unsigned counter)
 }
 
 const Driver intel_driver = {
-    .name = "intel",
+    .family.name = "intel",
     /* Intel's perfmon data, under CPU_CLK_UNHALTED.REF_TSC, tells software to ignore that interrupt. */
-    .slow_reloads = BIT(REFERENCE_CYCLES),
+    .family.slow_reloads = BIT(REFERENCE_CYCLES),
+    .family.sees = sees,
+    .family.cycles_event = EVENT_CYCLES | SELECT_KERNEL | SELECT_USER,
     .masks_lvt = true,
     .survey = survey,
     .can_count = can_count,
-    .sees = sees,
     .witness = witness,
     .locate = locate,
     .program = program,
@@ -321,10 +322,11 @@ const Driver intel_driver = {
 
 /* No source says that its interrupt masks the LVT entry, so other NMIs are told from it as on AMD. */
 const Driver zhaoxin_driver = {
-    .name = "zhaoxin",
+    .family.name = "zhaoxin",
+    .family.sees = sees,
+    .family.cycles_event = ZHAOXIN_CYCLES | SELECT_KERNEL | SELECT_USER,
     .survey = survey_zhaoxin,
     .can_count = can_count,
-    .sees = sees,
     .witness = witness,
     .locate = locate,
     .program = program,

@@ -1,6 +1,6 @@
-#include "pmu/journal.h"
+#include "efi/pmu/journal.h"
 
-#include "x86/instructions.h"
+#include "efi/x86/instructions.h"
 
 void journal_put(Journal *journal, uint32_t msr, uint64_t value)
 {

@@ -1,15 +1,11 @@
 /* MSR writes that can be undone, which is how pmuvet leaves the PMU as it found it. */
 #pragma once
 
-#include "lib/transcript.h"
+#include "runner/cpu/pmu.h"
+#include "runner/lib/transcript.h"
 
 /* More than a plan's steps and counters can fill. */
 #define MAX_JOURNAL_ENTRIES 96
-
-typedef struct {
-    uint32_t msr;
-    uint64_t value;
-} Register;
 
 typedef struct {
     unsigned count;

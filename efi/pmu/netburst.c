@@ -2,9 +2,9 @@
  * The Pentium 4's PMU: SDM volume 3B, "Performance Monitoring (Processors Based on Intel NetBurst
  * Microarchitecture)". An ESCR chooses the event and whose it is; a CCCR chooses the ESCR and when to count.
  */
-#include "pmu/pmu.h"
-#include "x86/instructions.h"
-#include "x86/registers.h"
+#include "efi/pmu/driver.h"
+#include "efi/x86/instructions.h"
+#include "efi/x86/registers.h"
 
 #define MSR_COUNTER 0x300U
 #define MSR_CCCR    0x360U
@@ -162,16 +162,16 @@ static void finish(Session *session)
 }
 
 const Driver netburst_driver = {
-    .name = "netburst",
-    .shared = true,
-    .overflow_lag = 1,
+    .family.name = "netburst",
+    .family.shared = true,
+    .family.overflow_lag = 1,
+    .family.sees = sees,
+    .family.with_mode = with_mode,
+    .family.with_filter = with_filter,
     .status_bits = CCCR_OVERFLOW,
     .masks_lvt = true,
     .survey = survey,
     .can_count = can_count,
-    .sees = sees,
-    .with_mode = with_mode,
-    .with_filter = with_filter,
     .witness = witness,
     .program = program,
     .prepare_probe = prepare_probe,

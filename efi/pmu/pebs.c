@@ -1,4 +1,4 @@
-#include "pmu/pebs.h"
+#include "efi/pmu/pebs.h"
 
 typedef struct {
     unsigned size, rip, r15, address, counters;

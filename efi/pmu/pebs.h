@@ -1,9 +1,8 @@
 /* The debug store and its PEBS records, formats 1 to 6. Needs no hardware. */
 #pragma once
 
-#include "pmu/pmu.h"
+#include "runner/cpu/pmu.h"
 
-#define MAX_PEBS_RECORDS    4000
 #define PEBS_LARGEST_RECORD 200
 #define PEBS_FIRST_ADAPTIVE 4
 #define PEBS_LAST_FORMAT    6
@@ -18,12 +17,6 @@ typedef struct {
     uint64_t reset[56];
     uint8_t records[MAX_PEBS_RECORDS * PEBS_LARGEST_RECORD];
 } DebugStore;
-
-typedef struct {
-    uint64_t rip, turns_left; /* the state that the record holds */
-    uint64_t address;         /* the instruction that a profiler would blame */
-    uint64_t counters;        /* a bitmap of those that may have caused it */
-} PebsRecord;
 
 /* Empties the buffer. With `interrupt`, every record raises one. */
 void pebs_start(DebugStore *store, const Pmu *pmu, bool interrupt);

@@ -1,4 +1,4 @@
-#include "x86/acpi.h"
+#include "efi/x86/acpi.h"
 
 enum { RSDP_REVISION = 15, RSDP_RSDT = 16, RSDP_XSDT = 24 };
 enum { TABLE_LENGTH = 4, TABLE_HEADER = 36 };

@@ -1,7 +1,7 @@
 /* What pmuvet reads in the ACPI tables. Needs no hardware. */
 #pragma once
 
-#include "x86/port.h"
+#include "runner/plan/options.h"
 
 typedef struct {
     const uint8_t *bytes; /* NULL if there is no such table */

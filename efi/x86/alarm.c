@@ -1,9 +1,10 @@
-#include "x86/alarm.h"
+#include "efi/x86/alarm.h"
 
-#include "x86/apic.h"
-#include "x86/clock.h"
-#include "x86/instructions.h"
-#include "x86/registers.h"
+#include "efi/x86/apic.h"
+#include "efi/x86/instructions.h"
+#include "efi/x86/registers.h"
+#include "runner/cpu/tsc.h"
+#include "runner/machine.h"
 
 #define MSR_TSC_DEADLINE   0x6e0
 #define TIMER_TSC_DEADLINE BIT(18)
@@ -29,7 +30,7 @@ static uint32_t timer_ticks(uint64_t microseconds)
     static uint64_t per_millisecond;
     if (!per_millisecond) {
         apic_write(APIC_TIMER_INITIAL, UINT32_MAX);
-        for (uint64_t start = clock_wall_us(); clock_wall_us() - start < CALIBRATION_MS * MILLISECOND;)
+        for (uint64_t start = machine_wall_us(); machine_wall_us() - start < CALIBRATION_MS * MILLISECOND;)
             ;
         per_millisecond = (UINT32_MAX - apic_read(APIC_TIMER_CURRENT)) / CALIBRATION_MS + 1;
     }

@@ -1,7 +1,7 @@
-#include "x86/apic.h"
+#include "efi/x86/apic.h"
 
-#include "x86/clock.h"
-#include "x86/instructions.h"
+#include "efi/x86/instructions.h"
+#include "runner/cpu/tsc.h"
 
 #define MSR_APIC_BASE 0x1b
 #define BASE_X2APIC   BIT(10)
@@ -71,8 +71,8 @@ void apic_send(uint32_t id, uint32_t ipi)
         wrmsr(X2APIC_MSR(APIC_COMMAND), (uint64_t)id << 32 | ipi);
         return;
     }
-    for (uint64_t deadline = clock_deadline(10 * MILLISECOND);
-         apic_read(APIC_COMMAND) & COMMAND_PENDING && clock_wait(deadline);)
+    for (uint64_t deadline = tsc_deadline(10 * MILLISECOND);
+         apic_read(APIC_COMMAND) & COMMAND_PENDING && tsc_wait(deadline);)
         ;
     apic_write(APIC_COMMAND_HIGH, id << 24);
     apic_write(APIC_COMMAND, ipi);

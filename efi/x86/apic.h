@@ -1,7 +1,7 @@
 /* The calling processor's local APIC, in whichever mode the firmware left it. */
 #pragma once
 
-#include "lib/base.h"
+#include "runner/lib/base.h"
 
 #define APIC_TASK_PRIORITY   0x80
 #define APIC_EOI             0xb0

@@ -1,8 +1,10 @@
-#include "x86/clock.h"
+#include "efi/x86/clock.h"
 
-#include "boot/platform.h"
-#include "x86/acpi.h"
-#include "x86/instructions.h"
+#include "efi/platform.h"
+#include "efi/x86/acpi.h"
+#include "efi/x86/instructions.h"
+#include "runner/cpu/tsc.h"
+#include "runner/machine.h"
 
 #define TIMER_HZ   3579545
 #define TIMER_BITS 24
@@ -25,7 +27,7 @@ static bool timer_runs(uint16_t port)
 
 static void timer_delay(unsigned microseconds)
 {
-    for (uint64_t end = clock_wall_us() + microseconds; clock_wall_us() < end;)
+    for (uint64_t end = machine_wall_us() + microseconds; machine_wall_us() < end;)
         ;
 }
 
@@ -47,9 +49,9 @@ static uint64_t measure(ClockSource source)
         return identity.tsc_khz;
     }
     if (source == CLOCK_ACPI)
-        return timer_port ? clock_measure(timer_delay) : 0;
+        return timer_port ? tsc_measure_khz(timer_delay) : 0;
     if (source == CLOCK_DELAY)
-        return clock_measure(platform_delay_us);
+        return tsc_measure_khz(platform_delay_us);
     uint64_t start = next_second(), end = start ? next_second() : 0;
     return end ? (end - start) / 1000 : 0;
 }
@@ -70,11 +72,11 @@ void clock_describe(Line *line)
 }
 
 /* The ACPI timer is preferred because an old processor's TSC follows its core clock. */
-uint64_t clock_wall_us(void)
+uint64_t machine_wall_us(void)
 {
     static uint64_t total;
     if (!timer_port)
-        return rdtsc() / clock_tsc_khz() * MILLISECOND;
+        return rdtsc() / tsc_khz() * MILLISECOND;
     total += (inl(timer_port) - total) & LOW_BITS(TIMER_BITS);
     return total * SECOND / TIMER_HZ;
 }

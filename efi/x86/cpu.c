@@ -1,9 +1,9 @@
-#include "x86/cpu.h"
+#include "efi/x86/cpu.h"
 
-#include "x86/instructions.h"
-#include "x86/paging.h"
-#include "x86/registers.h"
-#include "x86/traps.h"
+#include "efi/x86/instructions.h"
+#include "efi/x86/paging.h"
+#include "efi/x86/registers.h"
+#include "efi/x86/traps.h"
 
 #define TASK_AVAILABLE (0x89ULL << 40)
 #define TASK_BUSY      BIT(41)

@@ -2,9 +2,9 @@
  */
 #pragma once
 
-#include "lib/flag.h"
-#include "x86/fault.h"
-#include "x86/identity.h"
+#include "efi/x86/registers.h"
+#include "runner/cpu/identity.h"
+#include "runner/lib/flag.h"
 
 enum { KICK_NONE, KICK_SENT, KICK_TAKEN };
 

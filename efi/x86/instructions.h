@@ -1,7 +1,7 @@
 /* Single instructions. Those that can fault are for use under cpu_guard. */
 #pragma once
 
-#include "x86/identity.h"
+#include "runner/cpu/cpuid.h"
 
 #ifdef MSRS_ARE_EXTERNAL /* the drivers' native tests supply the registers */
 uint64_t rdmsr(uint32_t msr);
@@ -20,15 +20,6 @@ static inline void wrmsr(uint32_t msr, uint64_t value)
 }
 #endif
 
-static inline Leaf cpuid(uint32_t leaf, uint32_t subleaf)
-{
-    Leaf out;
-    __asm__ volatile("cpuid"
-                     : "=a"(out.eax), "=b"(out.ebx), "=c"(out.ecx), "=d"(out.edx)
-                     : "a"(leaf), "c"(subleaf));
-    return out;
-}
-
 static inline uint64_t read_xcr0(void)
 {
     uint32_t low, high;
@@ -39,18 +30,6 @@ static inline uint64_t read_xcr0(void)
 static inline void write_xcr0(uint64_t value)
 {
     __asm__ volatile("xsetbv" : : "c"(0), "a"((uint32_t)value), "d"((uint32_t)(value >> 32)) : "memory");
-}
-
-static inline uint64_t rdtsc(void)
-{
-    uint32_t low, high;
-    __asm__ volatile("rdtsc" : "=a"(low), "=d"(high) : : "memory");
-    return (uint64_t)high << 32 | low;
-}
-
-static inline void cpu_relax(void)
-{
-    __asm__ volatile("pause" : : : "memory");
 }
 
 static inline uint8_t inb(uint16_t port)

@@ -1,4 +1,4 @@
-#include "x86/microcode.h"
+#include "efi/x86/microcode.h"
 
 enum {
     VERSION = 0,

@@ -1,7 +1,7 @@
 /* Intel's microcode updates: SDM volume 3A, "Microcode Update Facilities". Needs no hardware. */
 #pragma once
 
-#include "lib/base.h"
+#include "runner/lib/base.h"
 
 typedef struct {
     const uint8_t *data; /* what the loader is given; NULL if there is no update */

@@ -1,10 +1,10 @@
 /* What asm/ needs to know of C. */
-#include "lib/offsets.h"
-#include "x86/apic.h"
-#include "x86/probe.h"
-#include "x86/registers.h"
-#include "x86/smp.h"
-#include "x86/traps.h"
+#include "runner/lib/offsets.h"
+#include "efi/x86/apic.h"
+#include "efi/x86/probe.h"
+#include "efi/x86/registers.h"
+#include "efi/x86/smp.h"
+#include "efi/x86/traps.h"
 
 void offsets(void)
 {

@@ -1,6 +1,6 @@
-#include "x86/paging.h"
+#include "efi/x86/paging.h"
 
-#include "boot/platform.h"
+#include "efi/platform.h"
 
 #define PRESENT       BIT(0)
 #define WRITABLE      BIT(1)

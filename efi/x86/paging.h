@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "lib/base.h"
+#include "runner/lib/base.h"
 
 /* Maps the first 4 GiB. Each of these is false if memory ran out. */
 bool paging_start(void);

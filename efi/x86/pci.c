@@ -1,7 +1,7 @@
-#include "x86/pci.h"
+#include "efi/x86/pci.h"
 
-#include "x86/instructions.h"
-#include "x86/pci_uarts.h"
+#include "efi/x86/instructions.h"
+#include "efi/x86/pci_uarts.h"
 
 enum { CONFIG_ADDRESS = 0xcf8, CONFIG_DATA = 0xcfc };
 enum { IDENTITY = 0x00, COMMAND = 0x04, CLASS = 0x08, BAR_0 = 0x10, BAR_1 = 0x14 };

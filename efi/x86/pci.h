@@ -1,7 +1,7 @@
 /* Serial ports on PCI, such as the one behind Intel AMT's serial-over-LAN. */
 #pragma once
 
-#include "x86/port.h"
+#include "runner/plan/options.h"
 
 #define PCI_FUNCTIONS 0x10000
 

@@ -1,5 +1,5 @@
 /* The offsets are those of Linux's drivers/tty/serial/8250/8250_pci.c. */
-#include "x86/pci_uarts.h"
+#include "efi/x86/pci_uarts.h"
 
 enum { VENDOR_OXFORD = 0x1415, VENDOR_WCH = 0x1c00 };
 

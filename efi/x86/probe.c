@@ -2,10 +2,10 @@
  * The processor that samples runs on an IDT and a task state of the probe's. So the handler finds all that it
  * needs at fixed addresses, and need not ask where it runs or whether it is armed.
  */
-#include "x86/probe.h"
+#include "efi/x86/probe.h"
 
-#include "x86/apic.h"
-#include "x86/traps.h"
+#include "efi/x86/apic.h"
+#include "efi/x86/traps.h"
 
 IN_ASSEMBLY extern const uint8_t nmi_entry[];
 IN_ASSEMBLY extern const int32_t overflow_handlers[HANDLERS]; /* from nmi_entry */

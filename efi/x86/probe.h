@@ -1,7 +1,7 @@
 /* What the overflow handler (asm/nmi.asm) does, as data, and what it writes down. */
 #pragma once
 
-#include "x86/fault.h"
+#include "efi/x86/registers.h"
 
 /* One interrupt. It is also that interrupt's whole stack, so the processor itself writes the address here. */
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct Probe {
     uint32_t counter_msr; /* both read and loaded */
     uint64_t reload;
 
-    /* With `paces`, the handler repeats the arithmetic of run/period.c on these. */
+    /* With `paces`, the handler repeats the arithmetic of runner/window/period.c on these. */
     uint64_t mask, sign; /* of the counter */
     int64_t period, shortest, alignment, lag;
     int64_t beyond; /* events from the counter's wrapping until the next sample is due */

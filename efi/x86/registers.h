@@ -1,7 +1,7 @@
 /* Numbers and bits of the registers that are not the PMU's or the APIC's. */
 #pragma once
 
-#include "lib/base.h"
+#include "runner/cpu/fault.h"
 
 #define MSR_SMI_COUNT      0x34U
 #define MSR_MICROCODE      0x8bU
@@ -43,9 +43,6 @@
 
 #define VECTOR_NMI                2
 #define VECTOR_GENERAL_PROTECTION 13
-#define VECTOR_ALARM              0xf1
-#define VECTOR_EMPTY_HANDLER      0x80 /* open to ring 3 */
-#define VECTOR_SHUT               0x81 /* to ring 3, whose kernel goes on after the #GP */
 
 #define KERNEL_CODE 0x08
 #define KERNEL_DATA 0x10
@@ -62,3 +59,8 @@
 /* As little-endian words. */
 #define OPCODE_WRMSR 0x300f
 #define OPCODE_RDMSR 0x320f
+
+/* What the processor pushes for an exception or an interrupt. */
+typedef struct {
+    uint64_t rip, cs, rflags, rsp, ss;
+} Frame;

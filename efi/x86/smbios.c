@@ -1,5 +1,5 @@
 /* The layouts are those that Linux reads in drivers/firmware/dmi_scan.c. */
-#include "x86/smbios.h"
+#include "efi/x86/smbios.h"
 
 enum { V3_SIZE = 12, V3_ADDRESS = 16, V2_SIZE = 22, V2_ADDRESS = 24, ENTRY_SIZE = 32, ENTRY_ALIGNMENT = 16 };
 enum { TYPE_BIOS = 0, TYPE_SYSTEM = 1, TYPE_BOARD = 2, TYPE_END = 127, HEADER_SIZE = 4 };
@@ -7,7 +7,7 @@ enum { TYPE_BIOS = 0, TYPE_SYSTEM = 1, TYPE_BOARD = 2, TYPE_END = 127, HEADER_SI
 /* Where a structure has the number of each name's string. */
 static const struct {
     uint8_t type, offset;
-} places[BOARD_NAMES] = {
+} fields[BOARD_NAMES] = {
     [SYSTEM_VENDOR] = {TYPE_SYSTEM, 4}, [SYSTEM_NAME] = {TYPE_SYSTEM, 5}, [BOARD_VENDOR] = {TYPE_BOARD, 4},
     [BOARD_NAME] = {TYPE_BOARD, 5},     [BIOS_VENDOR] = {TYPE_BIOS, 4},   [BIOS_VERSION] = {TYPE_BIOS, 5},
     [BIOS_DATE] = {TYPE_BIOS, 8},
@@ -63,7 +63,7 @@ void smbios_read(const void *entry, Board *board)
             return;
         Text strings = {(const char *)table + at + length, end + 1 - at - length};
         for (unsigned i = 0; i < BOARD_NAMES; i++)
-            if (places[i].type == table[at] && places[i].offset < length && !board->names[i][0])
-                board_set_name(board, i, string_at(strings, table[at + places[i].offset]));
+            if (fields[i].type == table[at] && fields[i].offset < length && !board->names[i][0])
+                board_set_name(board, i, string_at(strings, table[at + fields[i].offset]));
     }
 }

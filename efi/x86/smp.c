@@ -1,10 +1,10 @@
-#include "x86/smp.h"
+#include "efi/x86/smp.h"
 
-#include "x86/apic.h"
-#include "x86/clock.h"
-#include "x86/instructions.h"
-#include "x86/paging.h"
-#include "x86/registers.h"
+#include "efi/x86/apic.h"
+#include "efi/x86/paging.h"
+#include "efi/x86/registers.h"
+#include "runner/cpu/tsc.h"
+#include "runner/machine.h"
 
 #define AFTER_INIT    (10 * MILLISECOND)
 #define AFTER_STARTUP 200
@@ -42,7 +42,7 @@ static bool await(bool (*is_ready)(const Cpu *), const Cpu *cpu, uint64_t micros
             return false;
         cpu_relax();
         if (polls % POLLS_FOR_A_READING == 0) {
-            uint64_t now = clock_wall_us();
+            uint64_t now = machine_wall_us();
             waited += last ? MIN(now - last, LONGEST_STEP) : 0;
             last = now;
         }
@@ -89,7 +89,7 @@ static void start_one(Cpu *cpu)
     if (!cpu->started) {
         /* If it woke later, it would take the next processor's stack. */
         apic_send(cpu->apic_id, IPI_INIT);
-        clock_delay(AFTER_INIT);
+        tsc_delay(AFTER_INIT);
         cpu->started = false;
     }
     __builtin_memcpy(trampoline, borrowed, size);
@@ -101,7 +101,7 @@ void smp_start(Cpu *cpus, unsigned count, void *low_page)
     for (unsigned i = 1; i < count; i++)
         if (apic_can_reach(cpus[i].apic_id))
             apic_send(cpus[i].apic_id, IPI_INIT);
-    clock_delay(AFTER_INIT);
+    tsc_delay(AFTER_INIT);
     for (unsigned i = 1; i < count; i++)
         if (apic_can_reach(cpus[i].apic_id))
             start_one(&cpus[i]);
@@ -110,7 +110,7 @@ void smp_start(Cpu *cpus, unsigned count, void *low_page)
 static void restart(Cpu *cpu)
 {
     apic_send(cpu->apic_id, IPI_INIT);
-    clock_delay(AFTER_INIT);
+    tsc_delay(AFTER_INIT);
     cpu->started = false;
     cpu->job = NULL;
     cpu->recover = NULL;

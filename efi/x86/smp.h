@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "x86/cpu.h"
+#include "efi/x86/cpu.h"
 
 /* The start of asm/trampoline.asm. */
 typedef struct {

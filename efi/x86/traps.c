@@ -1,7 +1,7 @@
-#include "x86/traps.h"
+#include "efi/x86/traps.h"
 
-#include "x86/apic.h"
-#include "x86/registers.h"
+#include "efi/x86/apic.h"
+#include "efi/x86/registers.h"
 
 #define INTERRUPT_GATE 0x8eULL
 #define OPEN_TO_RING_3 0x60ULL

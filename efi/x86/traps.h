@@ -1,7 +1,7 @@
 /* The IDTs that all processors share, and the C halves of their handlers. */
 #pragma once
 
-#include "x86/cpu.h"
+#include "efi/x86/cpu.h"
 
 #define TRAP_STUB_SIZE 16
 

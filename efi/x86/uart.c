@@ -1,9 +1,9 @@
-#include "x86/uart.h"
+#include "efi/x86/uart.h"
 
-#include "x86/acpi.h"
-#include "x86/clock.h"
-#include "x86/instructions.h"
-#include "x86/pci.h"
+#include "efi/x86/acpi.h"
+#include "efi/x86/instructions.h"
+#include "efi/x86/pci.h"
+#include "runner/cpu/tsc.h"
 
 enum { DATA, INTERRUPTS, FIFO, LINE_CONTROL, MODEM_CONTROL, LINE_STATUS };
 enum { DIVISOR_LOW, DIVISOR_HIGH };
@@ -12,7 +12,7 @@ enum { STATUS_DATA = 0x01, STATUS_CAN_SEND = 0x20, STATUS_IDLE = 0x40, NO_DEVICE
 
 #define FIFO_SIZE 16
 /* A full FIFO takes a seventh of this at 1,200 baud. */
-#define PATIENCE SECOND
+#define TRANSMIT_TIMEOUT SECOND
 /* A port that stalls so many times running is given up. */
 #define MOST_STALLS 10
 
@@ -45,7 +45,7 @@ static bool await(uint8_t status)
     if (port.kind == PORT_NONE || stalls == MOST_STALLS)
         return false;
     bool ready = get(LINE_STATUS) & status;
-    for (uint64_t deadline = ready ? 0 : clock_deadline(PATIENCE); !ready && clock_wait(deadline);)
+    for (uint64_t deadline = ready ? 0 : tsc_deadline(TRANSMIT_TIMEOUT); !ready && tsc_wait(deadline);)
         ready = get(LINE_STATUS) & status;
     stalls = ready ? 0 : stalls + 1;
     return ready;

@@ -1,8 +1,8 @@
 /* The 16550 that carries the log. */
 #pragma once
 
-#include "lib/line.h"
-#include "x86/port.h"
+#include "runner/lib/line.h"
+#include "runner/plan/options.h"
 
 /* Takes the port that is wanted, or finds one, and describes it in `name`. Without one the rest does nothing.
  */

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from linux.guest import FILES
 
 HERE = Path(__file__).parent

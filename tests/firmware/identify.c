@@ -1,5 +1,5 @@
 /* Runs the firmware's identification on `cpuid -r` output, and prints one line for each processor. */
-#include "x86/identity.h"
+#include "runner/cpu/identity.h"
 
 #include <stdio.h>
 #include <stdlib.h>

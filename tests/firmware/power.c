@@ -1,7 +1,6 @@
 /* `power off|reboot <MEMORY` prints a BIOS boot's writes for each 64 KiB of ACPI tables in MEMORY. */
-#define _GNU_SOURCE
-#include "boot/bios_power.h"
-#include "expect.h"
+#include "efi/boot/bios_power.h"
+#include "tests/firmware/expect.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,6 +1,5 @@
-#define _GNU_SOURCE
-#include "expect.h"
-#include "x86/acpi.h"
+#include "efi/x86/acpi.h"
+#include "tests/firmware/expect.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* The AMD driver against plain registers. The numbers are those of Linux's msr-index.h, not the driver's
  * names. */
-#include "expect.h"
-#include "pmu/pmu.h"
+#include "efi/pmu/driver.h"
+#include "tests/firmware/expect.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* x2APIC IDs above 255, which QEMU's TCG cannot have. */
-#include "expect.h"
-#include "x86/apic.h"
-#include "x86/clock.h"
-#include "x86/instructions.h"
+#include "efi/x86/apic.h"
+#include "efi/x86/instructions.h"
+#include "runner/cpu/tsc.h"
+#include "tests/firmware/expect.h"
 
 static uint64_t msrs[0x900];
 
@@ -16,12 +16,12 @@ void wrmsr(uint32_t msr, uint64_t value)
     msrs[msr] = value;
 }
 
-uint64_t clock_deadline(uint64_t microseconds)
+uint64_t tsc_deadline(uint64_t microseconds)
 {
     return microseconds;
 }
 
-bool clock_wait(uint64_t deadline)
+bool tsc_wait(uint64_t deadline)
 {
     return !deadline;
 }

@@ -1,7 +1,8 @@
-#include "expect.h"
-#include "x86/clock.h"
-#include "x86/pci_uarts.h"
-#include "x86/smbios.h"
+#include "efi/x86/clock.h"
+#include "efi/x86/pci_uarts.h"
+#include "efi/x86/smbios.h"
+#include "runner/cpu/tsc.h"
+#include "tests/firmware/expect.h"
 
 #include <string.h>
 
@@ -21,11 +22,11 @@ static ClockChoice choose(uint64_t cpuid, uint64_t acpi, uint64_t delay, uint64_
 static void test_clock(void)
 {
     ClockChoice choice = choose(2400000, 2400100, 208, 0);
-    EXPECT(choice.source == CLOCK_CPUID && choice.check == CLOCK_ACPI && clock_tsc_khz() == 2400000);
+    EXPECT(choice.source == CLOCK_CPUID && choice.check == CLOCK_ACPI && tsc_khz() == 2400000);
     choice = choose(0, 2400100, 208, 2399000);
     EXPECT(choice.source == CLOCK_ACPI && choice.check == CLOCK_RTC && choice.is_wrong[CLOCK_DELAY]);
     choice = choose(3000000, 2400100, 2400000, 0);
-    EXPECT(choice.source == CLOCK_ACPI && choice.is_wrong[CLOCK_CPUID] && clock_tsc_khz() == 2400100);
+    EXPECT(choice.source == CLOCK_ACPI && choice.is_wrong[CLOCK_CPUID] && tsc_khz() == 2400100);
     choice = choose(0, 0, 1002305, 2596148);
     EXPECT(choice.source == CLOCK_RTC && choice.check == CLOCK_SOURCES);
 }

@@ -1,5 +1,5 @@
-#include "expect.h"
-#include "run/chase.h"
+#include "runner/measure/chase.h"
+#include "tests/firmware/expect.h"
 
 /* 48 KiB, 2 MiB and 36 MiB in leaf 4, after an instruction cache of 32 KiB; a TLB of 3,072 entries. */
 static Leaf intel(uint32_t leaf, uint32_t subleaf)

@@ -1,6 +1,6 @@
 /* Which bits a script must leave to the firmware. HP's ProLiants hold general counter 0 and fixed 1 and 2. */
-#include "expect.h"
-#include "run/counter_bits.h"
+#include "runner/cpu/counter_bits.h"
+#include "tests/firmware/expect.h"
 
 #define PROLIANT (BIT(0) | BIT(FIRST_FIXED + 1) | BIT(FIRST_FIXED + 2))
 

@@ -2,8 +2,9 @@
  * Chips with leaf 0x23, and Zhaoxin's, against registers that exist only where the chip has them. The
  * addresses are those of Linux's msr-index.h, and the record is its struct pebs_basic and struct pebs_gprs.
  */
-#include "expect.h"
-#include "pmu/pebs.h"
+#include "efi/pmu/driver.h"
+#include "efi/pmu/pebs.h"
+#include "tests/firmware/expect.h"
 
 #include <string.h>
 
@@ -147,7 +148,7 @@ static void zhaoxin(void)
                          .fixed_counters = 7,
                          .counter_width = 48,
                          .fixed_width = 48};
-    EXPECT(!open_fresh(identity, 2, 0) && !strcmp(pmu.driver->name, "zhaoxin") && !pmu.pebs_counters);
+    EXPECT(!open_fresh(identity, 2, 0) && !strcmp(pmu.family->name, "zhaoxin") && !pmu.pebs_counters);
     EXPECT(pmu.driver->witness(&pmu, &(Slot){.counter = FIRST_FIXED + 2}, 1).event == 0x30082);
     Session session = {.slot_count = 1};
     session.slots[0] = (Slot){3, 0x200c0, .preload = pmu_preload(&pmu, 3, 100), .interrupt = SELF};

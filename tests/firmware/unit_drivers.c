@@ -1,6 +1,6 @@
 /* The drivers against a plain array of registers. The numbers are the SDM's, not the drivers' own names. */
-#include "expect.h"
-#include "pmu/pmu.h"
+#include "efi/pmu/driver.h"
+#include "tests/firmware/expect.h"
 
 #include <string.h>
 
@@ -89,7 +89,7 @@ static void netburst_binds_escrs_and_threads(void)
     static const uint32_t cru[] = {[12] = 0x3b8, 0x3b8, 0x3b9, 0x3b9, 0x3b8, 0x3b9};
     for (unsigned counter = 12; counter < LENGTH(cru); counter++) {
         Session session = {.slot_count = 1, .second_thread = true};
-        session.slots[0] = (Slot){counter, pmu.driver->with_mode(instructions, MODE_BOTH),
+        session.slots[0] = (Slot){counter, pmu.family->with_mode(instructions, MODE_BOTH),
                                   .preload = pmu_preload(&pmu, counter, 100), .interrupt = SELF};
         program(&session);
         EXPECT(msrs[cru[counter]] == 0x04000603 && msrs[0x300 + counter] == 0xffffffff9d);

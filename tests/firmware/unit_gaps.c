@@ -1,13 +1,13 @@
 /* Noticing SMIs by duration. Times are in microseconds. */
-#include "expect.h"
-#include "run/gaps.h"
-#include "x86/clock.h"
+#include "runner/cpu/tsc.h"
+#include "runner/window/gaps.h"
+#include "tests/firmware/expect.h"
 
 #include <unistd.h>
 
 static Pace add(Timing *timing, uint64_t time, unsigned interrupts)
 {
-    return timing_add(timing, (GapLimit){.percent = 25, .handler_us = 10}, clock_ticks(time), interrupts);
+    return timing_add(timing, (GapLimit){.percent = 25, .handler_us = 10}, tsc_ticks(time), interrupts);
 }
 
 static void a_quicker_window_shows_up_the_earlier_ones(void)
@@ -50,7 +50,7 @@ static unsigned windows_for_a_wary_baseline(unsigned spare_runs)
     Timing timing = {0};
     unsigned windows = 0;
     for (; !timing_has_baseline(&timing, true); windows++)
-        timing_add(&timing, (GapLimit){.spare_runs = spare_runs}, clock_ticks(10), 0);
+        timing_add(&timing, (GapLimit){.spare_runs = spare_runs}, tsc_ticks(10), 0);
     return windows;
 }
 
@@ -61,7 +61,7 @@ static void delay(unsigned microseconds)
 
 int main(void)
 {
-    clock_calibrate(delay);
+    tsc_set_khz(tsc_measure_khz(delay));
     a_quicker_window_shows_up_the_earlier_ones();
     a_long_window_hides_an_smi_only_if_it_cannot_be_split();
     EXPECT(windows_for_a_wary_baseline(0) == 20 && windows_for_a_wary_baseline(2) == 7);

@@ -1,6 +1,6 @@
-#include "expect.h"
-#include "lib/crc32.h"
-#include "lib/tally.h"
+#include "runner/lib/crc32.h"
+#include "runner/lib/tally.h"
+#include "tests/firmware/expect.h"
 
 #include <string.h>
 

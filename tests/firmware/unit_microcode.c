@@ -1,5 +1,5 @@
-#include "expect.h"
-#include "x86/microcode.h"
+#include "efi/x86/microcode.h"
+#include "tests/firmware/expect.h"
 
 enum { WORDS = 256, BROADWELL = 0x306d4, OTHER = 0x40671 };
 

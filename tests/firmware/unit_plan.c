@@ -1,5 +1,5 @@
-#include "expect.h"
-#include "plan/plan.h"
+#include "runner/plan/plan.h"
+#include "tests/firmware/expect.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "expect.h"
-#include "measure/spacing.h"
-#include "run/period.h"
+#include "runner/measure/spacing.h"
+#include "runner/window/period.h"
+#include "tests/firmware/expect.h"
 
 static Spacing spaced(int64_t period, int64_t excess, const int64_t *positions, unsigned count, int64_t end)
 {

@@ -3,12 +3,12 @@
  * counter. The plan comes on standard input. Each item gets a line: `fault VECTOR`, or the state that it
  * left.
  */
-#include "faults.h"
-#include "kernels.h"
-#include "plan/plan.h"
-#include "plan/scan.h"
-#include "run/chase.h"
-#include "run/machine.h"
+#include "linux/kernels.h"
+#include "linux/signals.h"
+#include "runner/machine.h"
+#include "runner/measure/chase.h"
+#include "runner/plan/plan.h"
+#include "runner/plan/scan.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,7 +49,7 @@ int main(void)
     static char plan[MAX_KERNELS_SIZE];
     size_t size = (uintptr_t)builtin_kernels_end - (uintptr_t)builtin_kernels;
     Library library = {machine_allocate(MAX_KERNELS_SIZE + SNIPPET_ROOM), size, MAX_KERNELS_SIZE, size};
-    if (!library.bytes || !kernels_start() || !faults_start())
+    if (!library.bytes || !kernels_start() || !signals_start())
         return EXIT_FAILURE;
     memcpy(library.bytes, builtin_kernels, size);
     PlanReader reader = plan_reader((Text){plan, fread(plan, 1, sizeof plan, stdin)});

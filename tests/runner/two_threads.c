@@ -4,11 +4,12 @@
  * Its machine has no PMU. The siblings share plain variables, as they share MSRs and AnyThread counts on a
  * chip, so any use of them that the handshake does not order is a race.
  */
-#include "run/describe.h"
-#include "run/run.h"
-#include "sysfs.h"
-#include "threads.h"
-#include "x86/clock.h"
+#include "linux/sysfs.h"
+#include "linux/threads.h"
+#include "runner/cpu/tsc.h"
+#include "runner/log/describe_machine.h"
+#include "runner/machine.h"
+#include "runner/run/run.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
@@ -97,7 +98,7 @@ void thread_measure(Thread *thread)
     thread_run(thread, thread->window->group->kernel, thread->window->turns);
     if (has_flaw("smis-at-first") && windows++ < WINDOWS_WITH_SMIS) {
         retired[0] += windows;
-        thread->window->duration = clock_ticks(MILLISECOND / 10);
+        thread->window->duration = tsc_ticks(MILLISECOND / 10);
     }
     thread_close(thread);
 }
@@ -172,7 +173,7 @@ void machine_describe_core(const Core *core, Line *line)
     line_add(line, " os_cpus=%u,%u", core->threads[0]->number, core->threads[1]->number);
 }
 
-uint64_t clock_wall_us(void)
+uint64_t machine_wall_us(void)
 {
     return wall_time;
 }
@@ -195,10 +196,10 @@ static bool nothing_to_prepare(void)
 
 int main(int argc, char **argv)
 {
-    static const Driver driver = {.name = "intel", .sees = sees};
+    static const PmuFamily family = {.name = "intel", .sees = sees};
     static Cpu cpus[2];
     static Core core = {
-        .threads = {cpus, cpus + 1}, .pmu = {&driver, .counters = 1}, .traits = {.smt = true}, .attempts = 1};
+        .threads = {cpus, cpus + 1}, .pmu = {&family, .counters = 1}, .traits = {.smt = true}, .attempts = 1};
     static Machine machine = {.cores = &core, .core_count = 1};
     CpuSet allowed;
     if (argc < 2 || sched_getaffinity(0, sizeof allowed, allowed.parts) || !threads_start(nothing_to_prepare))
@@ -212,7 +213,7 @@ int main(int argc, char **argv)
             cpus[1].number = cpu;
         }
     }
-    clock_calibrate(delay);
+    tsc_set_khz(tsc_measure_khz(delay));
     run_open(text_of(argv[1]));
     if (!run_begin(run_new_boot_id(), &(Attempt){0}, NULL))
         return EXIT_FAILURE;

@@ -1,10 +1,10 @@
 /* The Linux runner's parts that need no PMU. */
-#include "../firmware/expect.h"
-#include "access.h"
-#include "kinds.h"
-#include "readings.h"
-#include "sysfs.h"
-#include "throttle.h"
+#include "linux/access.h"
+#include "linux/kinds.h"
+#include "linux/readings.h"
+#include "linux/sysfs.h"
+#include "linux/throttle.h"
+#include "tests/firmware/expect.h"
 
 #include <errno.h>
 #include <string.h>

@@ -8,7 +8,7 @@ from pmuvet.kernels.declarations import Kernel, shipped_kernels, special_kernels
 from pmuvet.kernels.quantities import value_of
 
 _SNIPPET_ROOM = 64
-"""MAX_SNIPPET_SIZE in efi/plan/scan.h."""
+"""MAX_SNIPPET_SIZE in runner/plan/scan.h."""
 _NOP = b"\x90"
 
 

@@ -1,4 +1,4 @@
-"""Puts the plan inside the firmware's own file, for a boot that brings no other (efi/boot/embedded.c)."""
+"""Puts the plan inside the firmware's own file, for a boot that brings no other (efi/bare/embedded.c)."""
 
 import struct
 from typing import NamedTuple

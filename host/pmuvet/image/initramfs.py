@@ -17,7 +17,7 @@ def write_initramfs(path: Path, plan: str) -> None:
 
 
 def pack_initramfs(files: Mapping[str, bytes]) -> bytes:
-    """Adds guest/init.c, which knows the names of the others."""
+    """Adds linux/guest/init.c, which knows the names of the others."""
     files = {"init": built_file("guest-init").read_bytes(), **files}
     folders = sorted({str(folder) for name in files for folder in PurePosixPath(name).parents[:-1]})
     members = [

@@ -1,4 +1,4 @@
-"""The firmware and its plan as a PVH kernel, which is what a hypervisor's guest boots (guest/pvh.asm)."""
+"""The firmware and its plan as a PVH kernel, which a hypervisor's guest boots (linux/guest/pvh.asm)."""
 
 import struct
 

@@ -1,4 +1,4 @@
-"""Compiles a script, or a `when`, for the runner's stack machine (docs/scripts.md, efi/plan/script.h).
+"""Compiles a script, or a `when`, for the runner's stack machine (docs/scripts.md, runner/plan/script.h).
 
 Expressions are a part of Python's, so Python's own parser reads them.
 """
@@ -17,7 +17,7 @@ _GIVEN = (
     *("counter", "count_msr", "select_msr", "on", "interrupt", "mask", "event", "turns", "period"),
     *("version", "counters", "scratch", "store", "pebs_format", "other"),
 )
-"""In the order of efi/bare/script.c."""
+"""In the order of efi/bare/script_ops.c."""
 _MOST_VARIABLES = 40
 _WORD = 1 << 64
 _GENERAL_PROTECTION = 13

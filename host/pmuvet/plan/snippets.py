@@ -20,7 +20,7 @@ _STATEMENT = re.compile(r"""(?:"[^"\n]*"|'[^'\n]*'|[^;\n])+""")
 
 _FRAME = """
 %include "kernel.inc"
-%assign KERNEL_FLAGS 6 << 4 ; SNIPPET_AREAS in efi/run/chase.h
+%assign KERNEL_FLAGS 6 << 4 ; SNIPPET_AREAS in runner/measure/chase.h
 %assign AREA 1 << 20
 %define kernel_variables frame_saved: times 8 dq 0
 %define kernel_turn frame_turn

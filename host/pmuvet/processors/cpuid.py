@@ -1,4 +1,4 @@
-"""Identifies a processor from a `cpuid -r` dump, as efi/x86/identity.c does from the chip."""
+"""Identifies a processor from a `cpuid -r` dump, as runner/cpu/identity.c does from the chip."""
 
 import re
 import struct

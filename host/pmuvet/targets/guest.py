@@ -30,7 +30,7 @@ _KEPT_BYTES = 1 << 14
 
 @dataclass(frozen=True)
 class GuestSettings:
-    """How guest/init.c sets Linux up. None leaves its default."""
+    """How linux/guest/init.c sets Linux up. None leaves its default."""
 
     paranoid: int | None = None
     rdpmc: int | None = None

@@ -74,7 +74,7 @@ class HypervisorTarget(ABC):
 
 class KvmTarget(HypervisorTarget):
     uart = "monitor:0x500"
-    """As guest/vmm/board.c has it."""
+    """As linux/guest/vmm/board.c has it."""
 
     def __init__(
         self, machine: Sequence[str], qemu: Path | None, linux: Path | None, arguments: Sequence[str] = ()
@@ -95,7 +95,7 @@ class KvmTarget(HypervisorTarget):
         )
 
     def _monitor(self, plan: str) -> dict[str, bytes]:
-        """The program /vmm, which guest/init.c runs once KVM is loaded, and what that needs."""
+        """The program /vmm, which linux/guest/init.c runs once KVM is loaded, and what that needs."""
         return {"vmm": built_file("guest-vmm").read_bytes(), "firmware.elf": pvh_kernel(plan)}
 
     def _boot(self, plan: str) -> tuple[bytes, bytes, list[str]]:

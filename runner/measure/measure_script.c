@@ -1,0 +1,95 @@
+/* measure=script: the group's script takes the place of the window, and says what it expects. */
+#include "runner/measure/measure_script.h"
+
+#include "runner/measure/measure.h"
+
+static void prepare(Window *window)
+{
+    /* The slot only names the counter and the event: the script programs them. */
+    (void)window;
+}
+
+static void start_trial(Trial *trial)
+{
+    (void)trial;
+}
+
+static void start_record(void)
+{
+    /* The tries themselves are all that a script adds up. */
+}
+
+static Validity try_once(Trial *trial, Outcome *outcome)
+{
+    Window *window = window_prepare(trial->core, trial->group, &trial->point, 1, false);
+    Validity invalid = trial_run_window(trial, window, UNTIMED);
+    ScriptResult result = window->script;
+    *outcome = (Outcome){
+        .tuple = {result.line ? 3 : 1, {result.line, result.observed, result.expected}},
+        .expected = result.expected,
+        .observed = result.observed,
+        .deviates = result.line,
+    };
+    return invalid;
+}
+
+static void print(const Trial *trial, Line *line)
+{
+    (void)trial, (void)line;
+}
+
+const Measure script_measure = {prepare, start_trial, start_record, try_once, print};
+
+static void keep_quiet(const Trial *trial)
+{
+    (void)trial;
+}
+
+/* If no try is valid, the group's own will say why. */
+static bool fails(const Core *core, const Group *group, Point point)
+{
+    static Trial trial;
+    trial = (Trial){.core = core, .group = group, .point = point, .repeats = 1};
+    return trial_run_tries(&trial, 0, keep_quiet).deviates;
+}
+
+static bool lacks_feature(const Core *core, const Group *group)
+{
+    static Group asking;
+    asking = (Group){.measure = measure_find(text_of("script")),
+                     .script = group->when,
+                     .kernel = group->kernel,
+                     .sibling_kernel = group->kernel};
+    Point point = {0};
+    point.at[AXIS_COUNTER] = __builtin_ctzll(core->pmu.counters & ~core->pmu.busy);
+    point.at[AXIS_FILTER] = OWN_FILTER;
+    point.at[AXIS_MODE] = MODE_ANY;
+    return fails(core, &asking, point);
+}
+
+static bool needs_busy_counter(const Core *core, const Group *group)
+{
+    static Group rehearsal;
+    rehearsal = *group;
+    rehearsal.is_rehearsal = true;
+    rehearsal.own_kernel = false;
+    rehearsal.step_count = 0;
+    for (uint64_t i = 0; i < group->points; i++) {
+        const char *unused;
+        Point point = group_point(group, i);
+        if (window_is_possible(core, group, &point, &unused) && fails(core, &rehearsal, point))
+            return true;
+    }
+    return false;
+}
+
+const char *script_obstacle(const Core *core, const Group *group)
+{
+    if (!group->script.length && !group->when.length)
+        return NULL;
+    if (core->traits.under_linux)
+        return "stick";
+    if (group->when.length && lacks_feature(core, group))
+        return "feature";
+    return group->script.length && core->pmu.busy && needs_busy_counter(core, group) ? "busy" : NULL;
+}
