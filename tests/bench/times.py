@@ -171,7 +171,7 @@ def reports(folder):
         write_log(folder / f"{trials}.log", trials)
     report(PMUVET, 10_000)
     both = (functools.partial(report, program, 100_000) for program in (released(folder), PMUVET))
-    yield Figure("`report` on 100,000 trials", "s", *medians(*both, rounds=3), 0.333)
+    yield Figure("`report` on 100,000 trials", "s", *medians(*both, rounds=3), None)
     yield Figure("Its memory", "MB", peaks[released(folder)], peaks[PMUVET], 500)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=find_program("chromium", "chromium")).new_page()

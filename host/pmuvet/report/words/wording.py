@@ -196,7 +196,7 @@ def conclusion(run: Run) -> str:
             return f"Complete{label}: the only failures are expected ones, in {expected}."
         if any(attempt.other_cause for trial in run.trials for attempt in trial.tries):
             return f"Complete{label}: there are deviations, but their cause may lie outside the counters."
-        if any(trial.state == "undecided" for trial in run.trials):
+        if any(attempt.undecided for trial in run.trials for attempt in trial.tries):
             return f"Complete{label}: an erratum's trigger deviates, but its controls could not run."
         if any(trial.recurs for trial in run.trials):
             return f"Complete{label}: errata explain every recurring deviation."
