@@ -330,6 +330,9 @@ const struct erratum errata[] = {
      "If a counter with neither interrupt nor PEBS is disabled within two events of its overflow, its "
      "status bit stays set until reset",
      .code[ON_STOP] = stick_status},
+    {"1287", "", "milan",
+     "Event AA counts nothing",
+     .events = {{0xaa, ANY_UMASK}}, .effect = DROPS_EVENTS},
     {0},
 };
 /* clang-format on */

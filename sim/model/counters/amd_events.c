@@ -26,6 +26,7 @@ static const struct event {
     {ZEN2, 0xd1, {.signals = CONDITIONAL_BRANCHES}},
     {ZEN2, 0x2b, {.signals = BIT(SIGNAL_SMIS)}},
     {ZEN2, MERGE, {0}},
+    {ZEN3, 0xffaa, {.signals = BIT(SIGNAL_OPS)}},         /* dispatched, from every source */
     {ZEN4, 0x1000000c2, {.signals = BIT(SIGNAL_CPUIDS)}}, /* ex_ret_ucode_ops */
     {ZEN4, 0x20000038f, {.signals = TAKEN_BRANCHES}},     /* op_cache_hit_miss: the hits */
     {ZEN4, 0x20000078f, {.signals = TAKEN_BRANCHES}},     /* and the accesses */
