@@ -82,13 +82,13 @@ struct erratum {
 
     /* The condition. Every part that is given must hold. */
     unsigned when;     /* of enum condition */
+    unsigned one_in;   /* the share of its occasions on which it strikes; all, if not given */
     uint64_t counters; /* a bit for each, as in GLOBAL_CTRL */
     struct {
         int code, umask;
     } events[MAX_ERRATUM_EVENTS];
     uint64_t period_below;
     bool (*only_if)(const struct occasion *at);
-    unsigned one_in; /* the share of such occasions on which it strikes; all, if not given */
 
     enum effect effect;
     enum signal signal, branch;
