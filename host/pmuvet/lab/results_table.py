@@ -73,7 +73,8 @@ def _concerns(run: Run) -> Iterator[str]:
             yield _describe(run, check)
     for finding in run.findings:
         if not run.expects(finding):
-            yield f"{wording.name_finding(finding) if finding.is_known_fault else finding.kind}: {wording.describe_finding(finding)}"
+            name = wording.name_finding(finding) if finding.is_known_fault else finding.kind
+            yield f"{name}: {wording.describe_finding(finding)}"
 
 
 def _describe(run: Run, judged: JudgedCheck) -> str:
