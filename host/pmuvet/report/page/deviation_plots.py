@@ -89,13 +89,13 @@ def _by_period(judged: JudgedCheck, trials: Trials, height: Height, name: str) -
     labels = {float(power): str(1 << power) for power in powers[:: len(powers) // MOST_LABELS + 1]}
     labels = labels or {x: f"{2**x:.0f}" for x in (min(across), max(across))}
     triggers = [x for each in marks if each.name == "trigger" for x, _ in each.points]
-    layers: list[Marks | Boxes] = [_predicted(judged, triggers, ends), *marks]
+    layers: list[Marks | Boxes] = [_predicted(judged, triggers, ends, name == _SHARE), *marks]
     return plot(_title(name, "period"), layers, ("period", name), ends, labels)
 
 
-def _predicted(judged: JudgedCheck, triggers: Sequence[float], ends: Point) -> Boxes:
+def _predicted(judged: JudgedCheck, triggers: Sequence[float], ends: Point, is_share: bool) -> Boxes:
     fields = judged.check.fields
-    direction = fields.get("predicts")
+    direction = "more" if is_share else fields.get("predicts")
     heights = 0 if direction == "more" else None, 0 if direction == "fewer" else None
     least, multiples = (fields.get(key, "") for key in ("sound_from", "sound_multiples"))
     if least.isdecimal() and int(least):
