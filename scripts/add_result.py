@@ -12,12 +12,12 @@ from stored import RESULTS
 
 from pmuvet.base.errors import UsageError, printable, unknown
 from pmuvet.base.exit_status import run_and_exit
-from pmuvet.cli.bundle import report_on_records
 from pmuvet.judge.model import Run
 from pmuvet.log.capture import CAPTURE
 from pmuvet.report.folder.bundling import current_records
 from pmuvet.report.folder.record_files import Records
 from pmuvet.report.words import machine, wording
+from pmuvet.run.judging import report_on_records
 
 _KINDS = {
     "hardware": "A run on real hardware.",

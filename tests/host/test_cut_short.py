@@ -20,10 +20,10 @@ from stick import mtools
 
 from pmuvet.base.exit_status import run_and_exit
 from pmuvet.cli import app
-from pmuvet.cli.report import judge_logs
 from pmuvet.image.executable import is_runner
 from pmuvet.image.write import write_image
 from pmuvet.report.folder.files import WRITERS
+from pmuvet.run.judging import judge_logs
 
 DRAWS = int(os.environ.get("PMUVET_MOMENTS", "2"))
 """For each command and mishap. 100 tries every moment."""

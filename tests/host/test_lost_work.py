@@ -16,9 +16,9 @@ import pytest
 from host.synthetic import EXACT, Log, rule_and_erratum
 
 from pmuvet.base.errors import WriteFailed
-from pmuvet.cli.report import judge_logs
 from pmuvet.report.folder import files
 from pmuvet.report.folder.takeover import locked_folder
+from pmuvet.run.judging import judge_logs
 
 COMMAND = [sys.executable, "-m", "pmuvet"]
 QUICK = ["--only", "exact-count", "--any-plan"]

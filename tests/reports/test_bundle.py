@@ -14,10 +14,11 @@ from host.synthetic import Log, reports, rule_and_erratum
 
 from pmuvet.base.errors import UsageError
 from pmuvet.cli.bundle import bundle
-from pmuvet.cli.report import judge_logs, report
+from pmuvet.cli.report import report
 from pmuvet.log.reader import read_log
 from pmuvet.report.folder.files import WRITERS, write_reports
 from pmuvet.report.folder.record_files import Records
+from pmuvet.run.judging import judge_logs
 
 ROOT = Path(__file__).parents[2]
 CHATTER = b"\x1b[2JBoard serial 12345\r\n"

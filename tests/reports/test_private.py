@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from host.synthetic import EXACT, Log, erratum, rule_and_erratum
 
-from pmuvet.cli.report import judge_logs
 from pmuvet.log.private import public_arguments, public_release
 from pmuvet.report.folder.files import WRITERS, write_reports
+from pmuvet.run.judging import judge_logs
 from pmuvet.targets.choice import TargetOptions
 
 SECRET = "hunter2"

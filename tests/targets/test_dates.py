@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from host.synthetic import Log
 
-from pmuvet.cli.report import judge_logs
+from pmuvet.run.judging import judge_logs
 from pmuvet.run.session import run_session
 from pmuvet.targets import collect
 from pmuvet.targets.link import Connection

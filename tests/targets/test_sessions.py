@@ -7,7 +7,7 @@ from urllib.parse import unquote_plus
 
 import pytest
 
-from pmuvet.cli.report import judge_logs
+from pmuvet.run.judging import judge_logs
 from pmuvet.run.session import run_session
 from pmuvet.targets.collect import Timeouts
 from pmuvet.targets.link import Connection, LinkClosed

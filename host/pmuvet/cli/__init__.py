@@ -11,8 +11,8 @@ from pmuvet.base.tools import built_file
 
 # Each command's module and function.
 _COMMANDS = {
-    **{name: (name, name) for name in ("run", "image", "report", "discover", "diff", "lab", "accept")},
-    "bundle": ("bundle", "bundle"),
+    **{name: ("run", name) for name in ("run", "discover")},
+    **{name: (name, name) for name in ("image", "report", "diff", "lab", "accept", "bundle")},
     **{name: ("survey", name) for name in ("survey", "measure")},
     **{name: ("encode", name) for name in ("encode", "decode")},
     **{name: (name, name) for name in ("period", "cpu", "sim")},

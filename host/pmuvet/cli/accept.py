@@ -8,7 +8,7 @@ import typer
 from rich.console import Console
 
 from pmuvet.base.errors import UsageError, complain, unknown
-from pmuvet.cli.options import items
+from pmuvet.base.option import items
 from pmuvet.lab.baseline import Baseline, MachineRun, read_baseline, read_last_runs
 from pmuvet.report.diff import compare
 from pmuvet.report.folder.files import REPORT

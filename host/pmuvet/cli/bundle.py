@@ -2,16 +2,13 @@
 
 import os
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pmuvet.base.errors import UsageError, printable, writing
-from pmuvet.cli.report import judge_logs
 from pmuvet.image.replace import replace_file
-from pmuvet.judge.model import Run
 from pmuvet.report.folder.bundling import (
     HOW_TO_CONTRIBUTE,
     LISTING,
@@ -20,9 +17,10 @@ from pmuvet.report.folder.bundling import (
     holds_only,
     is_bundle,
 )
-from pmuvet.report.folder.files import refuse_to_overwrite, write_reports
-from pmuvet.report.folder.record_files import Records, log_files, zipped
+from pmuvet.report.folder.files import refuse_to_overwrite
+from pmuvet.report.folder.record_files import log_files, zipped
 from pmuvet.report.words import machine
+from pmuvet.run.judging import report_on_records
 
 _SIMULATED = (
     "This run is simulated, so it says nothing about a real chip, and results/hardware does not take it."
@@ -60,15 +58,3 @@ def bundle(
         replace_file(draft, output)
     for line in f"{output} holds:", *lines:
         print(printable(line))
-
-
-def report_on_records(logs: Mapping[str, Records], folder: Path) -> list[Run]:
-    """Writes the logs and a report on them to a new folder, so that the report's line numbers are theirs."""
-    for name, log in logs.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(log.data)
-    runs = judge_logs([folder / name for name in logs])
-    for run in runs:
-        run.name = logs[str(Path(run.log).relative_to(folder))].machine
-    write_reports(runs, folder)
-    return runs

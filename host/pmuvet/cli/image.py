@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,39 +10,23 @@ import typer
 from rich.console import Console
 
 from pmuvet.base.errors import UsageError
-from pmuvet.cli.options import (
-    Cores,
-    End,
-    EventTables,
-    Experiments,
-    Microcode,
-    Only,
-    Skip,
-    Soak,
-    ending,
-    items,
-    refuse_stick_options,
-)
+from pmuvet.cli.options import takes
 from pmuvet.image.signing import Signer
 from pmuvet.image.write import FORMATS, write_image
-from pmuvet.plan.checks import CheckFile, choose_checks, load_experiments, soaked
+from pmuvet.plan.checks import CheckFile
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.fitting import fit_check
-from pmuvet.plan.settings import HOLD_SECONDS, Settings, parse_cores, parse_uart
-from pmuvet.processors.catalogue import load_processors
-from pmuvet.processors.event_files import with_event_files
-from pmuvet.processors.microcode import read_microcode
+from pmuvet.plan.settings import HOLD_SECONDS, parse_uart
 from pmuvet.report.folder.files import refuse_to_overwrite
 from pmuvet.report.words.widgets import plain
+from pmuvet.run.selection import read_settings, select
+from pmuvet.targets.options import OPTIONS, RunOptions
 
 
+@takes(("only", "skip", "experiment", "event_table", "soak", "end", "microcode", "cores"))
 def image(
+    options: RunOptions,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The image to write.")],
-    only: Only = None,
-    skip: Skip = None,
-    experiment: Experiments = None,
-    end: End = None,
-    soak: Soak = None,
     form: Annotated[
         str | None,
         typer.Option(
@@ -57,9 +42,6 @@ def image(
     ] = "auto",
     baud: Annotated[int | None, typer.Option(metavar="N", help="The UART's speed.")] = None,
     listen: Annotated[int, typer.Option(metavar="SECONDS", help="Wait for a plan from the host.")] = 3,
-    microcode: Microcode = None,
-    event_table: EventTables = None,
-    cores: Cores = None,
     hold: Annotated[
         int | None,
         typer.Option(metavar="SECONDS", help=f"Keep the result on the screen; {HOLD_SECONDS} by default."),
@@ -71,17 +53,11 @@ def image(
     """Write the USB image, a file for network boot or GRUB, or the runner for another Linux machine."""
     if form == "linux":
         port = None if uart == "auto" else uart
-        refuse_stick_options(
-            "--format linux",
-            end=end,
-            key=key,
-            cert=cert,
-            uart=port,
-            baud=baud,
-            microcode=microcode or None,
-            hold=hold,
-        )
-    end = ending(end)
+        own = {"key": key, "cert": cert, "uart": port, "baud": baud, "hold": hold}
+        for name, value in {"end": options.end, "microcode": options.microcode or None, **own}.items():
+            if value is not None:
+                raise UsageError(f"--{name} is for the stick, not for --format linux")
+    OPTIONS["end"].check(options.end)
     if (key is None) != (cert is None):
         raise UsageError("signing needs both --key and --cert")
     if form is None:
@@ -90,27 +66,18 @@ def image(
         raise UsageError("--key and --cert are for UEFI, not for --format multiboot")
     if hold is None:
         hold = 0 if form == "linux" else HOLD_SECONDS
-    updates = b"".join(map(read_microcode, microcode or []))
-    settings = Settings(parse_uart(uart), baud, listen, updates, parse_cores(items(cores)), hold)
-    own = load_experiments(experiment or [])
-    processors = with_event_files(load_processors(), event_table or ())
-    checks = choose_checks(own, items(only), items(skip))
-    plan = compile_plan(soaked(checks, soak), processors, end, settings)
-    kernels = [path for check in own for path in _kernel_files(check)]
-    inputs = [
-        *(experiment or []),
-        *kernels,
-        *(microcode or []),
-        *(event_table or []),
-        *filter(None, (key, cert)),
-    ]
+    settings = replace(read_settings(options), uart=parse_uart(uart), baud=baud, listen=listen, hold=hold)
+    chosen = select(options)
+    plan = compile_plan(chosen.checks, chosen.processors, options.ending, settings)
+    kernels = [path for check in chosen.experiments for path in _kernel_files(check)]
+    inputs = [*options.inputs, *kernels, *filter(None, (key, cert))]
     refuse_to_overwrite([output], inputs, "image", "file")
     output.parent.mkdir(parents=True, exist_ok=True)
     if saved := write_image(output, plan, form, Signer(key, cert) if key and cert else None, force):
         Console().print(plain(f"Saved the logs of the earlier image in {saved}"), soft_wrap=True)
-    for check in filter(own.__contains__, checks):
-        fits = fit_check(check, processors)
-        cpus = (cpu + " (in part)" * bool(fit.refusals) for cpu, fit in fits.items() if fit.groups)
+    for check in chosen.own:
+        fits = fit_check(check, chosen.processors)
+        cpus = (f"{cpu} (in part)" if fit.refusals else cpu for cpu, fit in fits.items() if fit.groups)
         Console().print(plain(f"{check.id} runs on: {', '.join(cpus)}"))
     Console().print(plain(f"Wrote {output}"), soft_wrap=True)
 

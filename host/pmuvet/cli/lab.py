@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,8 @@ import typer
 from rich.console import Console
 
 from pmuvet.base.errors import Status, UsageError, complain
-from pmuvet.cli.options import Expect, Folder, Only, Require, Skip, items
+from pmuvet.base.option import items
+from pmuvet.cli.options import Folder, takes
 from pmuvet.judge.expect_file import find_expect_file
 from pmuvet.judge.model import Run
 from pmuvet.lab.baseline import Baseline, baseline_folder, read_baseline, read_last_runs
@@ -18,8 +18,8 @@ from pmuvet.lab.children import Child, run_children
 from pmuvet.lab.expected import expecting, known_checks
 from pmuvet.lab.gather import gather
 from pmuvet.lab.labfile import load_lab, select_machines
+from pmuvet.lab.machine_command import Machine
 from pmuvet.lab.results_table import print_lab
-from pmuvet.plan.checks import check_names, choose_checks, find_ids, load_experiments
 from pmuvet.report.diff import compare
 from pmuvet.report.folder.files import describe_files, write_reports
 from pmuvet.report.folder.takeover import locked_folder
@@ -27,13 +27,15 @@ from pmuvet.report.terminal.differences import print_changes
 from pmuvet.report.words.warnings import unexpected_passes
 from pmuvet.report.words.widgets import plain
 from pmuvet.report.words.wording import conclusion
+from pmuvet.run.selection import select
+from pmuvet.targets.options import RunOptions
 
 
+@takes(("only", "skip", "require", "expect"))
 def lab(
+    options: RunOptions,
     labfile: Annotated[Path, typer.Argument(metavar="LABFILE")],
     output: Folder,
-    only: Only = None,
-    skip: Skip = None,
     machine: Annotated[
         list[str] | None, typer.Option(metavar="NAME,...", help="Only these machines.")
     ] = None,
@@ -42,28 +44,17 @@ def lab(
         Path | None,
         typer.Option(metavar="DIR", help="Speak only of changes from this folder's accepted runs."),
     ] = None,
-    require: Require = None,
-    expect: Expect = None,
 ) -> None:
     """Run a lab's machines at once, into one report."""
     if jobs is not None and jobs < 1:
         raise UsageError(f"bad number {jobs} for --jobs; write 1 or more")
     everyone = load_lab(labfile)
     machines = select_machines(everyone, items(machine))
-    if only or skip:
-        machines = [
-            replace(each, only=tuple(items(only)) or each.only, skip=(*each.skip, *items(skip)))
-            for each in machines
-        ]
-        for experiments, *choice in dict.fromkeys((m.experiments, m.only, m.skip) for m in machines):
-            choose_checks(load_experiments(experiments), *choice)
-    if required := items(require):
-        for experiments in dict.fromkeys(each.experiments for each in machines if not each.log):
-            find_ids(required, check_names(load_experiments(experiments)))
-        machines = [replace(each, require=(*each.require, *required)) for each in machines]
-    if expect is not None:
+    if options.only or options.skip or options.require:
+        machines = [_with_choice(each, options) for each in machines]
+    if options.expect is not None:
         known = known_checks(everyone)
-        machines = [expecting(each, find_expect_file(expect), known) for each in machines]
+        machines = [expecting(each, find_expect_file(options.expect), known) for each in machines]
     before = read_baseline(baseline, output) if baseline else None
     names = [each.name for each in everyone]
     children = [Child(each, output / each.name) for each in machines]
@@ -95,6 +86,16 @@ def lab(
                 Baseline(read_last_runs(output), names).save(output)
     console.print(plain(describe_files(output)), soft_wrap=True)
     raise typer.Exit(status)
+
+
+def _with_choice(machine: Machine, given: RunOptions) -> Machine:
+    own = machine.options
+    machine = machine.with_options(
+        only=given.only or own.only, skip=(*own.skip, *given.skip), require=(*own.require, *given.require)
+    )
+    # A capture may hold checks that no file here describes.
+    select(machine.options.unset("require") if machine.log else machine.options)
+    return machine
 
 
 def _print_alarms(console: Console, runs: Sequence[Run], changed: Collection[str]) -> Status:

@@ -1,75 +1,61 @@
-"""Options that several commands take."""
+"""Gives commands the options that targets/options.py declares, and a few others that several take."""
 
-from collections.abc import Sequence
+import functools
+import inspect
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated
+from types import GenericAlias
+from typing import Annotated, Any
 
 import typer
 
-from pmuvet.base.errors import UsageError, unknown
+from pmuvet.targets.options import OPTIONS, RunOptions
 
-_ENDS = ("poweroff", "reboot", "wait")
 
-Only = Annotated[
-    list[str] | None,
-    typer.Option(metavar="ID,...", help="Only these checks. Takes patterns, such as 'pebs-*'."),
-]
-Skip = Annotated[
-    list[str] | None, typer.Option(metavar="ID,...", help="Leave these checks out. Takes patterns.")
-]
-Expect = Annotated[
-    str | None,
-    typer.Option(metavar="FILE", help="Verdicts that set no status: a TOML file, or the shipped kvm or xen."),
-]
-Require = Annotated[
-    list[str] | None,
-    typer.Option(metavar="ID,...", help="Exit with 3 unless each of these checks reached a verdict."),
-]
+def _declared(name: str) -> Any:
+    option = OPTIONS[name]
+    flags = f"{option.flag}/--{option.switch}" if option.default is True else option.flag
+    text = f"{option.help} Or set {option.env}." if option.env else option.help
+    return typer.Option(flags, metavar=option.metavar or None, help=text)
+
+
+Expect = Annotated[str | None, _declared("expect")]
+Require = Annotated[list[str] | None, _declared("require")]
+EventTables = Annotated[list[Path] | None, _declared("event_table")]
 Verbose = Annotated[
     bool, typer.Option("--verbose", envvar="PMUVET_VERBOSE", help="Print every check's tables too.")
-]
-Narrow = Annotated[
-    bool,
-    typer.Option(help="Narrow each deviation down in a further run, where that reboots no real machine."),
-]
-Experiments = Annotated[
-    list[Path] | None, typer.Option(metavar="FILE", help="Run your own TOML file instead. May repeat.")
-]
-Soak = Annotated[str | None, typer.Option(metavar="TIME", help="Repeat each check for 90s, 10m, 8h, ...")]
-End = Annotated[
-    str | None, typer.Option(metavar="|".join(_ENDS), help="What follows the run; poweroff by default.")
-]
-Microcode = Annotated[
-    list[Path] | None, typer.Option(metavar="FILE", help="Apply Intel microcode updates. May repeat.")
-]
-EventTables = Annotated[
-    list[Path] | None,
-    typer.Option("--event-table", metavar="FILE", help="Add events from Intel's or perf's JSON. May repeat."),
-]
-Cores = Annotated[
-    list[str] | None,
-    typer.Option(metavar="N,...|all", help="Run the whole plan on these cores, not on one of each kind."),
 ]
 Folder = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for the report.")]
 
 
-def items(options: Sequence[str] | None) -> list[str]:
-    return [item.strip() for option in options or () for item in option.split(",")]
+def all_but(*names: str) -> list[str]:
+    return [name for name in OPTIONS if name not in names]
 
 
-def vet_end(end: str) -> None:
-    if end not in _ENDS:
-        raise unknown("ending", end, _ENDS)
+def takes(names: Iterable[str]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Adds these options to the signature that Typer reads. The command gets them as `options`."""
+    added = list(map(_parameter, names))
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def with_options(**given: Any) -> None:
+            values = {each.name: OPTIONS[each.name].parse(given.pop(each.name)) for each in added}
+            command(options=RunOptions(**values), **given)
+
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != "options"]
+        with_options.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+        with_options.__annotations__ = {each.name: each.annotation for each in (*own, *added)}
+        return with_options
+
+    return decorate
 
 
-def ending(given: str | None) -> str:
-    end = _ENDS[0] if given is None else given
-    vet_end(end)
-    return end
-
-
-def refuse_stick_options(chosen_by: str, **options: object) -> None:
-    """The Linux runner would ignore them."""
-    for name, value in options.items():
-        if value is not None:
-            raise UsageError(f"--{name} is for the stick, not for {chosen_by}")
+def _parameter(name: str) -> inspect.Parameter:
+    option = OPTIONS[name]
+    kind: Any = GenericAlias(list, option.kind) if option.is_list else option.kind
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=option.default if kind is bool else None,
+        annotation=Annotated[kind if kind is bool else kind | None, _declared(name)],
+    )

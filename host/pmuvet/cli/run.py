@@ -1,76 +1,50 @@
-"""`pmuvet run`."""
+"""`pmuvet run` and `pmuvet discover`."""
 
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+
+import typer
 
 from pmuvet.base.errors import complain
-from pmuvet.cli.collecting import collected, set_up, takes_target
-from pmuvet.cli.options import (
-    EventTables,
-    Expect,
-    Experiments,
-    Folder,
-    Only,
-    Require,
-    Skip,
-    Soak,
-    Verbose,
-    items,
-)
-from pmuvet.cli.report import finish
+from pmuvet.cli.options import Folder, Verbose, all_but, takes
+from pmuvet.findings.deviations import DISCOVERY
 from pmuvet.judge.expect_file import find_expect_file, read_expected
-from pmuvet.plan.checks import check_names, choose_checks, find_ids, load_experiments, soaked
+from pmuvet.plan.checks import check_names
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.target_warnings import vet_target
-from pmuvet.processors.catalogue import load_processors
-from pmuvet.processors.event_files import with_event_files
+from pmuvet.run.collecting import collected, set_up
+from pmuvet.run.results import report_runs
+from pmuvet.run.selection import select
+from pmuvet.targets.options import OPTIONS, RunOptions
 
 
-@takes_target
-def run(
-    output: Folder,
-    only: Only = None,
-    skip: Skip = None,
-    experiment: Experiments = None,
-    soak: Soak = None,
-    require: Require = None,
-    expect: Expect = None,
-    event_table: EventTables = None,
-    verbose: Verbose = False,
-    **target: Any,
-) -> None:
+@takes(OPTIONS)
+def run(options: RunOptions, output: Folder, verbose: Verbose = False) -> None:
     """Run the checks on a target, collect its log, and judge it."""
-    setup = set_up(**target)
-    options, sim = setup.options, (setup.options.sim or "").lower()
-    own = load_experiments(experiment or [])
-    processors = with_event_files(load_processors(), event_table or ())
-    checks = choose_checks(own, items(only), items(skip))
-    required = find_ids(items(require), check_names(own))
-    expect_file = None if expect is None else find_expect_file(expect)
-    expected = read_expected(expect_file, check_names(own)) if expect_file else {}
-    if left_out := [name for name in required if all(check.id != name for check in checks)]:
+    _run(options, output, verbose)
+
+
+@takes(all_but("only", "experiment", "event_table"))
+def discover(options: RunOptions, output: Folder, verbose: Verbose = False) -> None:
+    """Sweep periods, counters, siblings and lengths with no model, and infer the rule of any fault."""
+    _run(replace(options, only=(DISCOVERY,)), output, verbose)
+
+
+def _run(options: RunOptions, output: Path, verbose: bool) -> None:
+    setup, chosen, sim = set_up(options), select(options), (options.sim or "").lower()
+    expect_file = None if options.expect is None else find_expect_file(options.expect)
+    expected = read_expected(expect_file, check_names(chosen.experiments)) if expect_file else {}
+    if left_out := [name for name in chosen.required if all(check.id != name for check in chosen.checks)]:
         complain(f"--require names {', '.join(left_out)}, which this run's plan leaves out")
-    if any(processor.name == sim for processor in processors):
-        for check in filter(own.__contains__, checks):
-            runner = "linux" if options.linux_option else "firmware"
-            for warning in vet_target(check, processors, sim, options.smt_setting != "off", runner):
+    if any(processor.name == sim for processor in chosen.processors):
+        runner = "linux" if options.runs_linux else "firmware"
+        for check in chosen.own:
+            for warning in vet_target(check, chosen.processors, sim, options.smt_setting != "off", runner):
                 complain(warning)
-    checks = soaked(checks, soak)
-    plan = compile_plan(checks, processors, setup.end, setup.settings, sim)
-    inputs = [*(experiment or []), *setup.microcode, *(event_table or []), *filter(None, [expect_file])]
-    given = {
-        "--only": only,
-        "--skip": skip,
-        "--experiment": experiment,
-        "--event-table": event_table,
-        "--soak": soak and [soak],
-    }
-    choice = [
-        word for option, values in given.items() for each in values or () for word in (option, str(each))
-    ]
-    with collected(setup, plan, output, inputs, expected, max(check.soak for check in checks)) as (
-        runs,
-        folder,
-    ):
+    plan = compile_plan(chosen.checks, chosen.processors, options.ending, setup.settings, sim)
+    inputs = [*options.inputs, *filter(None, [expect_file])]
+    soak = max(check.soak for check in chosen.checks)
+    with collected(setup, plan, output, inputs, expected, soak) as (runs, folder):
         for each in runs:
-            each.required, each.choice = required, choice
-        finish(runs, folder, inputs, verbose)
+            each.required = chosen.required
+        raise typer.Exit(report_runs(runs, folder, inputs, verbose))

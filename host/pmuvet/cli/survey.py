@@ -5,15 +5,14 @@ import tempfile
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from rich.console import Console
 
 from pmuvet.base.errors import Status, UsageError, complain, unknown
-from pmuvet.cli.collecting import Setup, collected, set_up, takes_target
-from pmuvet.cli.options import EventTables, Expect, Folder, items
-from pmuvet.cli.report import finish
+from pmuvet.base.option import items
+from pmuvet.cli.options import Folder, all_but, takes
 from pmuvet.events.syntax import split_list
 from pmuvet.findings.deviations import list_deviations
 from pmuvet.judge.expect_file import find_expect_file, read_expected
@@ -30,17 +29,22 @@ from pmuvet.report.terminal.next_steps import print_next_steps
 from pmuvet.report.words import machine, wording
 from pmuvet.report.words.survey_text import survey_json, survey_lines
 from pmuvet.report.words.widgets import plain
+from pmuvet.run.collecting import Setup, collected, set_up
 from pmuvet.run.probe import own_processors, unmodelled, without_events
+from pmuvet.run.results import report_runs
+from pmuvet.targets.options import RunOptions
 
 Cpu = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The processor behind --serial or --exec, for a much shorter plan."),
 ]
+_OPTIONS = all_but("only", "skip", "experiment", "soak", "require")
 _Lines = Callable[[Sequence[Processor], Collection[int]], list[str]]
 
 
-@takes_target
+@takes(_OPTIONS)
 def survey(
+    options: RunOptions,
     output: Folder,
     events: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN,...", help="Only these, such as 'br_inst*'.")
@@ -49,9 +53,6 @@ def survey(
         bool, typer.Option("--opcodes", help="Count every form of instruction instead.")
     ] = False,
     cpu: Cpu = None,
-    event_table: EventTables = None,
-    expect: Expect = None,
-    **target: Any,
 ) -> None:
     """Say of every event, or of every instruction, whether it is counted as claimed."""
     patterns = items(events)
@@ -59,18 +60,19 @@ def survey(
         raise UsageError("--opcodes counts instructions, branches, loads and stores; leave out --events")
     if not all(patterns):
         raise UsageError("--events has an empty pattern")
-    expect_file, expected = _expected(expect)
-    setup = set_up(**target)
+    expect_file, expected = _expected(options.expect)
+    setup = set_up(options)
     lines: _Lines = opcode_survey if opcodes else lambda chosen, left: event_survey(chosen, patterns, left)
-    inputs = [*setup.microcode, *(event_table or []), *expect_file]
-    with collected(setup, _plan(setup, cpu, event_table, lines), output, inputs, expected) as (runs, folder):
+    inputs = [*options.inputs, *expect_file]
+    with collected(setup, _plan(setup, cpu, lines), output, inputs, expected) as (runs, folder):
         for each in runs:
-            each.choice = ["--events", ",".join(patterns)] * bool(patterns)
-        finish(runs, folder, inputs)
+            each.choice += ["--events", ",".join(patterns)] if patterns else []
+        raise typer.Exit(report_runs(runs, folder, inputs))
 
 
-@takes_target
+@takes(_OPTIONS)
 def measure(
+    options: RunOptions,
     assembly: Annotated[
         str, typer.Argument(metavar="ASSEMBLY", help="In nasm's syntax, with ; between instructions.")
     ],
@@ -87,9 +89,6 @@ def measure(
         Path | None, typer.Option("-o", "--output", metavar="DIR", help="Keep the log and a report here.")
     ] = None,
     cpu: Cpu = None,
-    event_table: EventTables = None,
-    expect: Expect = None,
-    **target: Any,
 ) -> None:
     """Print each event's count for one run of a snippet."""
     if ring not in (0, 3):
@@ -97,18 +96,15 @@ def measure(
     names = [
         name for text in events or ["instructions,cycles"] for group in split_list(text) for name in group
     ]
-    expect_file, expected = _expected(expect)
-    setup = set_up(**target)
+    expect_file, expected = _expected(options.expect)
     if not output:  # There is nowhere to keep what narrowing would show.
-        setup = replace(setup, narrow=False)
-    head, kernels, one_run = snippet_kernels(assembly, setup_code, bool(setup.options.hypervisor))
+        options = replace(options, narrow=False)
+    setup = set_up(options)
+    head, kernels, one_run = snippet_kernels(assembly, setup_code, bool(options.hypervisor))
     plan = _plan(
-        setup,
-        cpu,
-        event_table,
-        lambda chosen, left: head + measurement(chosen, names, kernels, one_run, ring, left),
+        setup, cpu, lambda chosen, left: head + measurement(chosen, names, kernels, one_run, ring, left)
     )
-    inputs = [*setup.microcode, *(event_table or []), *expect_file]
+    inputs = [*options.inputs, *expect_file]
     with (
         tempfile.TemporaryDirectory(prefix="pmuvet-") as scratch,
         collected(setup, plan, output or Path(scratch), inputs, expected) as (runs, folder),
@@ -146,8 +142,8 @@ def _print_measured(run: Run, as_json: bool) -> None:
         )
 
 
-def _plan(setup: Setup, cpu: str | None, tables: Sequence[Path] | None, lines: _Lines) -> str:
-    processors = with_event_files(load_processors(), tables or ())
+def _plan(setup: Setup, cpu: str | None, lines: _Lines) -> str:
+    processors = with_event_files(load_processors(), setup.options.event_table)
     if cpu is None:
         chosen = own_processors(setup.options, processors)
     elif named := find_processor(cpu.lower()):
@@ -163,4 +159,4 @@ def _plan(setup: Setup, cpu: str | None, tables: Sequence[Path] | None, lines: _
         complain(f"events that the simulator does not model are left out: {len(refused)}")
     elif refused:
         planned = lines(chosen, refused)
-    return plan_text([*planned, *controls(chosen)], processors, setup.end, setup.settings)
+    return plan_text([*planned, *controls(chosen)], processors, setup.options.ending, setup.settings)

@@ -16,7 +16,7 @@ def known_checks(machines: Sequence[Machine]) -> dict[str, Names]:
     return {
         each.name: logged_names(read_log(stream_capture(each.log).chunks))
         if each.log
-        else check_names(load_experiments(each.experiments))
+        else check_names(load_experiments(each.options.experiment))
         for each in machines
     }
 

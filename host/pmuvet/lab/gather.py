@@ -19,7 +19,7 @@ def gather(child: Child) -> list[Run]:
     reported = child.runs()
     boots = _boots(reported, log) or [Boot(None, problems=[child.why_no_report()])]
     runs = [judge(boot, str(log)) for boot in boots]
-    asked: Json = {"required": list(child.machine.require), "expected": child.machine.expected}
+    asked: Json = {"required": list(child.machine.options.require), "expected": child.machine.expected}
     for run, its in zip(runs, reported or [asked], strict=True):
         run.required = its["required"]
         run.expected = {check: Verdict(verdict) for check, verdict in its["expected"].items()}

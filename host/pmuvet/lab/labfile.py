@@ -1,64 +1,32 @@
 """Reads a lab file, and finds its mistakes before any machine starts."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pmuvet.base.errors import UsageError, unknown
 from pmuvet.base.mistakes import MistakeList
+from pmuvet.base.option import BadOption, Option, about
 from pmuvet.base.toml_table import Table
 from pmuvet.judge.expect_file import find_expect_file
 from pmuvet.lab.expected import expecting, known_checks
 from pmuvet.lab.machine_command import Machine
-from pmuvet.plan.checks import CheckFile, check_names, choose_checks, find_ids, load_experiments, soaked
 from pmuvet.plan.compiler import compile_plan
-from pmuvet.plan.settings import parse_cores
-from pmuvet.processors.catalogue import load_processors
-from pmuvet.processors.event_files import with_event_files
-from pmuvet.targets.choice import WAYS_TO_BOOT
-from pmuvet.targets.hypervisor import HYPERVISORS
-from pmuvet.targets.simulator import MOST_PROCESSORS, find_cpu, simulator_arguments, with_svm
+from pmuvet.run.selection import read_settings, select
+from pmuvet.run.validation import find_mistakes
+from pmuvet.targets.choice import check_named_files
+from pmuvet.targets.options import OPTIONS, TARGETS, RunOptions
 
-_TARGETS = ("local", "sim", "kvm", "serial", "exec", "log")
-_TEXTS = (
-    "sim",
-    "serial",
-    "exec",
-    "power-on",
-    "power-off",
-    "reset",
-    "soak",
-    "kvm-cpu",
-    "qemu-arg",
-    "linux-arg",
-)
-_CHOICES = {
-    "hypervisor": HYPERVISORS,
-    "smt": ("on", "off"),
-    "boot": WAYS_TO_BOOT,
-    "end": ("poweroff", "reboot", "wait"),
-}
-_FLAGS = ("local", "kvm", "any-plan", "wrong-clock")
-_SECONDS = ("boot-timeout", "trial-timeout")
-_LISTS = ("without", "inject", "only", "skip", "require")
-_FILES = ("log", "microcode", "experiment", "linux", "xen", "event-table")
-_KEYS = (*_TEXTS, *_CHOICES, *_FLAGS, *_SECONDS, *_LISTS, *_FILES, "baud", "cores", "sim-cores", "expect")
-_ONLY_FOR = {
-    **dict.fromkeys(("smt", "without", "inject", "sim-cores", "hypervisor", "linux-arg", "xen"), ("sim",)),
-    "kvm-cpu": ("kvm",),
-    **dict.fromkeys(("power-on", "power-off", "reset", "wrong-clock"), ("serial", "exec")),
-    **dict.fromkeys(("boot", "linux", "qemu-arg"), ("sim", "kvm")),
-    "baud": ("serial",),
-    **dict.fromkeys(("require", "expect"), _TARGETS),
-}
-_NOT_FOR_LINUX = ("end", "microcode", "any-plan")
-_NOT_FOR_HYPERVISOR = {"kvm": ("boot", "xen"), "xen": ("boot", "linux", "linux-arg")}
-_SPELLINGS = {"linux_arg": "linux-arg"}
+LOG = Option("A capture to judge, with no boot.", "FILE", is_target=True, name="log", kind=Path)
+_OPTIONS = {**OPTIONS, LOG.name: LOG}
+_TARGETS = (*TARGETS, LOG.name)
 # Without a dot, a name is neither a parent folder nor one of the report's files.
 _NAME = re.compile(r"[A-Za-z0-9][\w-]{0,63}", re.ASCII)
+
+_Keys = dict[str, tuple[Table, str]]
+"""By the option's name: the table that sets it, and its key as it is written there."""
 
 
 def load_lab(path: Path) -> list[Machine]:
@@ -66,12 +34,9 @@ def load_lab(path: Path) -> list[Machine]:
     mistakes = MistakeList()
     with mistakes.catching():
         file.allow(("defaults", "machines"))
-    machines: list[Machine] = []
-    settings: dict[str, Table] = {}
+    machines: list[tuple[Machine, _Keys]] = []
     with mistakes.catching():
-        defaults, tables = _respelt(file.table("defaults")), file.table("machines")
-        with mistakes.catching():
-            defaults.allow(_KEYS)
+        defaults, tables = _keys(file.table("defaults"), mistakes), file.table("machines")
         if not tables.values:
             raise file.error("machines", "there is none; add a [machines.NAME] table")
         folders: dict[str, str] = {}
@@ -83,32 +48,20 @@ def load_lab(path: Path) -> list[Machine]:
             elif (first := folders.setdefault(name.lower(), name)) != name:
                 mistakes.add(tables.error(name, f"differs from {first} only in letter case"))
             with mistakes.catching():
-                table = settings[name] = _settings(tables, name, defaults, mistakes)
-                machines.append(_machine(name, table, mistakes))
-                if "serial" in table and (first := ports.setdefault(table.get("serial", str), name)) != name:
-                    raise table.error("serial", f"{first} is also on this port")
-                if "local" in table:
+                own = _keys(tables.table(name), mistakes)
+                if len(targets := _targets(own) or _targets(defaults | own)) != 1:
+                    raise tables.error(name, f"give exactly one of {', '.join(_TARGETS)}")
+                keys = _with_defaults(own, defaults, targets[0])
+                machine = _machine(name, keys, path.absolute().parent, mistakes)
+                machines.append((machine, keys))
+                if (port := machine.options.serial) and (first := ports.setdefault(port, name)) != name:
+                    raise _error(keys, "serial", f"{first} is also on this port")
+                if machine.options.local:
                     local.append(name)
                     if len(local) > 1:
-                        raise table.error("local", f"{local[0]} is also this machine")
+                        raise _error(keys, "local", f"{local[0]} is also this machine")
     mistakes.raise_any()
-    return _with_expected(machines, settings)
-
-
-def _with_expected(machines: list[Machine], settings: dict[str, Table]) -> list[Machine]:
-    """Comes last, because one file may list the experiments of several machines."""
-    if not any("expect" in table for table in settings.values()):
-        return machines
-    mistakes, known, done = MistakeList(), known_checks(machines), []
-    for machine in machines:
-        table = settings[machine.name]
-        if "expect" in table:
-            path = find_expect_file(table.get("expect", str), table.path.absolute().parent)
-            with mistakes.catching(), _blaming(table, "expect"):
-                machine = expecting(machine, path, known)
-        done.append(machine)
-    mistakes.raise_any()
-    return done
+    return _with_expected(machines)
 
 
 def select_machines(machines: Sequence[Machine], names: Sequence[str]) -> list[Machine]:
@@ -119,143 +72,120 @@ def select_machines(machines: Sequence[Machine], names: Sequence[str]) -> list[M
     return [machine for machine in machines if not names or machine.name in names]
 
 
-def _settings(tables: Table, name: str, defaults: Table, mistakes: MistakeList) -> Table:
-    """The machine's own keys, over those defaults that suit its target."""
-    own = _respelt(tables.table(name))
-    with mistakes.catching():
-        own.allow(_KEYS)
-    targets = _targets(own) or _targets(own.over(defaults))
-    if len(targets) != 1:
-        raise tables.error(name, f"give exactly one of {', '.join(_TARGETS)}")
-    (target,) = targets
-    suited = [key for key in _KEYS if key not in _TARGETS and target in _ONLY_FOR.get(key, _TARGETS[:-1])]
-    unsuited = _unsuited(own.over(defaults).only(suited), target)
-    for key in own.only(_KEYS).values:
-        if key not in (*suited, *_TARGETS):
-            mistakes.add(own.error(key, f"does not go with {target}"))
-        elif key in unsuited:
-            mistakes.add(own.error(key, unsuited[key]))
-    return own.over(defaults).only((*(key for key in suited if key not in unsuited), target))
-
-
-def _respelt(table: Table) -> Table:
-    for spelling, key in _SPELLINGS.items():
-        if spelling in table and key in table:
-            raise table.error(spelling, f"is the same key as {key}")
-    return replace(table, values={_SPELLINGS.get(key, key): value for key, value in table.values.items()})
-
-
-def _unsuited(table: Table, target: str) -> dict[str, str]:
-    """The keys that suit the target but not the way in which it boots, each with the reason."""
-    if "hypervisor" in table:
-        hypervisor = table.choice("hypervisor", HYPERVISORS)
-        return dict.fromkeys(_NOT_FOR_HYPERVISOR[hypervisor], f"does not go with hypervisor {hypervisor}")
-    boot = table.values.get("boot", "uefi") if target in _ONLY_FOR["boot"] else None
-    keys = _NOT_FOR_LINUX if target == "local" or boot == "linux" else ("linux",)
-    unsuited = dict.fromkeys(keys, f"does not go with {f'boot {boot}' if boot else target}")
-    return unsuited | {"linux-arg": 'needs hypervisor = "kvm"', "xen": 'needs hypervisor = "xen"'}
-
-
-def _targets(table: Table) -> list[str]:
-    return [key for key in _TARGETS if table.values.get(key, False) is not False]
-
-
-def _machine(name: str, table: Table, mistakes: MistakeList) -> Machine:
-    values: dict[str, list[str]] = {}
+def _keys(table: Table, mistakes: MistakeList) -> _Keys:
+    keys: _Keys = {}
     for key in table.values:
         with mistakes.catching():
-            values[key] = _values(table, key)
-    only, experiments = values.pop("only", []), [Path(path) for path in values.pop("experiment", [])]
-    log, require = values.pop("log", None), values.pop("require", [])
-    skip = values.pop("skip", [])
-    values.pop("expect", None)
-    with mistakes.catching():
-        with _blaming(table, "event-table"):
-            processors = with_event_files(load_processors(), list(map(Path, values.get("event-table", []))))
-        with _blaming(table, "experiment"):
-            own: list[CheckFile] = load_experiments(experiments)
-            if own:
-                compile_plan(own, processors)
-        if only:
-            with _blaming(table, "only"):
-                choose_checks(own, only)
-        if skip:
-            with _blaming(table, "skip"):
-                choose_checks(own, only, skip)
-        if require and not log:  # A capture may hold checks that no file here describes.
-            with _blaming(table, "require"):
-                find_ids(require, check_names(own))
-    for time in values.get("soak", []):
-        with mistakes.catching(), _blaming(table, "soak"):
-            soaked([], time)
-    for cpu in values.get("sim", []):
+            if (name := key.replace("-", "_")) not in _OPTIONS:
+                table.only([key]).allow([option.key for option in _OPTIONS.values()])
+            if name in keys:
+                raise table.error(key, f"is the same key as {keys[name][1]}")
+            keys[name] = table, key
+    return keys
+
+
+def _written(keys: _Keys) -> dict[str, object]:
+    return {name: table.values[key] for name, (table, key) in keys.items()}
+
+
+def _targets(keys: _Keys) -> list[str]:
+    given = (name for name, value in _written(keys).items() if value is not False and value != "")
+    return [name for name in given if name in _TARGETS]
+
+
+def _with_defaults(own: _Keys, defaults: _Keys, target: str) -> _Keys:
+    """The machine's target, its own other keys, and those defaults that suit them."""
+    keys = {target: (defaults | own)[target]} | {name: own[name] for name in own if name not in _TARGETS}
+    for name, option in OPTIONS.items():
+        if name in defaults and name not in (*keys, *TARGETS):
+            fits = target in (option.default_for or [target]) and not option.conflict(target, _written(keys))
+            if option.for_logs if target == LOG.name else fits:
+                keys[name] = defaults[name]
+    return keys
+
+
+def _machine(name: str, keys: _Keys, home: Path, mistakes: MistakeList) -> Machine:
+    target, *others = keys
+    values = {target: _value(_OPTIONS[target], *keys[target], home)}
+    for other in others:
         with mistakes.catching():
-            _vet_simulator(table, cpu, values, mistakes)
-    options = [f"--{key}" if key in _FLAGS else f"--{key}={item}" for key in values for item in values[key]]
-    home = table.path.absolute().parent
-    capture = Path(log[0]) if log else None
-    return Machine(
-        name, tuple(options), tuple(only), tuple(experiments), capture, home, tuple(require), tuple(skip)
-    )
+            if target == LOG.name and not OPTIONS[other].for_logs:
+                raise _error(keys, other, "does not go with log")
+            values[other] = _value(OPTIONS[other], *keys[other], home)
+    log = values.pop(LOG.name, None)
+    options = RunOptions(**values)
+    if not log:
+        _check(options, keys, mistakes)
+    elif not log.is_file():  # A capture may hold checks that no file here describes, so that is all.
+        raise _error(keys, LOG.name, f"there is no file {log}")
+    return Machine(name, options, log, home)
 
 
-def _vet_simulator(table: Table, cpu: str, values: dict[str, list[str]], mistakes: MistakeList) -> None:
-    with _blaming(table, "sim"):
-        simulator_arguments(cpu, "on", [], [])
-    with mistakes.catching(), _blaming(table, "without"):
-        simulator_arguments(cpu, "on", values.get("without", []), [])
-    smt, cores = values.get("smt", ["on"])[0], next(map(int, values.get("sim-cores", [])), None)
-    if "hypervisor" in values and find_cpu(cpu).name not in with_svm():
-        raise table.error("hypervisor", f"needs AMD's SVM, which {cpu} lacks; choose {', '.join(with_svm())}")
-    if values.get("hypervisor") == ["xen"] and (values.get("smt") == ["on"] or (cores or 1) > 1):
-        raise table.error("hypervisor", "a guest of xen has one processor; leave out smt and sim-cores")
-    with _blaming(table, "sim-cores"):
-        simulator_arguments(cpu, smt, [], [], cores=cores)
-    with _blaming(table, "inject"):
-        simulator_arguments(cpu, smt, [], values.get("inject", []), cores=cores)
+def _value(option: Option, table: Table, key: str, home: Path) -> Any:
+    """What the command line's parser would give."""
+    written = table.values[key]
+    if option.kind in (bool, int):
+        return table.get(key, option.kind)
+    if option.kind is float:
+        if type(written) not in (int, float):
+            raise table.error(key, f"{written!r} is not a number")
+        return float(str(written))  # A whole number that is too large becomes infinity.
+    if option.commas and all(type(item) in (str, int) for item in table.items(key)):
+        texts = list(map(str, table.items(key)))
+    else:
+        texts = table.strings(key) if option.is_list else [table.get(key, str)]
+    if any("\0" in text for text in texts):
+        raise table.error(key, "holds a NUL")
+    values = [home / text if option.kind is Path else text for text in texts]
+    return option.parse(values) if option.is_list else values[0]
 
 
-def _values(table: Table, key: str) -> list[str]:
-    """One for each time that the option is to be given."""
-    if key in _FLAGS:
-        return [key] if table.get(key, bool) else []
-    if key in _CHOICES:
-        return [table.choice(key, _CHOICES[key])]
-    if key == "baud":
-        return [str(table.number(key, range(50, 12_000_001)))]
-    if key == "sim-cores":
-        return [str(table.number(key, range(1, MOST_PROCESSORS + 1)))]
-    if key == "cores":
-        given = table.values[key]
-        with _blaming(table, key):
-            cores = parse_cores(",".join(map(str, given if isinstance(given, list) else [given])).split(","))
-        return [cores or ""]
-    if key in _SECONDS:
-        seconds = table.values[key]
-        if type(seconds) not in (int, float) or not 0 < seconds < math.inf:
-            raise table.error(key, f"{seconds!r} is not a number of seconds above 0")
-        return [str(seconds)]
-    texts = (
-        table.strings(key)
-        if key in (*_LISTS, "experiment", "event-table", "qemu-arg", "linux-arg")
-        else [table.get(key, str)]
-    )
-    if any(not text.strip() or "\0" in text for text in texts):
-        raise table.error(key, "is empty or holds a NUL")
-    if key in _LISTS:
-        return [item.strip() for text in texts for item in text.split(",")]
-    if key in _FILES:
-        paths = [table.path.absolute().parent / text for text in texts]
-        may_be_folder = key in ("linux", "xen") and "hypervisor" in table
-        if missing := [path for path in paths if not (path.is_file() or (may_be_folder and path.is_dir()))]:
-            raise table.error(key, f"there is no file {missing[0]}")
-        return list(map(str, paths))
-    return texts
+def _check(options: RunOptions, keys: _Keys, mistakes: MistakeList) -> None:
+    """All that `pmuvet run` checks, but for what this host lacks, which stops only that machine."""
+    wrong = list(find_mistakes(options))
+    for mistake in wrong:
+        mistakes.add(_located(keys, mistake))
+    options = options.unset(*(mistake.name for mistake in wrong))
+    for step in check_named_files, read_settings, _compile_experiments:
+        with mistakes.catching(), _locating(keys):
+            step(options)
+
+
+def _compile_experiments(options: RunOptions) -> None:
+    chosen = select(options)
+    if chosen.own:
+        with about("experiment"):
+            compile_plan(chosen.own, chosen.processors)
+
+
+def _with_expected(machines: Sequence[tuple[Machine, _Keys]]) -> list[Machine]:
+    """Comes last, because one file may list the experiments of several machines."""
+    done = [machine for machine, _ in machines]
+    if all(machine.options.expect is None for machine in done):
+        return done
+    mistakes, known = MistakeList(), known_checks(done)
+    for index, (machine, keys) in enumerate(machines):
+        if machine.options.expect is not None and machine.home:
+            with mistakes.catching(), _locating(keys), about("expect"):
+                done[index] = expecting(
+                    machine, find_expect_file(machine.options.expect, machine.home), known
+                )
+    mistakes.raise_any()
+    return done
+
+
+def _error(keys: _Keys, name: str, cause: object) -> UsageError:
+    table, key = keys[name]
+    return table.error(key, cause)
+
+
+def _located(keys: _Keys, mistake: BadOption) -> UsageError:
+    return UsageError(*(str(_error(keys, mistake.name, cause)) for cause in mistake.args))
 
 
 @contextmanager
-def _blaming(table: Table, key: str) -> Iterator[None]:
+def _locating(keys: _Keys) -> Iterator[None]:
     try:
         yield
-    except UsageError as error:
-        raise UsageError(*(str(table.error(key, cause)) for cause in error.args)) from error
+    except BadOption as mistake:
+        raise _located(keys, mistake) from mistake

@@ -1,9 +1,12 @@
 """A machine, and the command that runs it."""
 
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
+
+from pmuvet.targets.options import OPTIONS, RunOptions
 
 # -P keeps files in the working folder from standing in for modules.
 PYTHON = (sys.executable, "-P", "-m")
@@ -14,31 +17,31 @@ EXPECT_FILE = ".expect.toml"
 @dataclass(frozen=True)
 class Machine:
     name: str
-    options: tuple[str, ...] = ()
-    """Of `pmuvet run`, apart from the choice of checks."""
-    only: tuple[str, ...] = ()
-    experiments: tuple[Path, ...] = ()
+    options: RunOptions = field(default_factory=RunOptions)
+    """Their paths are absolute."""
     log: Path | None = None
     """A capture to judge in place of a boot."""
     home: Path | None = None
     """The folder that its commands run in."""
-    require: tuple[str, ...] = ()
-    skip: tuple[str, ...] = ()
     expected: Mapping[str, str] = field(default_factory=dict)
-    """The verdicts that set no status, by the check's ID."""
+    """The verdicts that set no status, by the check's ID. They stand for the option `expect`."""
+    arguments: Sequence[str] = ()
+    """Further ones for `pmuvet run`, as the user wrote them."""
 
     @property
     def is_shareable(self) -> bool:
         """Whether several runs at once leave each other alone."""
-        return self.log is not None or any(option.startswith("--sim=") for option in self.options)
+        return bool(self.log or self.options.sim)
+
+    def with_options(self, **values: Any) -> "Machine":
+        return replace(self, options=replace(self.options, **values))
 
     def command(self, folder: Path) -> list[str]:
         output = f"--output={folder.absolute()}"
-        gate = [f"--require={name}" for name in self.require]
-        if self.expected:
-            gate.append(f"--expect={folder.absolute() / EXPECT_FILE}")
+        options = replace(
+            self.options, expect=str(folder.absolute() / EXPECT_FILE) if self.expected else None
+        )
         if self.log:
-            return [*PYTHON, "pmuvet", "report", str(self.log.absolute()), *gate, output]
-        choice = [*(f"--only={name}" for name in self.only), *(f"--skip={name}" for name in self.skip)]
-        experiments = [f"--experiment={path.absolute()}" for path in self.experiments]
-        return [*PYTHON, "pmuvet", "run", *self.options, *choice, *experiments, *gate, output]
+            options = options.unset(*(name for name, option in OPTIONS.items() if not option.for_logs))
+            return [*PYTHON, "pmuvet", "report", str(self.log.absolute()), *options.arguments(), output]
+        return [*PYTHON, "pmuvet", "run", *options.arguments(), *self.arguments, output]

@@ -5,10 +5,23 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from pmuvet.targets.options import OPTIONS, TARGETS
+
 if TYPE_CHECKING:
     from pmuvet.lab.pytest_session import PytestSession
     from pmuvet.lab.result import Result
 
+ADDRESSES = (
+    ", ".join(f"{name}:{OPTIONS[name].metavar}".rstrip(":") for name in TARGETS)
+    + ", log:FILE, lab:FILE:MACHINE or labgrid:ENV[:TARGET]"
+)
+PASSED_ON = [option for option in OPTIONS.values() if not option.is_target]
+"""The options of `pmuvet run` that pytest has as `--pmuvet-NAME`."""
+_HELP = {
+    "experiment": "Add your own TOML file as a test. May repeat.",
+    "require": "Fail unless each of these checks reaches a verdict.",
+    "expect": "Verdicts that fail no test: a TOML file, kvm or xen.",
+}
 _PARAMETER = "pmuvet_check"
 _NOTE = "pmuvet_note"
 _NOTES = pytest.StashKey[list[str]]()
@@ -24,24 +37,20 @@ def _session(config: pytest.Config) -> "PytestSession":
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("pmuvet", "checks of performance counters").addoption
-    add(
-        "--pmuvet-target",
-        metavar="TARGET",
-        help="local, sim:CPU, kvm, serial:PORT, exec:COMMAND, log:FILE, lab:FILE:MACHINE "
-        "or labgrid:ENV[:TARGET].",
-    )
+    add("--pmuvet-target", metavar="TARGET", help=f"{ADDRESSES}.")
+    for option in PASSED_ON:
+        flag, dest, text = (
+            f"--pmuvet-{option.switch}",
+            f"pmuvet_{option.name}",
+            _HELP.get(option.name, option.help),
+        )
+        if option.kind is bool:
+            text = f"Do not {text[0].lower()}{text[1:]}" if option.default else text
+            add(flag, dest=dest, action="store_const", const=not option.default, help=text)
+        else:
+            action = "append" if option.is_list else "store"
+            add(flag, dest=dest, action=action, type=option.kind, metavar=option.metavar, help=text)
     add("--pmuvet-option", action="append", default=[], metavar="ARG", help="For `pmuvet run`. May repeat.")
-    add("--pmuvet-experiment", action="append", default=[], metavar="FILE", help="Your check. May repeat.")
-    add(
-        "--pmuvet-require",
-        action="append",
-        default=[],
-        metavar="ID,...",
-        help="Fail unless each of these checks reaches a verdict. May repeat.",
-    )
-    add("--pmuvet-only", action="append", default=[], metavar="ID,...", help="Only these checks or patterns.")
-    add("--pmuvet-skip", action="append", default=[], metavar="ID,...", help="Not these checks or patterns.")
-    add("--pmuvet-expect", metavar="FILE", help="Verdicts that fail no test: a TOML file, kvm or xen.")
     add("--pmuvet-output", metavar="DIR", help="Keep the log and the report in this folder.")
 
 
@@ -50,7 +59,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     """Refuses bad options before anything is collected."""
     config = session.config
     with_labgrid = config.getoption("lg_env", None) and any("pmuvet.checks" in arg for arg in config.args)
-    options = ("target", "experiment", "require", "only", "skip", "expect")
+    options = ("target", *(option.name for option in PASSED_ON))
     if with_labgrid or any(config.getoption(f"pmuvet_{name}") for name in options):
         _session(config)
 

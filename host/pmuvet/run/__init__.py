@@ -1,1 +1,1 @@
-"""Takes a plan to a target and brings its log back."""
+"""From a run's options to its report."""

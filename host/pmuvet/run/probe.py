@@ -12,10 +12,11 @@ from pmuvet.plan.compiler import plan_line, plan_text
 from pmuvet.plan.settings import Settings
 from pmuvet.processors.catalogue import Processor
 from pmuvet.run.session import run_session
-from pmuvet.targets.choice import TargetOptions
+from pmuvet.targets.choice import make_target, timeouts
+from pmuvet.targets.options import OF_THE_RUNNER, RunOptions
 
 
-def own_processors(options: TargetOptions, processors: Sequence[Processor]) -> list[Processor]:
+def own_processors(options: RunOptions, processors: Sequence[Processor]) -> list[Processor]:
     """All of them for a real machine, and for one that does not answer: its own run then says why."""
     if options.serial or options.exec:
         return list(processors)
@@ -28,7 +29,7 @@ def own_processors(options: TargetOptions, processors: Sequence[Processor]) -> l
     ]
 
 
-def unmodelled(options: TargetOptions, processors: Sequence[Processor], lines: Sequence[str]) -> set[int]:
+def unmodelled(options: RunOptions, processors: Sequence[Processor], lines: Sequence[str]) -> set[int]:
     """The codes of those of the lines' events that a simulated Linux or hypervisor must not be given.
 
     The simulator refuses what it does not model. The stick sees that, but those hide it and read 0.
@@ -58,17 +59,15 @@ def without_events(lines: Sequence[str], codes: Collection[int]) -> list[str]:
     return kept
 
 
-def _cores(options: TargetOptions, processors: Sequence[Processor], lines: Sequence[str]) -> list[Core]:
+def _cores(options: RunOptions, processors: Sequence[Processor], lines: Sequence[str]) -> list[Core]:
     if not options.local:
         # Of the faults, only this one changes what the simulator models.
         inject = [each for each in options.inject if each.startswith("all-events=")]
-        options = replace(
-            options, boot="bios", linux=None, inject=inject, hypervisor=None, linux_arg=(), xen=None
-        )
-    target = options.target()
+        options = replace(options.unset(*OF_THE_RUNNER), boot="bios", inject=inject)
+    target = make_target(options)
     plan = plan_text(lines, processors, "poweroff", Settings("auto", listen=target.listen))
     with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
-        session = run_session(target, plan, Path(folder, "serial.log"), options.timeouts())
+        session = run_session(target, plan, Path(folder, "serial.log"), timeouts(options))
         if session.stopped and "interrupted" in session.stopped:
             raise KeyboardInterrupt
         return [core for boot in read_log(session.log.read_bytes()) for core in boot.cores]

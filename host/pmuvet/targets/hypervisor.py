@@ -20,7 +20,6 @@ from pmuvet.targets.monitor import qemu_link
 from pmuvet.targets.qemu import BOARD, escape
 from pmuvet.targets.xen_files import find_xen
 
-HYPERVISORS = ("kvm", "xen")
 _LINUX_WORDS = [
     *("console=ttyS1", "quiet", "panic=-1", "oops=panic", *SIMULATOR_WORDS),
     *("nmi_watchdog=0", "nosoftlockup"),  # The first would hold a counter.
@@ -35,6 +34,14 @@ _REFUSAL = re.compile(r"^init: ((?:this kernel|KVM for AMD) [ -~]*)", re.MULTILI
 _COMPLAINT = re.compile(
     r"(?:^init: |Kernel panic|Panic on CPU \d+:\s+\(XEN\) |Hardware Dom0 )[ -~]*", re.MULTILINE
 )
+
+
+def linux_words(arguments: Sequence[str]) -> list[str]:
+    words = [word for argument in arguments for word in argument.split()]
+    text = " ".join(words)
+    if "--" in words or len(text) > _LONGEST_ARGUMENTS or not (text.isascii() and text.isprintable()):
+        raise UsageError(f"--linux-arg takes up to {_LONGEST_ARGUMENTS} characters of ASCII, and no `--`")
+    return words
 
 
 class HypervisorTarget(ABC):
@@ -79,14 +86,8 @@ class KvmTarget(HypervisorTarget):
     def __init__(
         self, machine: Sequence[str], qemu: Path | None, linux: Path | None, arguments: Sequence[str] = ()
     ) -> None:
-        self._words = [word for argument in arguments for word in argument.split()]
+        self._words = linux_words(arguments)
         text = " ".join(self._words)
-        if (
-            "--" in self._words
-            or len(text) > _LONGEST_ARGUMENTS
-            or not (text.isascii() and text.isprintable())
-        ):
-            raise UsageError(f"--linux-arg takes up to {_LONGEST_ARGUMENTS} characters of ASCII, and no `--`")
         self._linux = find_kvm(linux)
         super().__init__(
             machine,

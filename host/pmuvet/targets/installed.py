@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pmuvet.base.errors import UsageError
 from pmuvet.base.tools import find_program, missing
+from pmuvet.targets.options import OPTIONS
 
 SHARE = Path("/usr/share")
 BOOT = Path("/boot")
@@ -26,9 +27,13 @@ _OVMF = (
 _SECURE = re.compile(r"\.(?:secboot|ms|snakeoil|strictnx)(?=\.)")
 
 
+def _from_environment(option: str) -> Path | None:
+    value = os.environ.get(OPTIONS[option].env)
+    return Path(value) if value else None
+
+
 def find_qemu(given: Path | None) -> str:
-    if given is None and os.environ.get("PMUVET_QEMU"):
-        given = Path(os.environ["PMUVET_QEMU"])
+    given = given or _from_environment("qemu")
     if given is None:
         return find_program("qemu-system-x86_64", "qemu-system-x86")
     if not (given.is_file() and os.access(given, os.X_OK)):
@@ -38,7 +43,11 @@ def find_qemu(given: Path | None) -> str:
 
 def find_ovmf(given: Path | None) -> tuple[Path, Path | None]:
     """The code, and the variables if they are a file of their own."""
-    code = given or next(filter(Path.is_file, (SHARE / name for name in _OVMF)), None)
+    code = (
+        given
+        or _from_environment("ovmf")
+        or next(filter(Path.is_file, (SHARE / name for name in _OVMF)), None)
+    )
     if code is None:
         raise UsageError(f"{missing('OVMF', 'ovmf')}; or give --ovmf FILE, or --boot bios")
     variables = code.with_name(code.name.replace("CODE", "VARS")) if "CODE" in code.name else None
@@ -56,17 +65,17 @@ def needs_smm(code: Path) -> bool:
 
 
 def find_linux(given: Path | None) -> Path:
-    if named := given or os.environ.get("PMUVET_LINUX"):
-        if objection := _objection_to_linux(Path(named)):
-            raise UsageError(f"{'--linux' if given else 'PMUVET_LINUX'}: {named} {objection}")
-        return Path(named).absolute()
+    if named := given or _from_environment("linux"):
+        if objection := _objection_to_linux(named):
+            raise UsageError(f"{'--linux' if given else OPTIONS['linux'].env}: {named} {objection}")
+        return named.absolute()
     if not _objection_to_linux(UNPACKED_LINUX):
         return UNPACKED_LINUX
     if installed := newest_installed_linux():
         return installed
     raise UsageError(
         f"--boot linux needs a Linux kernel, and there is no readable {BOOT}/vmlinuz-*; "
-        "give --linux FILE or set PMUVET_LINUX, or run `make` in a checkout to unpack Debian's"
+        f"give --linux FILE or set {OPTIONS['linux'].env}, or run `make` in a checkout to unpack Debian's"
     )
 
 

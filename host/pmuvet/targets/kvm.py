@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from pmuvet.base.errors import UsageError, unknown
+from pmuvet.base.errors import UsageError
 from pmuvet.base.fields import parse_numbers
 
 DEVICE = "/dev/kvm"
@@ -13,8 +13,6 @@ _SMP = {"on": "2,sockets=1,cores=1,threads=2", "off": "1"}
 
 def kvm_arguments(smt: str, model: str | None = None) -> list[str]:
     """`model` is what QEMU's -cpu takes. Only the model host has a PMU unless it is asked for."""
-    if smt not in _SMP:
-        raise unknown("SMT setting", smt, _SMP)
     try:
         os.close(os.open(DEVICE, os.O_RDWR))
     except OSError as error:

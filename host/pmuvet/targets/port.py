@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import serial
 
 from pmuvet.base.errors import UsageError
-from pmuvet.targets.link import LinkClosed
+from pmuvet.targets.link import DEFAULT_BAUD, LinkClosed
 
 _NETWORK = ("socket://", "rfc2217://")
 _CHUNK = 1 << 12
@@ -49,13 +49,12 @@ class PortLink:
 
 @contextmanager
 def port_link(name: str, baud: int) -> Iterator[PortLink]:
-    network = name.lower().startswith(_NETWORK)
-    port = _configure(name, baud, network)
+    port = configure_port(name, baud)
     try:
         port.open()
     except (OSError, ValueError) as error:
         message = f"{name} cannot be opened: {_cause(error)}"
-        if network:
+        if name.lower().startswith(_NETWORK):
             raise LinkClosed("the --serial port cannot be opened", message) from None
         raise UsageError(message) from None
     try:
@@ -65,10 +64,11 @@ def port_link(name: str, baud: int) -> Iterator[PortLink]:
             port.close()
 
 
-def _configure(name: str, baud: int, network: bool) -> serial.Serial:
+def configure_port(name: str, baud: int = DEFAULT_BAUD) -> serial.Serial:
+    """Does not open it."""
     try:
         port = serial.serial_for_url(name, baud, timeout=_READ_SECONDS, exclusive=True, do_not_open=True)
-        if network:
+        if name.lower().startswith(_NETWORK):
             url = urlsplit(name)
             if not (url.hostname and url.port):
                 raise ValueError(name)

@@ -5,13 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from pmuvet.base.errors import unknown
 from pmuvet.image.write import write_image
 from pmuvet.targets.installed import find_ovmf, find_qemu, needs_smm
 from pmuvet.targets.link import Connection
 from pmuvet.targets.monitor import qemu_link
 
-BOOTS = ("uefi", "bios")
 BOARD = ("-M", "q35", "-m", "256", "-nodefaults", "-display", "none", "-serial", "stdio")
 
 
@@ -37,8 +35,6 @@ class QemuTarget:
 
         With `pins` (see `qemu_link`) the machine is KVM's, and what QEMU says is passed on.
         """
-        if boot not in BOOTS:
-            raise unknown("way to boot", boot, BOOTS)
         self._program = find_qemu(qemu)
         self._firmware = _ovmf_arguments(*find_ovmf(ovmf)) if boot == "uefi" else []
         self._machine = machine

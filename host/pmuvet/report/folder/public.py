@@ -1,22 +1,12 @@
 """A report gets sent on, so its runs name no path outside its folder. The terminal has the paths."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from pmuvet.judge.model import Run
-from pmuvet.log.private import public_arguments
-
-_IN_PUBLIC: dict[str, Callable[[str], str]] = {
-    "--experiment": lambda path: Path(path).name,
-    "--event-table": lambda _: "FILE",
-    "--linux": lambda _: "PATH",
-    "--xen": lambda _: "PATH",
-    "--qemu-arg": lambda _: "TEXT",
-    "--linux-arg": public_arguments,
-}
-"""What stands for an option's value in the command that repeats a run."""
+from pmuvet.targets.options import FLAGS
 
 
 def public_runs(runs: Sequence[Run], folder: Path) -> list[Run]:
@@ -51,8 +41,8 @@ def _public_options(words: Sequence[str]) -> Iterator[str]:
     """The words are options, each with its value after `=` or as the next word."""
     rest = iter(words)
     for word in rest:
-        option, equals, value = word.partition("=")
-        if option in _IN_PUBLIC:
-            yield from (option, _IN_PUBLIC[option](value if equals else next(rest)))
+        flag, equals, value = word.partition("=")
+        if flag in FLAGS and FLAGS[flag].kind is not bool:
+            yield from (flag, FLAGS[flag].in_public(value if equals else next(rest)))
         else:
             yield word

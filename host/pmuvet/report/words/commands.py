@@ -6,8 +6,7 @@ from pmuvet.judge.model import Run
 from pmuvet.report.words import machine
 from pmuvet.report.words.repeat import target_options
 from pmuvet.report.words.widgets import MAIL_WIDTH
-
-_OF_A_RUNNER = ("--boot", "--hypervisor", "--linux", "--linux-arg", "--xen")
+from pmuvet.targets.options import FLAGS
 
 
 def experiment_command(run: Run, experiment: str, *options: str) -> str:
@@ -30,10 +29,10 @@ def simulated_chip(run: Run) -> list[str]:
     """The options of a simulated run, without those that chose its runner or its hypervisor."""
     words, kept = iter(target_options(run)), []
     for word in words:
-        if word in _OF_A_RUNNER:
-            next(words)
-        else:
-            kept.append(word)
+        option = FLAGS[word.partition("=")[0]]
+        value = [] if option.kind is bool or "=" in word else [next(words)]
+        if option.repeat != "runner":
+            kept += [word, *value]
     return kept
 
 

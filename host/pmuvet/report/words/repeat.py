@@ -2,6 +2,8 @@
 
 import functools
 import shlex
+from dataclasses import replace
+from pathlib import Path
 
 from pmuvet.base.fields import format_numbers
 from pmuvet.judge.model import Run
@@ -9,6 +11,7 @@ from pmuvet.log.model import Boot
 from pmuvet.log.source import hypervisor_of
 from pmuvet.plan.checks import SHIPPED, select_checks, shipped_headings
 from pmuvet.report.words import machine
+from pmuvet.targets.options import OPTIONS, RunOptions
 
 
 @functools.cache
@@ -25,14 +28,14 @@ def target_options(run: Run) -> list[str]:
     """A real target is left for the reader to fill in: its command may hold a password."""
     target = run.simulator or _target(run.boot)
     if run.boot.microcode:
-        target = [*target, "--microcode", "FILE"]
+        target = [*target, *_placeholder("microcode")]
     return target
 
 
 def repeat_command(run: Run, check: str | None = None) -> str:
     target = target_options(run)
     if cores := _cores(run.boot):
-        target = [*target, "--cores", cores]
+        target = [*target, *OPTIONS["cores"].words([cores])]
     if run.surveys:
         kind = run.surveys[0][0].check.kind
         command = {"opcodes": ["survey", "--opcodes"], "measure": ["measure", "-e", "EVENTS", "ASSEMBLY"]}
@@ -43,8 +46,8 @@ def repeat_command(run: Run, check: str | None = None) -> str:
 
 def _choosing(ids: list[str]) -> list[str]:
     shipped = [name for name in ids if name in _shipped()]
-    own = (word for name in ids if name not in shipped for word in ("--experiment", f"{name}.toml"))
-    return [*["--only", ",".join(shipped)] * bool(shipped), *own]
+    own = [Path(f"{name}.toml") for name in ids if name not in shipped]
+    return RunOptions(only=shipped, experiment=own).repeated("checks")
 
 
 def _logged_choice(run: Run) -> list[str]:
@@ -68,11 +71,14 @@ def _cores(boot: Boot) -> str:
 def _target(boot: Boot) -> list[str]:
     cpu, source, linux = machine.cpu(boot), machine.source(boot), boot.runner == "linux"
     if source == "simulated":
-        chip = ["--sim", str(cpu["name"]), "--smt", str(cpu["smt"]), *["--boot", "linux"] * linux]
-        if not (hypervisor := hypervisor_of(boot)):
-            return chip
-        arguments = ["--linux-arg", " ".join(hypervisor.arguments)] if hypervisor.arguments else []
-        return [*chip, "--hypervisor", hypervisor.name, *arguments]
-    if linux:
-        return ["--local"]
-    return ["--kvm"] if source == "virtual" else ["--serial", "PORT"]
+        options = RunOptions(sim=str(cpu["name"]), smt=str(cpu["smt"]), boot="linux" if linux else None)
+        if hypervisor := hypervisor_of(boot):
+            arguments = [" ".join(hypervisor.arguments)] if hypervisor.arguments else []
+            options = replace(options, hypervisor=hypervisor.name, linux_arg=arguments)
+        return options.repeated("chip", "runner")
+    return _placeholder("local" if linux else "kvm" if source == "virtual" else "serial")
+
+
+def _placeholder(name: str) -> list[str]:
+    """The option, with its value for the reader to fill in if it takes one."""
+    return f"{OPTIONS[name].flag} {OPTIONS[name].metavar}".split()
