@@ -14,11 +14,14 @@ from make_hypervisors import VERSIONS
 from make_standing import in_brief, standing_text, stored_runs
 from stored import RESULTS
 
+from pmuvet.base.option import Option
 from pmuvet.cli import app
 from pmuvet.judge.model import Verdict
+from pmuvet.lab.labfile import LOG
 from pmuvet.log.source import hypervisor_of
 from pmuvet.plan.checks import CheckFile, shipped_checks
 from pmuvet.report.words.standing import DATA, standings
+from pmuvet.targets.options import OPTIONS
 from pmuvet.targets.simulator import load_catalogue
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -132,10 +135,40 @@ def options() -> str:
     for name, command in _commands().items():
         for each in command.params:
             if each.param_type_name == "option":
-                usage = f"{max(each.opts, key=len)} {each.metavar or ''}".rstrip()
+                flags = "/".join([max(each.opts, key=len), *each.secondary_opts])
+                usage = f"{flags} {each.metavar or ''}".rstrip()
                 users[usage, each.help].append(name)
     rows = [(f"`{usage}`", ", ".join(names), text) for (usage, text), names in sorted(users.items())]
     return table(("Option", "Of", "Meaning"), rows)
+
+
+def _lab_value(option: Option) -> str:
+    kinds = {bool: "`true` or `false`", int: "Whole number", float: "Number", Path: "Path", str: "String"}
+    one = " or ".join(f'`"{each}"`' for each in option.choices) or kinds[option.kind]
+    return f"{one}, or a list" if option.is_list else one
+
+
+def _lab_machines(option: Option) -> str:
+    def keys(terms: Sequence[str]) -> str:
+        return " or ".join(
+            '`{} = "{}"`'.format(*term.split()) if " " in term else f"`{term}`" for term in terms
+        )
+
+    if option.is_target:
+        return "The target"
+    text = keys(option.needs or option.targets) or (
+        "Any target" if option.for_logs else "Any target but `log`"
+    )
+    if option.not_with[0]:
+        text += f"; not with {keys(option.not_with[0])}"
+    return f"{text}; as a default, only {keys(option.default_for)}" if option.default_for else text
+
+
+def lab_keys() -> str:
+    rows: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for option in sorted([*OPTIONS.values(), LOG], key=lambda option: not option.is_target):
+        rows[_lab_value(option), _lab_machines(option)].append(f"`{option.key}`")
+    return table(("Keys", "Value", "For"), [(", ".join(keys), *row) for row, keys in rows.items()])
 
 
 def keys() -> str:
@@ -150,6 +183,7 @@ def keys() -> str:
 
 FILLS = {
     "errata": catalogue,
+    "lab keys": lab_keys,
     "simulated errata": simulated_errata,
     "simulated processors": simulated_processors,
     **{fill.__name__: fill for fill in (rules, hypervisors, faults, commands, options, keys)},

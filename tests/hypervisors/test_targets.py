@@ -79,7 +79,7 @@ def test_measure_allows_for_the_exits(guest, snippet, least, most):
     ("arguments", "cause"),
     [
         ("--sim skylake --hypervisor kvm", "needs AMD's SVM, since QEMU emulates no VMX"),
-        ("--sim zen4 --hypervisor kmv", "unknown hypervisor 'kmv'; choose from: kvm, xen"),
+        ("--sim zen4 --hypervisor kmv", "unknown --hypervisor 'kmv'; choose from: kvm, xen"),
         ("--local --hypervisor kvm", "--hypervisor is for --sim, not --local"),
         ("--sim zen4 --hypervisor kvm --boot bios", "--boot is not for --hypervisor"),
         ("--sim zen4 --hypervisor xen --smt on", "has one processor"),

@@ -47,10 +47,10 @@ def test_what_the_linux_runner_would_ignore_is_a_mistake(pmuvet, tmp_path):
     result = pmuvet("lab", write_lab(tmp_path, "\n".join(machines)), output=tmp_path / "out")
     assert result.status == 2
     assert [line.rpartition(": ")[2] for line in result.stderr.splitlines()] == [
-        "does not go with local",
+        "--end is not for --local, which runs Linux and not the stick",
         "a is also this machine",
-        "does not go with boot linux",
-        "does not go with boot uefi",
+        "--microcode is not for --boot linux, which runs Linux and not the stick",
+        "--linux is for --boot linux or --hypervisor kvm",
     ]
 
 

@@ -75,7 +75,10 @@ def test_labgrid_gives_the_console_and_the_power(run_pytest, capture):
     assert (folder / "stopped").exists()
 
 
-def test_the_plugin_imports_nothing_more():
-    code = "import sys, pmuvet.testing.plugin; print(*sorted(m for m in sys.modules if m[:6] == 'pmuvet'))"
+def test_the_plugin_imports_only_the_options():
+    code = "import sys, pytest; old = {*sys.modules}; import pmuvet.lab.plugin; print(*{*sys.modules} - old)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert loaded == ["pmuvet", "pmuvet.lab", "pmuvet.lab.plugin"]
+    assert {name for name in loaded if name.count(".") > 1 or not name.startswith("pmuvet")} == {
+        *("pmuvet.lab.plugin", "pmuvet.targets.options"),
+        *("pmuvet.base.option", "pmuvet.base.errors", "pmuvet.log.private"),
+    }

@@ -11,7 +11,7 @@ from host.synthetic import EXACT, Log, erratum, rule_and_erratum
 from pmuvet.log.private import public_arguments, public_release
 from pmuvet.report.folder.files import WRITERS, write_reports
 from pmuvet.run.judging import judge_logs
-from pmuvet.targets.choice import TargetOptions
+from pmuvet.targets.options import RunOptions
 
 SECRET = "hunter2"
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -77,14 +77,14 @@ def test_a_secret_planted_in_every_way_reaches_only_the_terminal(pmuvet, tmp_pat
     # These options need QEMU, and reach a report only through the command that repeats the run.
     (run,) = judge_logs([home / "good.log"])
     run.choice = ["--experiment", f"{home}/mine.toml", "--event-table", str(home)]
-    run.simulator = TargetOptions(
+    run.simulator = RunOptions(
         sim="zen4",
         hypervisor="kvm",
         linux=home,
         xen=home,
         linux_arg=[f"root={home}"],
         qemu_arg=[f"-L {home}"],
-    ).simulator()
+    ).repeated("chip", "runner")
     (home / "out/sim").mkdir()
     write_reports([run], home / "out/sim")
     assert "--experiment mine.toml" in (home / "out/sim/summary.txt").read_text()

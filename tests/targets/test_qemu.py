@@ -8,10 +8,10 @@ import pytest
 
 from pmuvet.run.session import run_session
 from pmuvet.targets import choice, kvm
-from pmuvet.targets.choice import TargetOptions
 from pmuvet.targets.collect import Timeouts
 from pmuvet.targets.installed import find_qemu
 from pmuvet.targets.monitor import qemu_link
+from pmuvet.targets.options import RunOptions
 from pmuvet.targets.qemu import BOARD, QemuTarget
 
 
@@ -47,11 +47,11 @@ def host(tmp_path, monkeypatch):
 )
 def test_virtual_siblings_get_real_ones_or_no_smt(host, siblings, allowed, core):
     host(siblings, allowed)
-    options = TargetOptions(kvm=True, kvm_cpu="Skylake-Server,pdcm=on", qemu_arg=["-name 'a b'"])
-    command = options.target().command(Path("stick.img"))
+    options = RunOptions(kvm=True, kvm_cpu="Skylake-Server,pdcm=on", qemu_arg=["-name 'a b'"])
+    command = choice.make_target(options).command(Path("stick.img"))
     assert choice.host_core() == core
     assert {"Skylake-Server,pmu=on,pdcm=on", "a b"} < set(command)
-    assert ("threads=2" in " ".join(command)) == (len(core) == 2) != bool(options.warnings())
+    assert ("threads=2" in " ".join(command)) == (len(core) == 2) != choice.lacks_siblings(options)
 
 
 def test_each_virtual_processor_is_pinned_before_it_runs(tmp_path):

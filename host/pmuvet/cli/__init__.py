@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from pmuvet.base.exit_status import run_and_exit
 from pmuvet.base.tools import built_file
 
 # Each command's module and function.
@@ -61,7 +60,3 @@ def _options(
     ] = False,
 ) -> None:
     """Tells whether a processor's performance counters tell the truth."""
-
-
-def main() -> None:
-    run_and_exit(app)

@@ -155,7 +155,7 @@ def _compile_experiments(options: RunOptions) -> None:
     chosen = select(options)
     if chosen.own:
         with about("experiment"):
-            compile_plan(chosen.own, chosen.processors)
+            compile_plan(chosen.own, chosen.processors, chip=(options.sim or "").lower())
 
 
 def _with_expected(machines: Sequence[tuple[Machine, _Keys]]) -> list[Machine]:
@@ -180,7 +180,8 @@ def _error(keys: _Keys, name: str, cause: object) -> UsageError:
 
 
 def _located(keys: _Keys, mistake: BadOption) -> UsageError:
-    return UsageError(*(str(_error(keys, mistake.name, cause)) for cause in mistake.args))
+    name = mistake.name if mistake.name in keys else next(iter(keys))  # The first is the target.
+    return UsageError(*(str(_error(keys, name, cause)) for cause in mistake.args))
 
 
 @contextmanager

@@ -49,7 +49,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
             add(flag, dest=dest, action="store_const", const=not option.default, help=text)
         else:
             action = "append" if option.is_list else "store"
-            add(flag, dest=dest, action=action, type=option.kind, metavar=option.metavar, help=text)
+            kind = str if option.kind is Path else option.kind  # pytest-xdist cannot send a Path to a worker.
+            add(flag, dest=dest, action=action, type=kind, metavar=option.metavar, help=text)
     add("--pmuvet-option", action="append", default=[], metavar="ARG", help="For `pmuvet run`. May repeat.")
     add("--pmuvet-output", metavar="DIR", help="Keep the log and the report in this folder.")
 

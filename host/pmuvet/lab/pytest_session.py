@@ -92,7 +92,9 @@ def _given(config: pytest.Config) -> RunOptions:
     for option in PASSED_ON:
         if (value := config.getoption(f"pmuvet_{option.name}")) is not None:
             if option.kind is Path:
-                value = [path.absolute() for path in value] if option.is_list else value.absolute()
+                value = (
+                    [Path(each).absolute() for each in value] if option.is_list else Path(value).absolute()
+                )
             values[option.name] = tuple(filter(None, option.parse(value))) if option.is_list else value
     return RunOptions(**values)
 

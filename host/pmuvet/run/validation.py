@@ -41,7 +41,7 @@ def find_mistakes(options: RunOptions) -> Iterator[BadOption]:
 
 def _simulator(options: RunOptions, without: Sequence[str] = (), inject: Sequence[str] = ()) -> None:
     if options.sim:
-        smt = "off" if options.smt_setting == "off" else "on"
+        smt = "off" if options.smt_setting == "off" else "on"  # It may not have been checked yet.
         simulator_arguments(options.sim, smt, without, inject, cores=options.core_count)
 
 
