@@ -79,6 +79,6 @@ def test_the_plugin_imports_only_the_options():
     code = "import sys, pytest; old = {*sys.modules}; import pmuvet.lab.plugin; print(*{*sys.modules} - old)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {name for name in loaded if name.count(".") > 1 or not name.startswith("pmuvet")} == {
-        *("pmuvet.lab.plugin", "pmuvet.targets.options"),
+        *("pmuvet.lab.plugin", "pmuvet.lab.pytest_options", "pmuvet.targets.options"),
         *("pmuvet.base.option", "pmuvet.base.errors", "pmuvet.log.private"),
     }

@@ -8,7 +8,7 @@ from typing import Any
 from pmuvet.base.errors import UsageError
 from pmuvet.lab.labfile import load_lab, select_machines
 from pmuvet.lab.machine_command import PYTHON, Machine
-from pmuvet.lab.plugin import ADDRESSES
+from pmuvet.lab.pytest_options import ADDRESSES
 from pmuvet.targets.options import OPTIONS, TARGETS, RunOptions
 
 

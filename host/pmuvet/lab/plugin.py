@@ -5,23 +5,12 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from pmuvet.targets.options import OPTIONS, TARGETS
+from pmuvet.lab.pytest_options import PASSED_ON, add_options
 
 if TYPE_CHECKING:
     from pmuvet.lab.pytest_session import PytestSession
     from pmuvet.lab.result import Result
 
-ADDRESSES = (
-    ", ".join(f"{name}:{OPTIONS[name].metavar}".rstrip(":") for name in TARGETS)
-    + ", log:FILE, lab:FILE:MACHINE or labgrid:ENV[:TARGET]"
-)
-PASSED_ON = [option for option in OPTIONS.values() if not option.is_target]
-"""The options of `pmuvet run` that pytest has as `--pmuvet-NAME`."""
-_HELP = {
-    "experiment": "Add your own TOML file as a test. May repeat.",
-    "require": "Fail unless each of these checks reaches a verdict.",
-    "expect": "Verdicts that fail no test: a TOML file, kvm or xen.",
-}
 _PARAMETER = "pmuvet_check"
 _NOTE = "pmuvet_note"
 _NOTES = pytest.StashKey[list[str]]()
@@ -36,23 +25,7 @@ def _session(config: pytest.Config) -> "PytestSession":
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    add = parser.getgroup("pmuvet", "checks of performance counters").addoption
-    add("--pmuvet-target", metavar="TARGET", help=f"{ADDRESSES}.")
-    for option in PASSED_ON:
-        flag, dest, text = (
-            f"--pmuvet-{option.switch}",
-            f"pmuvet_{option.name}",
-            _HELP.get(option.name, option.help),
-        )
-        if option.kind is bool:
-            text = f"Do not {text[0].lower()}{text[1:]}" if option.default else text
-            add(flag, dest=dest, action="store_const", const=not option.default, help=text)
-        else:
-            action = "append" if option.is_list else "store"
-            kind = str if option.kind is Path else option.kind  # pytest-xdist cannot send a Path to a worker.
-            add(flag, dest=dest, action=action, type=kind, metavar=option.metavar, help=text)
-    add("--pmuvet-option", action="append", default=[], metavar="ARG", help="For `pmuvet run`. May repeat.")
-    add("--pmuvet-output", metavar="DIR", help="Keep the log and the report in this folder.")
+    add_options(parser)
 
 
 @pytest.hookimpl(tryfirst=True)

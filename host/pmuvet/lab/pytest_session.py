@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pytest
 
@@ -13,7 +12,7 @@ from pmuvet.lab.address import find_machine
 from pmuvet.lab.children import Child, run_children
 from pmuvet.lab.expected import expecting, known_checks
 from pmuvet.lab.machine_command import Machine
-from pmuvet.lab.plugin import PASSED_ON
+from pmuvet.lab.pytest_options import PASSED_ON, given_options
 from pmuvet.lab.result import Result
 from pmuvet.plan.checks import CheckFile, check_names, choose_checks, find_ids, load_experiments, skip_checks
 from pmuvet.report.words.widgets import plain
@@ -26,7 +25,7 @@ _KEY = pytest.StashKey["PytestSession"]()
 
 class PytestSession:
     def __init__(self, config: pytest.Config) -> None:
-        given = _given(config)
+        given = given_options(config)
         self.machine = _machine(config, given.unset(*_CHOICE_OF_TESTS))
         self.kept: list[str] = []
         """Lines for the terminal alone: where the output folder's earlier run is, and why this one failed."""
@@ -85,18 +84,6 @@ class PytestSession:
             pytest.fail(child.why_no_report().text, pytrace=False)
         run = max(reversed(runs), key=lambda each: each["status"])
         return Result(child.report_folder or folder, run)
-
-
-def _given(config: pytest.Config) -> RunOptions:
-    values: dict[str, Any] = {}
-    for option in PASSED_ON:
-        if (value := config.getoption(f"pmuvet_{option.name}")) is not None:
-            if option.kind is Path:
-                value = (
-                    [Path(each).absolute() for each in value] if option.is_list else Path(value).absolute()
-                )
-            values[option.name] = tuple(filter(None, option.parse(value))) if option.is_list else value
-    return RunOptions(**values)
 
 
 def _machine(config: pytest.Config, given: RunOptions) -> Machine | None:
