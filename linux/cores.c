@@ -9,7 +9,6 @@
 #include "linux/sample_rate.h"
 #include "linux/sysfs.h"
 #include "linux/threads.h"
-#include "runner/cpu/cpuid.h"
 #include "runner/log/log.h"
 #include "runner/machine.h"
 
@@ -85,17 +84,12 @@ static uint64_t config_bits(const char *pmu)
     return bits;
 }
 
-/* A Linux runner's siblings have no counters, and it runs AnyThread only where there is no sibling. */
-static bool sees(const Slot *slot, Who whose, unsigned ring, bool sibling_active)
-{
-    (void)sibling_active;
-    return whose == SELF && slot->event & (ring ? SELECT_USER : SELECT_KERNEL);
-}
-
 static const char *survey(Core *core, PerfPmu *perf)
 {
-    static const PmuFamily intel = {.name = "intel", .sees = sees}, amd = {.name = "amd", .sees = sees},
-                           zhaoxin = {.name = "zhaoxin", .sees = sees};
+    /* A Linux runner's siblings have no counters, and it runs AnyThread only where there is no sibling. */
+    static const PmuFamily intel = {.name = "intel", .sees = pmu_sees_own_thread},
+                           amd = {.name = "amd", .sees = pmu_sees_own_thread},
+                           zhaoxin = {.name = "zhaoxin", .sees = pmu_sees_own_thread};
     Pmu *pmu = &core->pmu;
     const char *reason = access_denied(perf, &pmu->identity);
     if (reason)

@@ -1,6 +1,5 @@
 #include "linux/kernels.h"
 
-#include "runner/cpu/cpuid.h"
 #include "runner/machine.h"
 #include "runner/measure/chase.h"
 

@@ -1,7 +1,6 @@
 #include "efi/bare/update.h"
 
 #include "efi/x86/microcode.h"
-#include "efi/x86/registers.h"
 #include "efi/x86/smp.h"
 #include "runner/cpu/tsc.h"
 #include "runner/log/cpu_list.h"

@@ -2,7 +2,6 @@
 #include "efi/boot/bios.h"
 
 #include "efi/bare/embedded.h"
-#include "efi/x86/registers.h"
 #include "efi/x86/smbios.h"
 #include "efi/x86/traps.h"
 

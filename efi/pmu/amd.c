@@ -78,12 +78,6 @@ static bool can_count(const Pmu *pmu, const Slot *slot)
     return pmu_is_free(pmu, slot->counter) && !slot->pebs;
 }
 
-static bool sees(const Slot *slot, Who whose, unsigned ring, bool sibling_active)
-{
-    (void)sibling_active;
-    return whose == SELF && slot->event & (ring ? SELECT_USER : SELECT_KERNEL);
-}
-
 static uint64_t free_counters(const Pmu *pmu, const Slot *taken, unsigned count)
 {
     uint64_t free = pmu->counters & ~pmu->busy;
@@ -202,7 +196,7 @@ static uint64_t read(const Pmu *pmu, unsigned counter)
 
 const Driver amd_driver = {
     .family.name = "amd",
-    .family.sees = sees,
+    .family.sees = pmu_sees_own_thread,
     .family.cycles_event = EVENT_CYCLES | SELECT_KERNEL | SELECT_USER,
     .forced_bits = SELECT_GUEST_ONLY,
     .survey = survey,

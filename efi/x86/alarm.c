@@ -2,7 +2,6 @@
 
 #include "efi/x86/apic.h"
 #include "efi/x86/instructions.h"
-#include "efi/x86/registers.h"
 #include "runner/cpu/tsc.h"
 #include "runner/machine.h"
 

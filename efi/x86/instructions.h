@@ -1,7 +1,7 @@
 /* Single instructions. Those that can fault are for use under cpu_guard. */
 #pragma once
 
-#include "runner/cpu/cpuid.h"
+#include "runner/cpu/identity.h"
 
 #ifdef MSRS_ARE_EXTERNAL /* the drivers' native tests supply the registers */
 uint64_t rdmsr(uint32_t msr);

@@ -1,4 +1,4 @@
-; Enters the firmware's Multiboot2 ELF from a PVH boot, as Xen and guest/vmm make one. The entry state, the note
+; Enters the firmware's Multiboot2 ELF from a PVH boot, as Xen and vmm/ make one. The entry state, the note
 ; and hvm_start_info are those of Xen's docs/misc/pvh.pandoc and xen/include/public/arch-x86/hvm/start_info.h.
 ; host/pmuvet/image/pvh.py reads the first four words, and fills in the last of them.
 

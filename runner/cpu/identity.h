@@ -1,4 +1,4 @@
-/* What CPUID says of one logical processor. Needs no hardware: the caller supplies the leaves. */
+/* What CPUID says of one logical processor. The caller supplies the leaves, as a rule with `cpuid`. */
 #pragma once
 
 #include "runner/lib/base.h"
@@ -8,6 +8,15 @@ typedef struct {
 } Leaf;
 
 typedef Leaf (*LeafReader)(uint32_t leaf, uint32_t subleaf);
+
+static inline Leaf cpuid(uint32_t leaf, uint32_t subleaf)
+{
+    Leaf out;
+    __asm__ volatile("cpuid"
+                     : "=a"(out.eax), "=b"(out.ebx), "=c"(out.ecx), "=d"(out.edx)
+                     : "a"(leaf), "c"(subleaf));
+    return out;
+}
 
 typedef enum { PMU_NONE, PMU_INTEL, PMU_NETBURST, PMU_AMD, PMU_ZHAOXIN } PmuKind;
 

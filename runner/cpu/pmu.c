@@ -43,3 +43,9 @@ const char *pmu_lacking_field(const Pmu *pmu, uint64_t event)
         return "umask2";
     return event & SELECT_EQUAL && !identity->equal ? "eq" : NULL;
 }
+
+bool pmu_sees_own_thread(const Slot *slot, Who whose, unsigned ring, bool sibling_active)
+{
+    (void)sibling_active;
+    return whose == SELF && slot->event & (ring ? SELECT_USER : SELECT_KERNEL);
+}

@@ -87,3 +87,5 @@ uint64_t pmu_preload(const Pmu *pmu, unsigned counter, uint64_t period);
 bool pmu_is_free(const Pmu *pmu, unsigned counter);
 /* The plan's name for a field of this event select that the processor lacks, or NULL. */
 const char *pmu_lacking_field(const Pmu *pmu, uint64_t event);
+/* The `sees` of counters that never count the sibling. */
+bool pmu_sees_own_thread(const Slot *slot, Who whose, unsigned ring, bool sibling_active);

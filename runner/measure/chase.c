@@ -1,7 +1,6 @@
 /* The leaves' layouts are those of Linux's tools/arch/x86/kcpuid/cpuid.csv. */
 #include "runner/measure/chase.h"
 
-#include "runner/cpu/cpuid.h"
 #include "runner/machine.h"
 
 #define EXTENDED     0x80000000

@@ -6,6 +6,7 @@
 
 #include "runner/measure/trial.h"
 
+/* Any but `try_once` may be NULL. */
 typedef struct {
     /* Completes a window that window_prepare has laid out: the first slot, and the handler. */
     void (*prepare)(Window *window);

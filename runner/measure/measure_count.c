@@ -23,11 +23,6 @@ static void start_trial(Trial *trial)
     trial->pieces = longest ? MIN(instructions / longest + 1, turns) : 1;
 }
 
-static void start_record(void)
-{
-    /* The tries themselves are all that a count adds up. */
-}
-
 /* Whether the kernels' declarations say what the slot should count. */
 static bool is_known(const Window *window)
 {
@@ -163,4 +158,4 @@ static void print(const Trial *trial, Line *line)
         line_add(line, " base=%ld", state.base);
 }
 
-const Measure count_measure = {prepare, start_trial, start_record, try_once, print};
+const Measure count_measure = {prepare, start_trial, .try_once = try_once, .print = print};

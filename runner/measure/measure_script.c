@@ -3,22 +3,7 @@
 
 #include "runner/measure/measure.h"
 
-static void prepare(Window *window)
-{
-    /* The slot only names the counter and the event: the script programs them. */
-    (void)window;
-}
-
-static void start_trial(Trial *trial)
-{
-    (void)trial;
-}
-
-static void start_record(void)
-{
-    /* The tries themselves are all that a script adds up. */
-}
-
+/* The window's slot only names the counter and the event: the script programs them. */
 static Validity try_once(Trial *trial, Outcome *outcome)
 {
     Window *window = window_prepare(trial->core, trial->group, &trial->point, 1, false);
@@ -33,24 +18,14 @@ static Validity try_once(Trial *trial, Outcome *outcome)
     return invalid;
 }
 
-static void print(const Trial *trial, Line *line)
-{
-    (void)trial, (void)line;
-}
-
-const Measure script_measure = {prepare, start_trial, start_record, try_once, print};
-
-static void keep_quiet(const Trial *trial)
-{
-    (void)trial;
-}
+const Measure script_measure = {.try_once = try_once};
 
 /* If no try is valid, the group's own will say why. */
 static bool fails(const Core *core, const Group *group, Point point)
 {
     static Trial trial;
     trial = (Trial){.core = core, .group = group, .point = point, .repeats = 1};
-    return trial_run_tries(&trial, 0, keep_quiet).deviates;
+    return trial_run_tries(&trial, 0, NULL).deviates;
 }
 
 static bool lacks_feature(const Core *core, const Group *group)

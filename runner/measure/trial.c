@@ -149,7 +149,8 @@ static void retire_tries(Progress *progress)
     }
     totals->tries.rows = 0;
     progress->verdict = (Verdict){0};
-    measure_of(trial->group)->start_record();
+    if (measure_of(trial->group)->start_record)
+        measure_of(trial->group)->start_record();
     trial->outdated = false;
 }
 
@@ -160,12 +161,14 @@ static void fill_record(void *argument)
     Trial *trial = progress->trial;
     const Measure *measure = measure_of(trial->group);
     if (!progress->tries) {
-        measure->start_trial(trial);
+        if (measure->start_trial)
+            measure->start_trial(trial);
         if (trial->group->own_kernel)
             trial->fault = dry_run(trial);
     }
     trial->totals = (Totals){0};
-    measure->start_record();
+    if (measure->start_record)
+        measure->start_record();
     while (!trial->fault.happened && !progress->finished && trial->totals.tries.rows < TALLY_ROWS) {
         try_once(trial, &progress->verdict);
         progress->tries++;
@@ -192,7 +195,8 @@ Verdict trial_run_tries(Trial *trial, uint64_t until, void (*report)(const Trial
         Fault fault = machine_run_tries(fill_record, &progress);
         if (fault.happened)
             trial->fault = fault;
-        report(trial);
+        if (report)
+            report(trial);
     }
     progress.verdict.tries = progress.tries;
     progress.verdict.apic_id = trial->setting.apic_id;

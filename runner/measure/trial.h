@@ -54,7 +54,7 @@ typedef struct {
 /* Trials are numbered from 1 through the whole boot. */
 uint64_t trial_next_number(void);
 
-/* Runs its repeats, and more until `until` on the wall clock. `report` gets what makes up each record. */
+/* Runs its repeats, and more until `until` on the wall clock. `report`, if any, is called for each record. */
 Verdict trial_run_tries(Trial *trial, uint64_t until, void (*report)(const Trial *trial));
 
 /* For the measures: runs a window and notes its evidence. */

@@ -141,7 +141,7 @@ static void print_parts(const Trial *trial, Line *line, bool with_redone)
     trial_print_reasons(trial->totals.invalid, line, "invalid");
     if (trial->fault.happened)
         print_fault(trial, line);
-    if (trial->totals.tries.rows)
+    if (trial->totals.tries.rows && measure_of(trial->group)->print)
         measure_of(trial->group)->print(trial, line);
     print_writes(trial, line);
 }

@@ -50,7 +50,8 @@ Window *window_prepare(const Core *core, const Group *group, const Point *point,
     for (unsigned i = 0; companions && i < group->also_count; i++)
         add_slot(group->also[i].owner == SELF ? &window->own : &window->other,
                  companion_slot(&group->also[i], point));
-    measure_of(group)->prepare(window);
+    if (measure_of(group)->prepare)
+        measure_of(group)->prepare(window);
     return window;
 }
 

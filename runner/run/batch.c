@@ -88,12 +88,6 @@ static Batch only(const Batch *batch, unsigned index)
     return single;
 }
 
-/* A scan's tries fit one record, which the trial keeps. */
-static void keep_quiet(const Trial *finished)
-{
-    (void)finished;
-}
-
 bool batch_is_accepted(const Batch *batch, const Scan *scan, unsigned index)
 {
     Batch single = only(batch, index);
@@ -101,7 +95,7 @@ bool batch_is_accepted(const Batch *batch, const Scan *scan, unsigned index)
     if (!lay_out(&single, scan, first_item(scan), &unused))
         return true;
     trial.repeats = trial.point.at[AXIS_TURNS] = 1;
-    trial_run_tries(&trial, 0, keep_quiet);
+    trial_run_tries(&trial, 0, NULL);
     return !(trial.fault.happened && trial.fault.by_msr);
 }
 
@@ -117,7 +111,7 @@ uint64_t batch_idle_counters(const Batch *batch, const Scan *scan)
     if (!batch->count || !lay_out(batch, scan, first_item(scan), &unused) || !chase_prepare(group.kernel))
         return 0;
     trial.repeats = 1;
-    trial_run_tries(&trial, 0, keep_quiet);
+    trial_run_tries(&trial, 0, NULL);
     for (size_t i = 0; trial.totals.tries.rows && i < batch->count; i++)
         idle |= trial.totals.tries.tuples[0].values[2 * i + 1] ? 0 : BIT(batch->members[i].counter);
     return idle;
@@ -191,7 +185,7 @@ static void count_item(const Batch *batch, const Scan *scan, Text item)
     const char *unused;
     bool possible = lay_out(batch, scan, item, &unused) && chase_prepare(group.kernel);
     if (possible)
-        trial_run_tries(&trial, 0, keep_quiet);
+        trial_run_tries(&trial, 0, NULL);
     for (unsigned i = 0; i < batch->count; i++) {
         Results *results = batch->members[i].results;
         Line *line = &results->cells;

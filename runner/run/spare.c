@@ -2,7 +2,6 @@
 
 #include "runner/cpu/counter_bits.h"
 #include "runner/log/describe_machine.h"
-#include "runner/machine.h"
 
 static uint64_t swept_counter(const Group *group, uint64_t index)
 {
