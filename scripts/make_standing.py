@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stored import RESULTS
 
-from pmuvet.image.logs import find_logs
+from pmuvet.image.logs import find_streams
 from pmuvet.judge.model import Run
 from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
@@ -16,7 +16,7 @@ from pmuvet.report.words.standing import Standing, gather
 
 @functools.cache
 def stored_runs(folder: Path) -> list[Run]:
-    return [judge(boot, log.name) for log in find_logs(folder) for boot in read_log(log.data)]
+    return [judge(boot, log.name) for log in find_streams(folder) for boot in read_log(log.chunks)]
 
 
 def standing_text(results: Path = RESULTS) -> str:

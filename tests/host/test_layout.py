@@ -7,6 +7,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pmuvet
+from pmuvet.cli import _COMMANDS
 from pmuvet.judge.methods import METHODS
 from pmuvet.log.outcomes import SHAPES
 from pmuvet.measures import MEASURES
@@ -45,6 +46,11 @@ def test_a_package_imports_only_those_before_it():
 
 def test_no_modules_import_each_other():
     TopologicalSorter(imports()).prepare()  # It raises CycleError.
+
+
+def test_no_command_imports_another():
+    commands = {f"pmuvet.cli.{module}" for module, _ in _COMMANDS.values()}
+    assert [(a, b) for a, used in imports().items() for b in used & commands] == []
 
 
 def test_no_two_classes_or_modules_share_a_name():

@@ -29,7 +29,7 @@ def test_too_much_is_refused(pmuvet, tmp_path, command, size, cause):
 def test_the_longest_line_is_read(tmp_path):
     capture = b"x" * LOG_LINE_BYTES + b"\r" + rule_and_erratum().bytes()
     (tmp_path / "log").write_bytes(capture)
-    assert logs.read_capture(tmp_path / "log") == capture
+    assert b"".join(logs.stream_capture(tmp_path / "log").chunks) == capture
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_a_compressed_log_is_held_to_its_unpacked_size(monkeypatch, tmp_path, da
     monkeypatch.setattr(logs, "LOG_BYTES", MIB)
     (tmp_path / "log.gz").write_bytes(data)
     with pytest.raises(UsageError, match=cause):
-        logs.find_logs(tmp_path / "log.gz")
+        list(logs.stream_capture(tmp_path / "log.gz").chunks)
 
 
 @pytest.mark.parametrize("depth", [NESTING, 5000])

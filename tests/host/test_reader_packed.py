@@ -7,6 +7,7 @@ import lzma
 import os
 import tarfile
 import zipfile
+from dataclasses import replace
 
 import pytest
 from host.synthetic import rule_and_erratum
@@ -48,7 +49,7 @@ PACKERS = {
 def find(tmp_path):
     def call(data, name="log.txt"):
         (tmp_path / name).write_bytes(data)
-        return logs.find_logs(tmp_path / name)
+        return [replace(log, chunks=list(log.chunks)) for log in logs.find_streams(tmp_path / name)]
 
     return call
 
@@ -57,7 +58,7 @@ def find(tmp_path):
 @pytest.mark.parametrize("name", ["log.txt", "log.gz"])
 def test_it_is_read_under_any_name(find, pack, name):
     (log,) = find(pack(LOG), name)
-    (boot,) = read_log(log.data)
+    (boot,) = read_log(log.chunks)
     assert (boot.id, boot.problems) == ("3fa2c1", [])
 
 
@@ -75,7 +76,7 @@ def test_it_may_come_through_a_pipe(tmp_path):
     with open(reader):
         with open(writer, "wb") as pipe:
             pipe.write(lzma.compress(LOG))
-        assert logs.read_capture(tmp_path / f"/dev/fd/{reader}") == LOG
+        assert b"".join(logs.stream_capture(tmp_path / f"/dev/fd/{reader}").chunks) == LOG
 
 
 @pytest.mark.parametrize(
@@ -107,4 +108,4 @@ def test_other_formats_are_refused_by_name(find, data, cause):
 )
 def test_a_zipped_folder_gives_only_its_logs(find, wanted, others):
     found = find(zipped({name: name for name in (*others, *wanted)}))
-    assert [log.data.decode() for log in found] == wanted
+    assert [b"".join(log.chunks).decode() for log in found] == wanted

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from host.synthetic import reports
 
-from pmuvet.image.logs import find_logs
+from pmuvet.image.logs import find_streams
 
 STORED = Path(__file__).parents[2] / "results/hypervisors"
 KERNELS = ["kvm-5.10", "kvm-6.1", "kvm-6.12.43", "kvm-6.12", "kvm-7", "kvm-7-mediated"]
@@ -14,8 +14,8 @@ KERNELS = ["kvm-5.10", "kvm-6.1", "kvm-6.12.43", "kvm-6.12", "kvm-7", "kvm-7-med
 
 @functools.cache
 def checks(name):
-    (log,) = find_logs(STORED / name)
-    (run,) = reports(log.data)
+    (log,) = find_streams(STORED / name)
+    (run,) = reports(b"".join(log.chunks))
     return {check["id"]: check for check in run["checks"]}
 
 

@@ -5,7 +5,7 @@ import os
 import pytest
 from stick import mtools
 
-from pmuvet.image.logs import find_logs
+from pmuvet.image.logs import find_streams
 from pmuvet.image.write import write_image
 
 
@@ -18,7 +18,7 @@ def test_logs_in_an_image_copied_to_a_larger_stick(pmuvet, tmp_path, form):
         mtools(tmp_path / "plain.img", "mcopy", log, f"::PMUVET/LOG000{number}.TXT")
     (tmp_path / "plain.img").rename(image)
     os.truncate(image, 100 << 20)
-    assert [log.data for log in find_logs(image)] == [b"1", b"2"]
+    assert [b"".join(log.chunks) for log in find_streams(image)] == [b"1", b"2"]
     runs = pmuvet("report", image, output=tmp_path / "out").runs
     assert [run["log"] for run in runs] == [f"LOG000{number}.TXT" for number in "12"]
 
@@ -31,7 +31,9 @@ def test_logs_in_a_folder(tmp_path, name, folder):
     log.parent.mkdir(exist_ok=True)
     log.write_text("text")
     log.with_name("PLAN.TXT").write_text("plan")
-    assert [(found.name, found.data) for found in find_logs(tmp_path / folder)] == [(str(log), b"text")]
+    assert [(found.name, b"".join(found.chunks)) for found in find_streams(tmp_path / folder)] == [
+        (str(log), b"text")
+    ]
 
 
 @pytest.mark.parametrize("name", ["stick.img", ""])

@@ -7,7 +7,7 @@ import pytest
 from stick import mtools
 
 from pmuvet.base.errors import UsageError, WriteFailed
-from pmuvet.image.logs import find_logs, stick_logs
+from pmuvet.image.logs import find_streams, stick_logs
 from pmuvet.image.write import FORMATS, write_image
 
 EXPERIMENT = """events = "instructions"
@@ -43,7 +43,7 @@ def test_an_images_logs_are_saved_each_time(pmuvet, tmp_path):
         assert result.status == 0 and str(tmp_path / folder) in result.stdout
         assert stick_logs(image) == []
     for folder in "stick.img.logs", "stick.img.logs-2":
-        assert [found.data for found in find_logs(tmp_path / folder)] == [folder.encode()]
+        assert [b"".join(found.chunks) for found in find_streams(tmp_path / folder)] == [folder.encode()]
 
 
 def test_a_file_of_the_users_is_replaced_only_by_force(pmuvet, tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from host.synthetic import EXACT, Log, erratum
 
-from pmuvet.image.logs import find_logs
+from pmuvet.image.logs import find_streams
 from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
 from pmuvet.report.forms.cases import cases
@@ -118,7 +118,7 @@ def test_a_contradicted_erratum_names_the_control_that_deviates():
 
 @pytest.mark.parametrize("name", ["simulated/broadwell", "simulated/nehalem", "hypervisors/kvm-5.10"])
 def test_a_headline_has_the_tally_of_its_verdict(name):
-    (boot,) = read_log(find_logs(RESULTS / name)[0].data)
+    (boot,) = read_log(find_streams(RESULTS / name)[0].chunks)
     deviating = [each for each in judge(boot, name).checks if each.decision.verdict in DEVIATING]
     assert len(deviating) > 4
     for each in deviating:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from stick import boot_image
 
-from pmuvet.image.logs import find_logs
+from pmuvet.image.logs import find_streams
 from pmuvet.image.write import write_image
 from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
@@ -26,8 +26,8 @@ def verdicts(summary):
     "folder", sorted(path.parent for path in RESULTS.glob("*/*/summary.txt")), ids=lambda path: path.name
 )
 def test_a_stored_log_gives_its_stored_verdicts(tmp_path, folder):
-    (log,) = find_logs(folder)
-    write_summary([judge(boot, log.name) for boot in read_log(log.data)], tmp_path / "summary.txt")
+    (log,) = find_streams(folder)
+    write_summary([judge(boot, log.name) for boot in read_log(log.chunks)], tmp_path / "summary.txt")
     stored, again = ((each / "summary.txt").read_text() for each in (folder, tmp_path))
     assert verdicts(again) == verdicts(stored)
     assert verdicts(stored) or folder.parent.name == "hardware"  # A real run may die before its first check.

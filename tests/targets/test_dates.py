@@ -49,12 +49,12 @@ def session(tmp_path, monkeypatch):
 )
 def test_only_a_time_zone_excuses_a_date(hours, is_stale):
     machine = {"date": hours_from_now(hours)}
-    assert bool(Identity("", "1").misdated({}, machine)) == is_stale
-    assert not Identity("", "1").misdated({"run": "this one"}, machine)
+    assert bool(Identity("", "1").why_misdated({}, machine)) == is_stale
+    assert not Identity("", "1").why_misdated({"run": "this one"}, machine)
 
 
 def test_a_day_that_does_not_exist_is_a_wrong_clock():
-    assert "--wrong-clock" in Identity("", "1").misdated({}, {"date": "2165-25-45T00:00:00"})
+    assert "--wrong-clock" in Identity("", "1").why_misdated({}, {"date": "2165-25-45T00:00:00"})
 
 
 def test_the_boot_after_a_replay_is_the_run(session):

@@ -27,25 +27,25 @@ def accept(
     ] = None,
 ) -> None:
     """Make a lab's latest runs its baseline, so that their changes stop failing it."""
-    places = [folder, *filter(None, [baseline])]
-    for place in places:
-        if not place.is_dir():
-            raise UsageError(f"{place} is not a folder; give the one that holds the lab's {REPORT}")
+    directories = [folder, *filter(None, [baseline])]
+    for directory in directories:
+        if not directory.is_dir():
+            raise UsageError(f"{directory} is not a folder; give the one that holds the lab's {REPORT}")
     with ExitStack() as locks:
-        places = [folder] if folder.samefile(places[-1]) else places
-        for place in places:
-            locks.enter_context(locked_folder(place))
+        directories = [folder] if folder.samefile(directories[-1]) else directories
+        for directory in directories:
+            locks.enter_context(locked_folder(directory))
         last = read_last_runs(folder)
-        baselines = [read_baseline(place) or Baseline() for place in places]
+        baselines = [read_baseline(directory) or Baseline() for directory in directories]
         names = _choose(baselines[0], last, items(machine), folder)
         accepted = {name: last[name] for name in names if name in last}
         after = [run.snapshot for run in accepted.values()]
         before = baselines[-1].of(names)
-        for place, each in zip(places, baselines, strict=True):
+        for directory, each in zip(directories, baselines, strict=True):
             each.runs = {name: run for name, run in each.runs.items() if name in last or name not in names}
             each.runs |= accepted
             each.machines += [name for name in accepted if name not in each.machines]
-            each.save(place)
+            each.save(directory)
     console = Console()
     print_changes(console, compare(before, after), {run.origin for run in (*before, *after)})
     console.print(plain(f"Accepted: {', '.join(names)}"), soft_wrap=True)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from pmuvet.cli.options import JsonOption
 from pmuvet.report.diff import compare
 from pmuvet.report.diff.snapshot import read_report
 from pmuvet.report.terminal.differences import print_changes
@@ -15,7 +16,7 @@ from pmuvet.report.terminal.differences import print_changes
 def diff(
     before: Annotated[Path, typer.Argument(metavar="DIR", help="The earlier report.")],
     after: Annotated[Path, typer.Argument(metavar="DIR", help="The later one.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Show what changed between two reports, and exit with 1 if anything did."""
     old, new = read_report(before), read_report(after)

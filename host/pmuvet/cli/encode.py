@@ -9,13 +9,11 @@ import typer
 
 from pmuvet import events
 from pmuvet.base.errors import printable
-from pmuvet.cli.options import EventTables
+from pmuvet.cli.options import CpuOption, EventTables, JsonOption
 from pmuvet.events.cpus import find_cpu
 from pmuvet.events.model import Decoding, Encoding, EventError
 from pmuvet.processors.registers import ESCR_SHIFT, NETBURST
-
-CpuOption = Annotated[str, typer.Option("--cpu", metavar="CPU", help="A name from `pmuvet list processors`.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+from pmuvet.report.words.counters import counters_text
 
 _HEX = re.compile(r"(?:r0x|0x|r)?([0-9a-f]+)", re.IGNORECASE)
 _LABEL_WIDTH = 11
@@ -133,18 +131,6 @@ def _fields(fields: dict[str, int]) -> str:
     return " ".join(
         f"{name}={hex(value) if name in _CODE_FIELDS else value}" for name, value in fields.items()
     )
-
-
-def counters_text(result: Encoding) -> str:
-    places = []
-    if result.general is None:
-        places.append("any general counter")
-    elif result.general:
-        places.append("general " + ", ".join(map(str, result.general)))
-    if result.fixed is not None:
-        places.append(f"fixed {result.fixed}")
-    traits = [word for word, holds in (("alone", result.alone), ("PEBS", result.precise)) if holds]
-    return "; ".join([" or ".join(places) or "none", *traits])
 
 
 def _print_json(result: Encoding | Decoding, in_hex: dict[str, Any]) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from pmuvet.base.errors import complain, printable
-from pmuvet.cli.encode import counters_text
 from pmuvet.events.cpus import find_cpu, with_files
 from pmuvet.events.model import Encoding
 from pmuvet.events.names import list_events
+from pmuvet.report.words.counters import counters_text
 
 _WIDEST_COLUMN = 48
 

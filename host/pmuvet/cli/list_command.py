@@ -8,15 +8,15 @@ from rich.console import Console
 
 from pmuvet.base.errors import UsageError, unknown
 from pmuvet.cli.event_list import print_events
-from pmuvet.cli.list_rows import CATALOGUES, catalogue_table, coverage_by_processor
-from pmuvet.cli.options import EventTables
+from pmuvet.cli.options import EventTables, JsonOption
+from pmuvet.report.terminal.catalogue_tables import CATALOGUES, catalogue_table, coverage_by_processor
 
 _NAMES = (*CATALOGUES, "events")
 
 
 def list_catalogue(
     catalogue: Annotated[str, typer.Argument(metavar="|".join(_NAMES))],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
     pattern: Annotated[
         str | None, typer.Argument(metavar="[PATTERN]", help="events: part of a name, or one with * and ?.")
     ] = None,

@@ -26,6 +26,8 @@ Verbose = Annotated[
     bool, typer.Option("--verbose", envvar="PMUVET_VERBOSE", help="Print every check's tables too.")
 ]
 Folder = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for the report.")]
+CpuOption = Annotated[str, typer.Option("--cpu", metavar="CPU", help="A name from `pmuvet list processors`.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def all_but(*names: str) -> list[str]:

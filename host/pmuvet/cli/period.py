@@ -9,8 +9,7 @@ from rich.console import Console
 
 from pmuvet import events
 from pmuvet.base.errors import UsageError
-from pmuvet.cli.encode import CpuOption, JsonOption
-from pmuvet.cli.options import EventTables
+from pmuvet.cli.options import CpuOption, EventTables, JsonOption
 from pmuvet.events.cpus import find_cpu
 from pmuvet.events.model import Encoding
 from pmuvet.processors.periods import Pacer, limit_for, longest_period

@@ -27,7 +27,9 @@ def sim(
     ] = False,
 ) -> None:
     """Boot any guest on the simulated PMU."""
-    settings = ["unmodelled=warn"] * (not strict) + ["trace=handlers"] * trace
+    settings = [] if strict else ["unmodelled=warn"]
+    if trace:
+        settings.append("trace=handlers")
     machine = simulator_arguments(
         cpu, options.smt_setting, options.without, options.inject, settings, options.sim_cores
     )

@@ -12,7 +12,7 @@ from rich.console import Console
 
 from pmuvet.base.errors import Status, UsageError, complain, unknown
 from pmuvet.base.option import items
-from pmuvet.cli.options import Folder, all_but, takes
+from pmuvet.cli.options import Folder, JsonOption, all_but, takes
 from pmuvet.events.syntax import split_list
 from pmuvet.findings.deviations import list_deviations
 from pmuvet.judge.expect_file import find_expect_file, read_expected
@@ -84,7 +84,7 @@ def measure(
         str, typer.Option("--setup", metavar="ASSEMBLY", help="Runs once, uncounted.")
     ] = "",
     ring: Annotated[int, typer.Option(metavar="0|3", help="The ring to run it in; 3 by default.")] = 3,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="DIR", help="Keep the log and a report here.")
     ] = None,

@@ -27,26 +27,15 @@ _ISO_SIGNATURE = 0x8000, b"\x01CD001\x01"
 
 
 @dataclass(frozen=True)
-class Log:
-    name: str
-    data: bytes
-    file: Path
-    """The file or device that holds it."""
-
-
-@dataclass(frozen=True)
 class LogStream:
     """A log that is read as it is used, once, so that its chatter is never held."""
 
     name: str
     chunks: Iterable[bytes]
     file: Path
+    """The file or device that holds it."""
     machine: str | None = None
     """Its name in a lab, if it is from a lab's bundle."""
-
-
-def find_logs(path: Path) -> list[Log]:
-    return [Log(log.name, b"".join(log.chunks), log.file) for log in find_streams(path)]
 
 
 def find_streams(path: Path) -> list[LogStream]:
@@ -65,17 +54,13 @@ def find_streams(path: Path) -> list[LogStream]:
         logs = list(_disk_logs(path))
         if not logs:
             raise UsageError(f"{path} holds no log: no PMUVET/LOGnnnn.TXT, which only a UEFI boot writes")
-        return [LogStream(log.name, [log.data], path) for log in logs]
+        return logs
     return [stream_capture(path)]
 
 
-def stick_logs(image: Path) -> list[Log]:
+def stick_logs(image: Path) -> list[LogStream]:
     """None, if the file is not a disk's image."""
     return list(_disk_logs(image)) if _has(image, *_BOOT_SIGNATURE) else []
-
-
-def read_capture(path: Path) -> bytes:
-    return b"".join(stream_capture(path).chunks)
 
 
 def stream_capture(path: Path) -> LogStream:
@@ -171,13 +156,14 @@ def _log_files(folder: Path) -> list[Path]:
     return [file for file in (*(folder / name for name in _CAPTURES), *files) if file.is_file()]
 
 
-def _disk_logs(path: Path) -> Iterator[Log]:
+def _disk_logs(path: Path) -> Iterator[LogStream]:
     with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
         disk = Path(folder, "disk.img")
         disk.symlink_to(path.absolute())
         for offset in _volume_offsets(disk):
             for name in _log_names(disk, offset):
-                yield Log(f"{path}/PMUVET/{name}", mtools("mtype", disk, offset, f"::PMUVET/{name}"), path)
+                data = mtools("mtype", disk, offset, f"::PMUVET/{name}")
+                yield LogStream(f"{path}/PMUVET/{name}", [data], path)
 
 
 def _volume_offsets(disk: Path) -> list[int]:

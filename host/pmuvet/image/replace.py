@@ -17,14 +17,14 @@ def save_logs(image: Path) -> Path | None:
     logs = stick_logs(image) if image.is_file() else []
     if not logs:
         return None
-    names = (f"{image.name}.logs{f'-{number}' * (number > 1)}" for number in count(1))
+    names = (f"{image.name}.logs-{number}" if number > 1 else f"{image.name}.logs" for number in count(1))
     folder = next(path for path in map(image.with_name, names) if not os.path.lexists(path))
     with writing(folder), tempfile.TemporaryDirectory(prefix=".pmuvet-", dir=image.parent) as scratch:
         draft = Path(scratch, "logs")
         draft.mkdir()
         for log in logs:
             with (draft / Path(log.name).name).open("wb") as file:
-                file.write(log.data)
+                file.writelines(log.chunks)
                 file.flush()
                 os.fsync(file)
         draft.rename(folder)

@@ -25,7 +25,7 @@ class Attempt:
         return self.trials + 1 if self.check else None
 
     @property
-    def place(self) -> str:
+    def position(self) -> str:
         if self.check:
             return f"in trial {self.trial} ({self.check})"
         return f"after trial {self.trials}" if self.trials else "before its first trial"

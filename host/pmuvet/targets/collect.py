@@ -58,9 +58,9 @@ class Collector:
         self._sender = Sender(identity.plan.encode(), machine.link.write, machine.baud)
         self._pending = self._unfinished = b""
         self._deadline = self._deadline_to_begin = 0.0
-        self._spared: str | None = None
+        self._live_stale: str | None = None
         """A stale boot that may be running now, as with a wrong clock. Its log is saved whole."""
-        self._spared_until = 0.0
+        self._live_stale_until = 0.0
         self._powered = machine.power_on is None
         self._attempt: Attempt | None = None
         self._lost: list[Attempt] = []
@@ -79,7 +79,7 @@ class Collector:
         except PowerFailed as failure:
             self._stop(failure.explain(self._warn))
         except KeyboardInterrupt:
-            self._stop(f"the run was interrupted {self._attempt.place if self._attempt else ''}".strip())
+            self._stop(f"the run was interrupted {self._attempt.position if self._attempt else ''}".strip())
         finally:
             self._over = True
             self._power_off()
@@ -117,9 +117,9 @@ class Collector:
         while not self._over:
             if self._closed:
                 how = "was cut short" if self.boots else "never started"
-                place = f" {self._attempt.place}" if self._attempt else ""
-                self._stop(f"the run {how}{place}: {self._closed.explain(self._warn)}")
-            elif time.monotonic() > max(self._deadline, self._spared_until):
+                position = f" {self._attempt.position}" if self._attempt else ""
+                self._stop(f"the run {how}{position}: {self._closed.explain(self._warn)}")
+            elif time.monotonic() > max(self._deadline, self._live_stale_until):
                 self._time_out()
             else:
                 self._pump()
@@ -128,11 +128,11 @@ class Collector:
         if not self._attempt:
             how = "never started"
             if self._lost:
-                how = f"was lost {self._lost[-1].place} and did not start again"
+                how = f"was lost {self._lost[-1].position} and did not start again"
             own = " of this run" if self.stale else ""
             self._stop(f"the run {how}: no record{own} in {self._timeouts.first:g} seconds{self._hint()}")
             return
-        reason = f"the run hung {self._attempt.place}: no record for {self._timeouts.next:g} seconds"
+        reason = f"the run hung {self._attempt.position}: no record for {self._timeouts.next:g} seconds"
         if not self._machine.reset:
             self._stop(reason)
         elif self._lose(self._attempt, reason, "resetting the machine"):
@@ -149,12 +149,12 @@ class Collector:
             " give --baud the speed that its screen shows"
         )
 
-    def _lose(self, attempt: Attempt, reason: str, sequel: str) -> bool:
+    def _lose(self, attempt: Attempt, reason: str, next_step: str) -> bool:
         """Says whether the run goes on."""
         if len(self._lost) == MOST_RESETS:
             self._stop(f"{reason}; giving up after {MOST_RESETS} resets")
             return False
-        self._warn(f"{reason}; {sequel}")
+        self._warn(f"{reason}; {next_step}")
         self._lost.append(attempt)
         if attempt.trial:
             self._skip.add(attempt.trial)
@@ -164,7 +164,7 @@ class Collector:
 
     def _notice_reset(self) -> None:
         if self._attempt:
-            self._lose(self._attempt, f"the machine reset itself {self._attempt.place}", "going on")
+            self._lose(self._attempt, f"the machine reset itself {self._attempt.position}", "going on")
 
     def _stop(self, reason: str) -> None:
         if not self._over:
@@ -242,8 +242,8 @@ class Collector:
             self._over = record.type == "end"
         elif all(record.boot != boot for boot, _ in self.boots):
             self._reject(record.boot, "its begin record was not seen")
-            if record.boot == self._spared and not self._attempt:
-                self._spared_until = 0 if record.type == "end" else time.monotonic() + self._timeouts.next
+            if record.boot == self._live_stale and not self._attempt:
+                self._live_stale_until = 0 if record.type == "end" else time.monotonic() + self._timeouts.next
 
     def _begin(self, record: Record) -> None:
         if self._attempt and self._attempt.boot == record.boot and not self._attempt.trials:
@@ -251,8 +251,8 @@ class Collector:
         two_way = self._sender.answered or any("run" in begin for _, begin in self.boots)
         if not self._powered:
             self._reject(record.boot, "it began before power-on")
-        elif objection := self._identity.objection(record.fields, two_way):
-            self._reject(record.boot, objection)
+        elif reason := self._identity.why_stale(record.fields, two_way):
+            self._reject(record.boot, reason)
         else:
             self._notice_reset()
             if self._over:
@@ -261,15 +261,15 @@ class Collector:
                 self._warn(f"{difference}; taking it all the same")
             self.boots.append((record.boot, record.fields))
             self._attempt = Attempt(record.boot)
-            self._deadline_to_begin, self._spared_until = self._deadline, 0
+            self._deadline_to_begin, self._live_stale_until = self._deadline, 0
 
     def _check_date(self, record: Record) -> None:
         if not self._attempt or self._attempt.boot != record.boot:
             return
-        if objection := self._identity.misdated(self.boots[-1][1], record.fields):
+        if reason := self._identity.why_misdated(self.boots[-1][1], record.fields):
             self.boots.pop()
             self._attempt, self._deadline = None, self._deadline_to_begin
-            self._reject(record.boot, objection)
+            self._reject(record.boot, reason)
 
     def _reject(self, boot: str, reason: str) -> None:
         if boot not in self.stale:
@@ -278,4 +278,4 @@ class Collector:
             if (
                 time.monotonic() <= self._deadline
             ):  # Or a machine that boots over and over is awaited forever.
-                self._spared = boot
+                self._live_stale = boot

@@ -47,7 +47,8 @@ class GuestSettings:
         mask = hex(sum(1 << cpu for cpu in set(self.cpus))) if self.cpus else None
         values = {"paranoid": self.paranoid, "rdpmc": self.rdpmc, "cpus": mask}
         values |= {"sample_rate": self.sample_rate, "cpu_percent": self.cpu_percent}
-        return [f"{key}={value}" for key, value in values.items() if value is not None] + ["root"] * self.root
+        words = [f"{key}={value}" for key, value in values.items() if value is not None]
+        return [*words, "root"] if self.root else words
 
 
 class GuestTarget:

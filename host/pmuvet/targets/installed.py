@@ -66,10 +66,10 @@ def needs_smm(code: Path) -> bool:
 
 def find_linux(given: Path | None) -> Path:
     if named := given or _from_environment("linux"):
-        if objection := _objection_to_linux(named):
-            raise UsageError(f"{'--linux' if given else OPTIONS['linux'].env}: {named} {objection}")
+        if reason := _why_not_linux(named):
+            raise UsageError(f"{'--linux' if given else OPTIONS['linux'].env}: {named} {reason}")
         return named.absolute()
-    if not _objection_to_linux(UNPACKED_LINUX):
+    if not _why_not_linux(UNPACKED_LINUX):
         return UNPACKED_LINUX
     if installed := newest_installed_linux():
         return installed
@@ -80,13 +80,13 @@ def find_linux(given: Path | None) -> Path:
 
 
 def newest_installed_linux() -> Path | None:
-    installed = [path for path in BOOT.glob("vmlinuz-*") if not _objection_to_linux(path)]
+    installed = [path for path in BOOT.glob("vmlinuz-*") if not _why_not_linux(path)]
     return max(installed, key=lambda path: path.stat().st_mtime, default=None)
 
 
 def linux_banner(path: Path) -> str:
     """The release, and how it was built. Empty if the file is no kernel."""
-    if _objection_to_linux(path):
+    if _why_not_linux(path):
         return ""
     with path.open("rb") as file:
         file.seek(_BANNER_POINTER)
@@ -94,7 +94,7 @@ def linux_banner(path: Path) -> str:
         return file.read(_LONGEST_BANNER).partition(b"\0")[0].decode("ascii", "replace")
 
 
-def _objection_to_linux(path: Path) -> str | None:
+def _why_not_linux(path: Path) -> str | None:
     if not os.path.isfile(path):
         return "is not a file"
     try:

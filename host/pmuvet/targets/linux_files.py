@@ -47,8 +47,8 @@ def find_kvm(given: Path | None) -> Linux:
     try:
         with naming(path):
             return _open(path)
-    except _Unfit as unfit:
-        raise UsageError(f"{'--linux: ' * bool(given)}{path} {unfit}") from None
+    except _BadKernel as error:
+        raise UsageError(f"--linux: {path} {error}" if given else f"{path} {error}") from None
 
 
 def upstream_version(banner: str) -> str:
@@ -56,26 +56,26 @@ def upstream_version(banner: str) -> str:
     return found[0][found[0].lastindex or 0].replace("~", "-") if found else ""
 
 
-class _Unfit(Exception):
+class _BadKernel(Exception):
     """The message follows the path."""
 
 
 def _open(path: Path) -> Linux:
     if not path.exists():
-        raise _Unfit("does not exist")
+        raise _BadKernel("does not exist")
     if (path / "Kconfig").exists() or (path / ".config").exists() or (path / _IN_TREE).exists():
         if not linux_banner(path / _IN_TREE):
-            raise _Unfit(f"has no {_IN_TREE}; build the kernel first")
+            raise _BadKernel(f"has no {_IN_TREE}; build the kernel first")
         return _gather(path / _IN_TREE, [path])
     if path.is_dir():
         packages = [file for file in sorted(path.glob("*.deb")) if _PACKAGE.fullmatch(file.name)]
         images = _images_in(path)
         return _unpack(packages) if packages and not images else _gather(_only(images), [path])
     if linux_banner(path):
-        return _gather(path, _homes_of(path))
+        return _gather(path, _module_folders(path))
     if path.suffix == ".deb":
         return _unpack([path, *_parts_beside(path)])
-    raise _Unfit("is not an x86 Linux kernel (a bzImage), a Debian package or a folder")
+    raise _BadKernel("is not an x86 Linux kernel (a bzImage), a Debian package or a folder")
 
 
 def _release(image: Path) -> str:
@@ -89,20 +89,24 @@ def _images_in(folder: Path) -> dict[str, Path]:
 
 def _only(images: dict[str, Path]) -> Path:
     if len(images) > 1:
-        raise _Unfit(f"holds several kernels ({', '.join(images)}); name one's vmlinuz")
+        raise _BadKernel(f"holds several kernels ({', '.join(images)}); name one's vmlinuz")
     if not images:
-        raise _Unfit("holds no kernel; from Linux 7 on, that is in the package linux-binary-VERSION")
+        raise _BadKernel("holds no kernel; from Linux 7 on, that is in the package linux-binary-VERSION")
     return next(iter(images.values()))
 
 
-def _homes_of(image: Path) -> list[Path]:
+def _module_folders(image: Path) -> list[Path]:
     """Where the modules of a lone image may be."""
     image, release = image.resolve(), _release(image)
     if image.parts[-len(_IN_TREE.parts) :] == _IN_TREE.parts:
         return [image.parents[len(_IN_TREE.parts) - 1]]
     tops = image.parent, image.parent.parent, Path("/")
-    homes = [top / modules / release for top in tops for modules in ("lib/modules", "usr/lib/modules")]
-    return [image.parent] if image.parent.name == release else [home for home in homes if home.is_dir()][:1]
+    folders = [top / modules / release for top in tops for modules in ("lib/modules", "usr/lib/modules")]
+    return (
+        [image.parent]
+        if image.parent.name == release
+        else [folder for folder in folders if folder.is_dir()][:1]
+    )
 
 
 def _parts_beside(package: Path) -> list[Path]:
@@ -122,24 +126,27 @@ def _unpack(packages: Sequence[Path]) -> Linux:
 def _run(program: str, package: str, *words: str | Path) -> bytes:
     done = subprocess.run([find_program(program, package), *words], capture_output=True)
     if done.returncode:
-        raise _Unfit(f"cannot be unpacked: {done.stderr.decode(errors='replace').strip()}")
+        raise _BadKernel(f"cannot be unpacked: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout
 
 
-def _files_in(homes: Sequence[Path]) -> Iterator[Path]:
-    for home in homes:
-        for folder, _, names in os.walk(home):
+def _files_in(folders: Sequence[Path]) -> Iterator[Path]:
+    for top in folders:
+        for folder, _, names in os.walk(top):
             yield from (Path(folder, name) for name in names if ".ko" in name or "config" in name)
 
 
-def _gather(image: Path, homes: Sequence[Path]) -> Linux:
-    files = list(_files_in(homes))
+def _gather(image: Path, folders: Sequence[Path]) -> Linux:
+    files = list(_files_in(folders))
     release = _release(image)
-    configs = [*(home / ".config" for home in homes), *(f for f in files if f.name == f"config-{release}")]
+    configs = [
+        *(folder / ".config" for folder in folders),
+        *(f for f in files if f.name == f"config-{release}"),
+    ]
     config = next((file.read_bytes() for file in configs if file.is_file()), None)
     setting = re.search(rb"^CONFIG_KVM_AMD=([ym])", config or b"", re.MULTILINE)
     if config is not None and not setting:
-        raise _Unfit("was built without KVM for AMD; set CONFIG_KVM and CONFIG_KVM_AMD")
+        raise _BadKernel("was built without KVM for AMD; set CONFIG_KVM and CONFIG_KVM_AMD")
     known: dict[str, list[Path]] = {}
     for file in files:
         if name := _MODULE.fullmatch(file.name):
@@ -155,7 +162,7 @@ def _with_dependencies(name: str, known: dict[str, list[Path]], release: str) ->
     copies = map(_read_module, known.get(name, []))
     module = next((each for each in copies if f"\0vermagic={release} ".encode() in each), None)
     if module is None:
-        raise _Unfit(
+        raise _BadKernel(
             f"has no module {name} for Linux {release}; build the modules, or put the package "
             f"linux-modules-{release} with it"
         )
@@ -172,4 +179,4 @@ def _read_module(file: Path) -> bytes:
     try:
         return _DECOMPRESS.get(file.suffix, bytes)(file.read_bytes())
     except (lzma.LZMAError, gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise _Unfit(f"has a damaged {file.name}: {error}") from None
+        raise _BadKernel(f"has a damaged {file.name}: {error}") from None

@@ -136,7 +136,7 @@ def _machine_of(cpu: SimulatedCpu, smt: str, cores: int) -> tuple[str, list[str]
         )
     slots = -(-processors // threads)
     smp = f"{processors},maxcpus={slots * threads},sockets=1,cores={slots},threads={threads}"
-    return smp, [f"big-cores={paired}"] * (0 < paired < cores)
+    return smp, [f"big-cores={paired}"] if 0 < paired < cores else []
 
 
 def _erratum(cpu: SimulatedCpu, text: str) -> str:

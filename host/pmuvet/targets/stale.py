@@ -23,7 +23,7 @@ class Identity:
     wrong_clock: bool = False
     run: str = field(default_factory=lambda: secrets.token_hex(8))
 
-    def objection(self, begin: Fields, two_way: bool) -> str | None:
+    def why_stale(self, begin: Fields, two_way: bool) -> str | None:
         """Why the boot is not this run's."""
         if begin.get("run", self.run) != self.run:
             return f"it belongs to run {begin['run']}, not {self.run}"
@@ -38,7 +38,7 @@ class Identity:
             return "it did not take this run's ID"
         return None
 
-    def misdated(self, begin: Fields, machine: Fields) -> str | None:
+    def why_misdated(self, begin: Fields, machine: Fields) -> str | None:
         """Why the boot is not of today. One that has this run's ID, or that the host made, needs no date."""
         if self.wrong_clock or self.build is None or "run" in begin or "date" not in machine:
             return None

@@ -20,12 +20,12 @@ class Xen:
 
 
 def find_xen(given: Path | None) -> Xen:
-    places = [given] if given else [UNPACKED / "hypervisors/xen", BOOT]
+    paths = [given] if given else [UNPACKED / "hypervisors/xen", BOOT]
     files = [
         file
-        for place in places
+        for path in paths
         for file in (
-            [place] if place.is_file() else (f for name in _FILES for f in sorted(place.glob(name))[-1:])
+            [path] if path.is_file() else (f for name in _FILES for f in sorted(path.glob(name))[-1:])
         )
     ]
     if not files:
