@@ -48,7 +48,7 @@ def collected(monkeypatch):
     def collected(lines):
         link = Replay(lines)
         monkeypatch.setattr(collect, "time", link)
-        arguments = Identity("plan id=3\n"), io.BytesIO(), collect.Patience(), lambda record: None, print
+        arguments = Identity("plan id=3\n"), io.BytesIO(), collect.Timeouts(), lambda record: None, print
         return collect.Collector(Connection(link), *arguments).collect()
 
     return collected

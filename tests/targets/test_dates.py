@@ -37,7 +37,7 @@ def session(tmp_path, monkeypatch):
         link = SimpleNamespace(read=read, write=None)
         target = SimpleNamespace(virtual=False, start=lambda plan: nullcontext(Connection(link)))
         log = tmp_path / "serial.log"
-        done = run_session(target, "plan id=3\n", log, collect.Patience(first, 30), any_plan=True)
+        done = run_session(target, "plan id=3\n", log, collect.Timeouts(first, 30), any_plan=True)
         return done.own(judge_logs([log])), judge_logs([log])
 
     return call
