@@ -52,8 +52,9 @@ def test_a_plans_own_instruction_event_is_known(processor):
 
 def test_only_libpfm4s_names_need_the_library():
     script = """
-from pmuvet.events import EventError, encode, libpfm
-libpfm.LIBRARY = "libpfm-absent.so"
+from pmuvet.events import EventError, encode
+from pmuvet.events.libpfm import _binding
+_binding.LIBRARY = "libpfm-absent.so"
 print(encode("sandybridge", "r01c0").general, encode("sandybridge", "inst_retired.any").fixed)
 try:
     encode("sandybridge", "tlb_access:stlb_hit")

@@ -4,15 +4,15 @@ import random
 
 import pytest
 
-from pmuvet.events import decode, encode, libpfm
+from pmuvet.events import decode, encode
 from pmuvet.events.cpus import find_cpu
+from pmuvet.events.libpfm._binding import core_pmus
+from pmuvet.events.libpfm._tables import events_of, real_event
 from pmuvet.events.model import UnknownEvent
-from pmuvet.events.named import real_event
-from pmuvet.events.tables import events_of
 
 # libpfm4 4.13 lists this event without any unit mask that it could be encoded with.
 UNUSABLE = {("snb", "MEM_LOAD_UOPS_LLC_MISS_RETIRED")}
-TABLES = list(libpfm.core_pmus())
+TABLES = list(core_pmus())
 
 
 def strings(pmu):

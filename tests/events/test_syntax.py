@@ -115,10 +115,10 @@ def test_what_a_string_asks_for(cpu, text, wanted):
         ("skylake", "0E.01.EDGE", "unknown option"),
         ("skylake", "stalled-cycles-backend", "has no event"),
         ("arrowlake", "cycles:t", "no modifier 't'"),
-        ("arrowlake", "br_inst_retired.cnd", "nearest: COND"),
+        ("arrowlake", "br_inst_retired.cnd", "did you mean 'COND'"),
         ("arrowlake", "idq", "needs a unit mask"),
         ("arrowlake", "inst_retired.any.any_p", "cannot be combined"),
-        ("sierraforest", "mem_load_retired.l2_miss", "nearest: MEM_LOAD_UOPS_RETIRED"),
+        ("sierraforest", "mem_load_retired.l2_miss", "did you mean 'MEM_LOAD_UOPS_RETIRED'"),
         ("graniterapids", "arith.idiv_active:c=2", "hard-wired"),
     ],
 )

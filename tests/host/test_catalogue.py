@@ -7,6 +7,7 @@ import pytest
 from pmuvet.base.errors import UsageError
 from pmuvet.plan.checks import shipped_checks
 from pmuvet.processors.catalogue import (
+    facts_of,
     find_processor,
     load_processors,
     match_processor,
@@ -94,6 +95,26 @@ def test_selectors(selector, inside, outside):
 def test_a_bad_selector_is_refused(selector):
     with pytest.raises(UsageError):
         select(selector)
+
+
+@pytest.mark.parametrize(
+    ("fact", "inside", "outside"),
+    [
+        (lambda facts: not facts.masks_lvt, "zen5 hygon zhaoxin", "skylake"),
+        (lambda facts: "eq" in facts.select_fields, "lunarlake darkmont cannonlake", "arrowlake-crestmont"),
+        (lambda facts: facts.period_bits == 31, "yonah westmereex", "sandybridge bonnell"),
+        (lambda facts: facts.sound_pebs, "sandybridge jaketown", "ivybridge"),
+    ],
+    ids=["every", "onward", "through", "row"],
+)
+def test_a_fact_holds_where_its_table_says(fact, inside, outside):
+    assert {name for name in f"{inside} {outside}".split() if fact(find_processor(name).facts)} == set(
+        inside.split()
+    )
+
+
+def test_a_processor_of_a_later_version_has_its_drivers_facts():
+    assert facts_of("zen9", "amd").exit_erratum == "vmrun-counts"
 
 
 def test_zen_6_does_without_zen_5s_workaround():

@@ -101,7 +101,7 @@ def test_what_a_processor_lacks_is_left_out(own):
     ("text", "cause"),
     [
         ("period = 5", "trials 1: unknown key 'period'"),
-        ('events = "brnches"', "unknown event 'brnches'; did you mean 'branches'?"),
+        ('events = "brnches"', "has no event 'brnches'; did you mean 'branches'"),
         ('kernels = "nap"', "kernels: unknown value 'nap'"),
         ('cpus = "z80"', "cpus: unknown value 'z80'"),
         ('measure = "pebs"', "periods: is needed"),

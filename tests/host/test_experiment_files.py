@@ -129,11 +129,11 @@ def test_a_target_that_cannot_run_it_says_why(load, text, cpu, cause):
 
 def test_the_shipped_plan_needs_no_libpfm4():
     script = """
-from pmuvet.events import libpfm
+from pmuvet.events.libpfm import _binding
 from pmuvet.plan.checks import shipped_checks
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.processors.catalogue import load_processors
-libpfm._library = None
+_binding._library = None
 print(compile_plan(shipped_checks(), load_processors()))
 """
     plan = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout

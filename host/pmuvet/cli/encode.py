@@ -86,8 +86,8 @@ def decode(
 
 
 def _details(result: Encoding) -> dict[str, str | None]:
-    sampling = [f"period {result.period}"] * bool(result.period)
-    sampling += [f"precision {result.precision}"] * bool(result.precision)
+    sampling = [f"period {result.period}"] if result.period else []
+    sampling += [f"precision {result.precision}"] if result.precision else []
     return {
         "counts": result.counts,
         "sampling": ", ".join(sampling),
@@ -98,7 +98,7 @@ def _details(result: Encoding) -> dict[str, str | None]:
 
 def _some(names: tuple[str, ...]) -> str:
     more = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + f" and {more} more" * (more > 0)
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
 
 
 def _hex(word: str) -> int:

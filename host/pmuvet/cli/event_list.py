@@ -17,7 +17,7 @@ _WIDEST_COLUMN = 48
 def print_events(name: str, pattern: str, tables: Sequence[Path], as_json: bool) -> None:
     cpu = with_files(find_cpu(name), tables)
     found = list(list_events(cpu, pattern))
-    for note in cpu.notes:
+    for note in cpu.event_notes:
         complain(note)
     rows = [_row(source, each, cpu.layout.without_levels(each.value)) for source, each in found]
     if as_json:

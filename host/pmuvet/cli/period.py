@@ -12,7 +12,7 @@ from pmuvet.base.errors import UsageError
 from pmuvet.cli.options import CpuOption, EventTables, JsonOption
 from pmuvet.events.cpus import find_cpu
 from pmuvet.events.model import Encoding
-from pmuvet.processors.periods import Pacer, limit_for, longest_period
+from pmuvet.processors.periods import Pacer, limit_for
 from pmuvet.processors.registers import AMD
 from pmuvet.report.words.widgets import plain
 
@@ -45,7 +45,8 @@ def period(
         raise UsageError(f"the period is given twice, as {encoding.period} and {length}")
     if not (length := length or encoding.period):
         raise UsageError("the period is missing; give N, or period=N in the event")
-    limit = limit_for(encoding.cpu, _code(cpu, encoding), encoding.precision, branch_sampling=brs)
+    core = find_cpu(encoding.cpu)
+    limit = limit_for(core, _code(cpu, encoding), encoding.precision, branch_sampling=brs)
     if limit.apply(length) > length and not force:
         raise UsageError(
             f"Linux refuses period {length} for {event} on {cpu} (EINVAL): the least is {limit.apply(1)}; "
@@ -53,7 +54,7 @@ def period(
         )
     programmed: list[int] = []
     positions: list[int] = []
-    interrupts = Pacer(length, limit, longest_period(encoding.cpu)).interrupts(skid)
+    interrupts = Pacer(length, limit, core.facts.period_bits).interrupts(skid)
     for armed, position, sampled in itertools.islice(interrupts, _MOST_INTERRUPTS):
         programmed.append(armed)
         positions += [position] * sampled

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pmuvet.events.cpus import core_named, cpu_of, find_cpu, with_files
+from pmuvet.events.cpus import core_named, find_cpu, with_files
 from pmuvet.events.decoder import decode_on
 from pmuvet.events.encoder import encode_on
 from pmuvet.events.model import Decoding, Encoding, EventError
@@ -22,9 +22,7 @@ def encode(
     event, *others = (each for group in split_list(text) for each in group)
     if others:
         raise EventError(f"{text!r} has {len(others) + 1} events; give one at a time")
-    if chip.processor:
-        chip = cpu_of(core_named(chip.processor, parse(event).pmu))
-    return encode_on(with_files(chip, tables), event, plm, strict)
+    return encode_on(with_files(core_named(chip, parse(event).pmu), tables), event, plm, strict)
 
 
 def decode(cpu: str, value: int, second: int | None = None, tables: Sequence[Path] = ()) -> Decoding:

@@ -3,24 +3,25 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from pmuvet.events.cpus import EventSource, require_pmu
+from pmuvet.events import libpfm
+from pmuvet.events.cpus import require_pmu
 from pmuvet.events.decoder import decode_on
-from pmuvet.events.model import Encoding, EventError, NoLibrary
+from pmuvet.events.model import Encoding, EventError, NoLibrary, Resolved
+from pmuvet.events.modifiers import modifiers_of, qualify
 from pmuvet.events.placement import limits_of
-from pmuvet.events.resolver import qualify, resolve
-from pmuvet.events.reverse import raw_name, sole_name
+from pmuvet.events.raw import raw_name
+from pmuvet.events.resolver import resolve
 from pmuvet.events.syntax import HIGHEST_PRECISION, Parts, parse
-from pmuvet.events.tables import Found
 from pmuvet.processors.aliases import generic_events
+from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.constraints import Constraints, second_register
 from pmuvet.processors.naming import listed_name
 from pmuvet.processors.registers import AMD, INTEL, NETBURST, SIBLING_LEVELS
-from pmuvet.processors.rules import PEBS_CYCLES
 
 _PLMS = ("u", "k", "uk", "ku")
 
 
-def encode_on(cpu: EventSource, text: str, plm: str, strict: bool = False) -> Encoding:
+def encode_on(cpu: Processor, text: str, plm: str, strict: bool = False) -> Encoding:
     if plm not in _PLMS:
         raise EventError(f"unknown privilege level {plm!r}; choose from: u, k, uk")
     parts, layout = parse(text), cpu.layout
@@ -50,7 +51,7 @@ def encode_on(cpu: EventSource, text: str, plm: str, strict: bool = False) -> En
         counts=limits.counts,
         extra=_extra(cpu, found),
         notes=(
-            *cpu.notes,
+            *cpu.event_notes,
             *found.notes,
             *_notes(cpu, found, name),
             *_precision_note(cpu, parts, limits, sampled_as),
@@ -67,62 +68,59 @@ def encode_on(cpu: EventSource, text: str, plm: str, strict: bool = False) -> En
     )
 
 
-def _name(cpu: EventSource, found: Found, code: int) -> str:
-    alias = generic_events(cpu.processor)[found.alias] if cpu.processor and found.alias else None
+def _name(cpu: Processor, found: Resolved, code: int) -> str:
+    alias = generic_events(cpu)[found.alias] if found.alias else None
     if alias and (alias.code, alias.second) == (code, found.second):
         return alias.decoded
-    chosen = found.listed and listed_name(cpu.table, cpu.layout, code, found.second, found.listed)
-    return chosen or listed_name(cpu.table, cpu.layout, code, found.second) or ""
+    chosen = found.listed and listed_name(cpu.events_table, cpu.layout, code, found.second, found.listed)
+    return chosen or listed_name(cpu.events_table, cpu.layout, code, found.second) or ""
 
 
-def _qualified(cpu: EventSource, found: Found, name: str) -> str | None:
+def _qualified(cpu: Processor, found: Resolved, name: str) -> str | None:
     """A name that says all that the value does and no more. A generic name needs no library for it."""
     if _unset_msr(cpu, found):
         return None
     if cpu.pmu and found.second is None and not found.alias:
         with suppress(NoLibrary):
-            if theirs := sole_name(cpu, decode_on(cpu, found.value)):
+            if theirs := libpfm.sole_name(cpu, decode_on(cpu, found.value)):
                 return theirs
-    if name and found.alias and not cpu.table:
-        return ":".join([name, *(f"{level}={cpu.layout.counts_at(found.value, level)}" for level in "ku")])
-    return qualify(cpu, name, found.value) if name else None
+    modifiers = modifiers_of(cpu) if cpu.events_table or not found.alias else ()
+    return qualify(cpu.layout, name, found.value, modifiers) if name else None
 
 
-def _unset_msr(cpu: EventSource, found: Found) -> int | None:
+def _unset_msr(cpu: Processor, found: Resolved) -> int | None:
     """The second MSR that a listed event needs, if the string gives it no value."""
-    is_open = found.second is None and cpu.table and cpu.layout is INTEL
-    return second_register(found.value, cpu.table) if is_open else None
+    is_open = found.second is None and cpu.events_table and cpu.layout is INTEL
+    return second_register(found.value, cpu.events_table) if is_open else None
 
 
-def _extra(cpu: EventSource, found: Found) -> dict[int, int]:
+def _extra(cpu: Processor, found: Resolved) -> dict[int, int]:
     if found.second is None:
         return {}
     own = found.listed.alternatives[0][1] if found.listed else None
-    msr = own or second_register(found.value, cpu.table) or second_register(found.value)
+    msr = own or second_register(found.value, cpu.events_table) or second_register(found.value)
     return {msr: found.second} if msr else {}
 
 
-def _sampled_as(cpu: EventSource, code: int, precision: int) -> str | None:
-    processor = cpu.processor
-    if not precision or not processor or code != generic_events(processor)["cycles"].code:
-        return None
-    codes = next((each for cpus, each in PEBS_CYCLES.items() if processor.is_among([cpus])), None)
-    return f"r{codes[precision == HIGHEST_PRECISION]:x}" if codes else None
+def _sampled_as(cpu: Processor, code: int, precision: int) -> str | None:
+    if precision and cpu.facts.pebs_cycles and code == generic_events(cpu)["cycles"].code:
+        return f"r{cpu.facts.pebs_cycles[precision == HIGHEST_PRECISION]:x}"
+    return None
 
 
-def _notes(cpu: EventSource, found: Found, name: str) -> Iterator[str]:
+def _notes(cpu: Processor, found: Resolved, name: str) -> Iterator[str]:
     if not found.value & cpu.layout.level_bits:
         yield "neither u nor k is set, so the event counts nothing"
     if cpu.layout is NETBURST and found.qualified.startswith("replay_event"):
         yield "replay_event counts what MSRs 0x3f1 and 0x3f2 tag, and this value does not set them"
     if msr := _unset_msr(cpu, found):
         yield f"this event also depends on MSR {msr:#x}; give its value as config1"
-    if found.alias and cpu.table and not name:
+    if found.alias and cpu.events_table and not name:
         yield f"this is Linux's code for {found.alias}, and the maker's list has no name for it"
 
 
 def _precision_note(
-    cpu: EventSource, parts: Parts, limits: Constraints, sampled_as: str | None
+    cpu: Processor, parts: Parts, limits: Constraints, sampled_as: str | None
 ) -> Iterator[str]:
     if sampled_as:
         yield f"to sample with this precision, Linux programs {sampled_as} in its place"

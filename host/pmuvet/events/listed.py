@@ -5,8 +5,7 @@ import operator
 from typing import NamedTuple
 
 from pmuvet.events.model import EventError
-from pmuvet.events.modifiers import is_modifier
-from pmuvet.events.named import NUMERIC_MASK, numeric_mask
+from pmuvet.events.modifiers import NUMERIC_MASK, is_modifier, numeric_mask
 from pmuvet.processors.event_lists import EventTable, ListedEvent
 from pmuvet.processors.registers import Layout
 
@@ -15,14 +14,14 @@ _OFF_CORE = {"OFFCORE_RESPONSE_0": "OCR"}
 _LATENCY_MASKS = "LOAD_LATENCY"
 
 
-class Named(NamedTuple):
+class ListMatch(NamedTuple):
     event: ListedEvent
     """One of the table's, or one made from several."""
     modifiers: list[str]
     is_listed: bool = True
 
 
-def find_exactly(table: EventTable, layout: Layout, words: list[str]) -> Named | None:
+def find_exactly(table: EventTable, layout: Layout, words: list[str]) -> ListMatch | None:
     """The longest name that the words begin with, and any further unit masks of its event."""
     keys = [word.upper() for word in words]
     if len(keys) > 1 and ".".join(keys[:2]) not in table and (dotted := _dotted(table, keys[0], keys[1])):
@@ -36,7 +35,7 @@ def find_exactly(table: EventTable, layout: Layout, words: list[str]) -> Named |
         return None
     names = dict.fromkeys([".".join(keys[:length]), *(f"{keys[0]}.{mask}" for mask in masks)])
     first, *others = (table[name] for name in names)
-    return Named(_combine(layout, first, others), rest, False) if others else Named(first, rest)
+    return ListMatch(_combine(layout, first, others), rest, False) if others else ListMatch(first, rest)
 
 
 def _dotted(table: EventTable, family: str, mask: str) -> str | None:
@@ -59,7 +58,7 @@ def _combine(layout: Layout, first: ListedEvent, others: list[ListedEvent]) -> L
     return first._replace(name=name, umasks=(umask,), umask2=umask2)
 
 
-def find_loosely(table: EventTable, layout: Layout, words: list[str]) -> Named | None:
+def find_loosely(table: EventTable, layout: Layout, words: list[str]) -> ListMatch | None:
     """libpfm4's shorthands: a default unit mask, a number, or load latency with `ldlat`."""
     family, *rest = words
     masks = table.families.get(family.upper(), [])
@@ -68,10 +67,10 @@ def find_loosely(table: EventTable, layout: Layout, words: list[str]) -> Named |
     if rest and NUMERIC_MASK.fullmatch(rest[0]) and len(codes) == 1:
         number = numeric_mask(layout, rest[0])
         event = ListedEvent(f"{events[0].name.partition('.')[0]}.{number:#x}", codes.pop(), (number,))
-        return Named(event, rest[1:], False) if all(map(is_modifier, rest[1:])) else None
+        return ListMatch(event, rest[1:], False) if all(map(is_modifier, rest[1:])) else None
     if rest and rest[0].upper() == _LATENCY_MASKS and any(word.lower().startswith("ldlat=") for word in rest):
         masks, rest = [mask for mask in masks if mask.startswith(_LATENCY_MASKS)][:1], rest[1:]
     default = masks[0] if len(masks) == 1 else next((mask for mask in _DEFAULT_MASKS if mask in masks), None)
     if default and all(map(is_modifier, rest)):
-        return Named(table[f"{family.upper()}.{default}"], rest)
+        return ListMatch(table[f"{family.upper()}.{default}"], rest)
     return None

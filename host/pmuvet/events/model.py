@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from pmuvet.base.errors import UsageError
+from pmuvet.processors.event_lists import ListedEvent
 
 
 class EventError(UsageError):
@@ -12,9 +13,26 @@ class EventError(UsageError):
 class UnknownEvent(EventError):
     """This processor's table has no such event or unit mask."""
 
+    likeness = 0.0
+    """How near the table comes: up to 1 for an event's name, and 1 more if only the unit mask is unknown."""
+
 
 class NoLibrary(EventError):
     """libpfm4 is missing, so its names do not work."""
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """What the name or the code in an event string stands for."""
+
+    value: int
+    qualified: str
+    second: int | None
+    """The value of the second register that some Intel events need."""
+    notes: tuple[str, ...] = ()
+    listed: ListedEvent | None = None
+    """The maker's event that the string names."""
+    alias: str | None = None
 
 
 @dataclass(frozen=True)

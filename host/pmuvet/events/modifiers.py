@@ -1,13 +1,18 @@
-"""Reads modifiers such as `k` and `c=2`, and checks their ranges."""
+"""Reads and writes modifiers such as `k` and `c=2`."""
 
 import re
+from collections.abc import Collection
 
+from pmuvet.base.fields import parse_number
 from pmuvet.events.model import EventError
+from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.registers import AMD, Layout
 
 LEVELS = ("u", "k")
 PERF_LETTERS = re.compile("[ukhpPGHSDIWebR]+")
+NUMERIC_MASK = re.compile(r"0x[0-9a-f]{1,16}|[0-9]{1,16}", re.IGNORECASE)
 
+_ORDER = ("e", "i", "c", "h")
 _INTELS_FORM = re.compile("(c|i|e|eq)([0-9]{1,3})")
 _SECOND_REGISTER = {"ldlat": range(1, 1 << 16), "fe_thres": range(1, 1 << 12)}
 _TRUTH = {"y": 1, "t": 1, "n": 0, "f": 0}
@@ -83,12 +88,13 @@ def plain_modifiers(layout: Layout, words: list[str], perf_form: bool) -> tuple[
         if match := _INTELS_FORM.fullmatch(word):
             plain.append(f"{match[1]}={match[2]}")
         elif PERF_LETTERS.fullmatch(word) and is_perfs:
-            plain += [level for level in LEVELS if level in word] or ["u=0"] * ("h" in word)
+            plain += [level for level in LEVELS if level in word] or (["u=0"] if "h" in word else [])
             if layout is AMD and ("G" in word) != ("H" in word):
                 plain.append("g" if "G" in word else "h")
             elif "G" in word and "H" not in word:
                 notes.append("G sets no bit: Linux switches the counter on while a guest runs")
-            notes += ["perf's e asks for the PMU alone and sets no bit; e=1 counts edges"] * ("e" in word)
+            if "e" in word:
+                notes.append("perf's e asks for the PMU alone and sets no bit; e=1 counts edges")
         else:
             plain.append(word)
     return plain, tuple(notes)
@@ -97,3 +103,30 @@ def plain_modifiers(layout: Layout, words: list[str], perf_form: bool) -> tuple[
 def spread_levels(words: list[str]) -> list[str]:
     """Turns perf's `uk` into `u` and `k`."""
     return [part for word in words for part in (list(word) if word.lower() in ("uk", "ku") else [word])]
+
+
+def numeric_mask(layout: Layout, word: str) -> int:
+    value = parse_number(word)
+    most = layout.fields[layout.unit_mask[0]].most
+    if value > most:
+        raise EventError(f"unit mask {word} is outside the range 0..{most:#x}")
+    return value
+
+
+def level_words(layout: Layout, value: int) -> list[str]:
+    """The fewest modifiers that give the value's levels, where `u` is the default."""
+    user, kernel = layout.counts_at(value, "u"), layout.counts_at(value, "k")
+    return [[["u=0"], ["k=1"]], [[], ["u=1", "k=1"]]][user][kernel]
+
+
+def modifiers_of(cpu: Processor) -> list[str]:
+    return [name for name, field in cpu.layout.modifiers.items() if cpu.has_field(field)]
+
+
+def qualify(layout: Layout, stem: str, value: int, modifiers: Collection[str] = ()) -> str:
+    """Spells out the levels, and those of these modifiers that the layout has."""
+    own = (name for name in dict.fromkeys([*_ORDER, *layout.modifiers]) if name in layout.modifiers)
+    settings = {level: layout.counts_at(value, level) for level in "ku"}
+    settings |= {name: layout.get(value, layout.modifiers[name]) for name in own if name in modifiers}
+    names = (word for word in stem.split(":") if word.partition("=")[0] not in settings)
+    return ":".join([*names, *(f"{name}={setting}" for name, setting in settings.items())])

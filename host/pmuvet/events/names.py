@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from pmuvet.events.cpus import EventSource, cpu_of
+from pmuvet.events import libpfm
 from pmuvet.events.encoder import encode_on
 from pmuvet.events.model import Encoding, EventError, NoLibrary
-from pmuvet.events.tables import events_of
 from pmuvet.processors.aliases import alias_name, generic_events
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.event_lists import table_key
@@ -19,7 +18,7 @@ def matches(name: str, pattern: str) -> bool:
     return fnmatchcase(key, wanted) if set(wanted) & set("*?[") else wanted in key
 
 
-def list_events(cpu: EventSource, pattern: str = "") -> Iterator[tuple[str, Encoding]]:
+def list_events(cpu: Processor, pattern: str = "") -> Iterator[tuple[str, Encoding]]:
     """Each with its source. libpfm4's come only for want of the maker's list."""
     for source, name in _names(cpu):
         if matches(name, pattern):
@@ -29,16 +28,12 @@ def list_events(cpu: EventSource, pattern: str = "") -> Iterator[tuple[str, Enco
                 continue  # libpfm4 lists unit masks that are of use only beside others.
 
 
-def _names(cpu: EventSource) -> Iterator[tuple[str, str]]:
-    processor = cpu.processor
-    yield from (("generic", name) for name in (generic_events(processor) if processor else ()))
-    for key, event in cpu.table.items():
-        is_makers = processor and processor.makers_events.get(key) == event
-        yield "maker" if is_makers else "user", event.name
-    if not (processor and processor.table):
-        for entry in events_of(cpu).values():
-            names = [f"{entry.name}:{mask.name}" for mask in entry.masks.values()] or [entry.name]
-            yield from (("libpfm4", name) for name in names)
+def _names(cpu: Processor) -> Iterator[tuple[str, str]]:
+    yield from (("generic", name) for name in generic_events(cpu))
+    for key, event in cpu.events_table.items():
+        yield "maker" if cpu.makers_events.get(key) == event else "user", event.name
+    if not cpu.table:
+        yield from (("libpfm4", name) for name in libpfm.event_strings(cpu))
 
 
 def matching_names(processor: Processor, patterns: Sequence[str]) -> list[str]:
@@ -46,7 +41,7 @@ def matching_names(processor: Processor, patterns: Sequence[str]) -> list[str]:
     names = [event.name for event in processor.events_table.values()]
     if not processor.table:
         with suppress(NoLibrary):
-            names += [each.typed for source, each in list_events(cpu_of(processor)) if source == "libpfm4"]
+            names += [each.typed for source, each in list_events(processor) if source == "libpfm4"]
     generic = [name for name in patterns if alias_name(name)]
     wanted = [each for each in patterns if each not in generic]
     chosen = [

@@ -1,9 +1,9 @@
 """perf's raw forms: `r01c0:k` and `cpu/event=0xc0,umask=0x01/k`. They need no table."""
 
-import re
-
-from pmuvet.events.model import EventError
-from pmuvet.events.modifiers import LEVELS, ranges, read_modifiers, spread_levels
+from pmuvet.events.model import Decoding, EventError
+from pmuvet.events.modifiers import LEVELS, level_words, qualify, ranges, read_modifiers, spread_levels
+from pmuvet.processors.catalogue import Processor
+from pmuvet.processors.netburst import MODES
 from pmuvet.processors.registers import (
     AMD,
     AMD_EVENT_LOW_BITS,
@@ -11,12 +11,11 @@ from pmuvet.processors.registers import (
     INTEL,
     NETBURST,
     REGISTER_BITS,
+    SIBLING_LEVELS,
     Field,
     Layout,
 )
 
-_HEX = re.compile(r"(?:r|0x|r0x)([0-9a-f]+)(?:[:.](.*))?")
-_TERMS = re.compile(r"cpu(?:_core|_atom)?/([^/]*)/:?([^/]*)")
 _COMMON_TERMS = {"event": "event_sel", "umask": "umask", "edge": "edge", "inv": "inv", "cmask": "cnt_mask"}
 _TERM_FIELDS = {
     INTEL: _COMMON_TERMS | {name: name for name in ("pc", "any", "in_tx", "in_tx_cp", "eq", "umask2")},
@@ -28,21 +27,9 @@ _CONFIG = Field(0, REGISTER_BITS)
 _NETBURST_REGISTERS = {"escr": Field(ESCR_SHIFT, ESCR_SHIFT), "cccr": Field(0, ESCR_SHIFT)}
 
 
-def encode_raw(layout: Layout, typed: str, plm: str) -> int | None:
-    """The register's value, or None if the string is not a raw form."""
-    text = typed.lower()
-    if match := _HEX.fullmatch(text):
-        value = int(match[1], 16)
-        if value >> REGISTER_BITS:
-            raise EventError(f"{typed!r} has more than {REGISTER_BITS} bits")
-    elif match := _TERMS.fullmatch(text):
-        value = _read_terms(layout, match[1])
-    elif "/" in text:
-        raise EventError(f"{typed!r} is not of the form cpu/event=0xc0,umask=0x01/k")
-    else:
-        return None
-    words = spread_levels(re.split("[:.]", match[2])) if match[2] else []
-    modifiers = read_modifiers(words, ranges(layout), "a raw event")
+def encode_raw(layout: Layout, value: int, words: list[str], plm: str) -> int:
+    """Adds the modifiers, the default levels and the enable bits to a register's value."""
+    modifiers = read_modifiers(spread_levels(words), ranges(layout), "a raw event")
     if not value & layout.level_bits and not modifiers.keys() & LEVELS:
         modifiers |= dict.fromkeys(plm, 1)
     for name, setting in modifiers.items():
@@ -53,7 +40,7 @@ def encode_raw(layout: Layout, typed: str, plm: str) -> int | None:
     return value | sum(layout.bits(name) for name in layout.running if not layout.get(value, name))
 
 
-def _read_terms(layout: Layout, text: str) -> int:
+def read_terms(layout: Layout, words: list[str]) -> int:
     fields = {term: layout.fields[name] for term, name in _TERM_FIELDS[layout].items()} | {"config": _CONFIG}
     if layout is NETBURST:
         fields |= _NETBURST_REGISTERS
@@ -62,10 +49,9 @@ def _read_terms(layout: Layout, text: str) -> int:
         allowed["event"] = range(1 << AMD_EVENT_LOW_BITS + AMD.fields["event_sel_high"].width)
     if layout is INTEL:
         allowed["umask"] = range(1 << 2 * _BYTE)
-    words = [word.strip() for word in text.split(",") if word and not word.strip().startswith("name=")]
     terms = read_modifiers(words, allowed, "cpu/.../")
     if not terms.keys() & {"event", "config", "escr"}:
-        raise EventError(f"cpu/{text}/ names no event; add event=CODE")
+        raise EventError(f"cpu/{','.join(words)}/ names no event; add event=CODE")
     value = terms.pop("config", 0)
     if layout is AMD and "event" in terms:
         value = AMD.put(value, "event_sel_high", terms["event"] >> AMD_EVENT_LOW_BITS)
@@ -75,3 +61,26 @@ def _read_terms(layout: Layout, text: str) -> int:
         field = fields[term]
         value = value & ~(field.most << field.shift) | (setting & field.most) << field.shift
     return value
+
+
+def raw_name(cpu: Processor, value: int, notes: tuple[str, ...] = ()) -> Decoding:
+    layout = cpu.layout
+    code = cpu.layout.without_levels(value)
+    qualified = qualify(layout, f"r{code:04x}", value)
+    return decoding_of(
+        cpu, value, ":".join([f"r{code:04x}", *level_words(layout, value)]), qualified, code, notes
+    )
+
+
+def decoding_of(
+    cpu: Processor, value: int, shortest: str, qualified: str, unnamed: int, notes: tuple[str, ...]
+) -> Decoding:
+    fields = cpu.layout.split(value)
+    if cpu.layout is NETBURST:
+        if any(fields[own] != fields[sibling] for own, sibling in NETBURST.levels.values()):
+            unnamed |= value & SIBLING_LEVELS
+        mode = MODES[fields["active_thread"]]
+        if mode != "any" and (mode != "none" or fields["enable"]):
+            unnamed |= value & NETBURST.bits("active_thread")
+            notes += (f"the active-thread mode is {mode}, which an event string cannot say",)
+    return Decoding(shortest, qualified, fields, unnamed, cpu.event_notes + notes)

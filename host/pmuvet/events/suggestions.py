@@ -1,35 +1,36 @@
-"""Says what is wrong with a name that no table has."""
+"""The errors for an event or a unit mask that a processor lacks."""
 
-from pmuvet.events.cpus import EventSource
-from pmuvet.events.model import EventError, NoLibrary, UnknownEvent
-from pmuvet.events.modifiers import is_modifier
-from pmuvet.events.named import nearest, real_event
-from pmuvet.events.tables import events_of
-from pmuvet.processors.aliases import alias_names
+from collections.abc import Iterable, Sequence
+
+from pmuvet.base.mistakes import did_you_mean, nearest
+from pmuvet.events.model import EventError, UnknownEvent
+from pmuvet.processors.catalogue import Processor
 
 _MOST_CHOICES = 24
 
 
-def unknown_name(cpu: EventSource, words: list[str], refusal: EventError | None) -> EventError:
-    """`refusal` is libpfm4's, if it was asked."""
-    name, *rest = words
-    theirs = {} if isinstance(refusal, NoLibrary) else events_of(cpu)
-    notes = [str(refusal)] if isinstance(refusal, NoLibrary) else cpu.notes
-    key = name.upper()
-    if key not in cpu.table.families and key not in theirs:
-        generic = alias_names() if cpu.processor else []
-        choices = nearest(name, [*generic, *cpu.table.families, *(entry.name for entry in theirs.values())])
-        hint = f"nearest: {choices}" if choices else "use a raw form such as r00c0"
-        return UnknownEvent("; ".join([f"{cpu.name} has no event {name!r}", hint, *notes]))
-    masks = [*cpu.table.families.get(key, []), *(real_event(cpu, theirs[key]).masks if key in theirs else ())]
-    strays = [word for word in rest if not is_modifier(word) and word.upper() not in masks]
-    if not strays and refusal:
-        return refusal
-    if not strays:
-        more = [f"and more in `pmuvet list events --cpu {cpu.name} {key}`"] * (len(masks) > _MOST_CHOICES)
-        choices = ", ".join([*masks[:_MOST_CHOICES], *more])
-        return EventError(f"{key} needs a unit mask on {cpu.name}; choose from: {choices}")
-    hint = f"nearest: {nearest('.'.join(strays), masks)}" if masks else "it has none"
-    return UnknownEvent(
-        "; ".join([f"{key} has no unit mask {'.'.join(strays)!r} on {cpu.name}", hint, *notes])
-    )
+def unknown_event(cpu: Processor, name: str, names: Iterable[str], notes: Sequence[str]) -> UnknownEvent:
+    near = nearest(name, names)
+    hint = did_you_mean(near) if near else f"see `pmuvet list events --cpu {cpu.name}`"
+    error = UnknownEvent("; ".join([f"{cpu.name} has no event {name!r}", *notes, hint]))
+    error.likeness = max(near.values(), default=0)
+    return error
+
+
+def unknown_mask(
+    cpu: Processor, event: str, word: str, masks: Sequence[str], notes: Sequence[str] = ()
+) -> UnknownEvent:
+    near = nearest(word, masks)
+    hint = did_you_mean(near) if near else _choices(cpu, event, masks) if masks else "it has none"
+    error = UnknownEvent("; ".join([f"{event} has no unit mask {word!r} on {cpu.name}", *notes, hint]))
+    error.likeness = 1 + max(near.values(), default=0)
+    return error
+
+
+def missing_mask(cpu: Processor, event: str, masks: Sequence[str]) -> EventError:
+    return EventError(f"{event} needs a unit mask on {cpu.name}; {_choices(cpu, event, masks)}")
+
+
+def _choices(cpu: Processor, event: str, masks: Sequence[str]) -> str:
+    more = f", and more in `pmuvet list events --cpu {cpu.name} {event}`" if masks[_MOST_CHOICES:] else ""
+    return f"choose from: {', '.join(masks[:_MOST_CHOICES])}{more}"

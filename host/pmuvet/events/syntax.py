@@ -151,4 +151,4 @@ def split_list(text: str) -> list[list[str]]:
 
 
 def _with_letters(event: str, letters: str | None) -> str:
-    return event + ":" * (not event.endswith("/")) + letters if letters else event
+    return event + ("" if event.endswith("/") else ":") + letters if letters else event

@@ -7,7 +7,7 @@ from pmuvet.judge.model import Decision, JudgedTrial, Verdict
 from pmuvet.log.model import Check, Core, Group, Trial
 from pmuvet.measures import MEASURES
 from pmuvet.processors import netburst
-from pmuvet.processors.exceptions import Exceptions
+from pmuvet.processors.facts import Facts
 
 _REASONS = {
     "smi": "SMIs came",
@@ -18,9 +18,9 @@ _REASONS = {
 
 
 def measure_trials(check: Check, core: Core, among: Container[Trial] | None = None) -> list[JudgedTrial]:
-    exceptions = core.exceptions
+    facts = core.facts
     return [
-        measure_trial(check, exceptions, group, trial)
+        measure_trial(check, facts, group, trial)
         for group in check.groups.values()
         for trial in group.trials.values()
         if among is None or trial in among
@@ -60,10 +60,10 @@ def untried(check: Check, trials: Sequence[JudgedTrial]) -> Decision | None:
     return None
 
 
-def measure_trial(check: Check, exceptions: Exceptions, group: Group, trial: Trial) -> JudgedTrial:
+def measure_trial(check: Check, facts: Facts, group: Group, trial: Trial) -> JudgedTrial:
     point, measure = trial.point, MEASURES[group.measure]
-    gated = exceptions.has_thread_modes and netburst.mode_counts(point.mode, point.sibling) is False
+    gated = facts.has_thread_modes and netburst.mode_counts(point.mode, point.sibling) is False
     tries = tuple(measure.judge(group, trial, gated))
     counted = measure.counted(trial) if tries else None
-    decides = not group.is_guess and point.counter not in exceptions.ignored_counters
+    decides = not group.is_guess and point.counter not in facts.ignored_counters
     return JudgedTrial(check, group, trial, tries, counted, decides)

@@ -54,9 +54,7 @@ def name_errata(errata: Sequence[CheckFile], trials: Sequence[JudgedTrial]) -> s
 def name_unchecked(trials: Sequence[JudgedTrial], core: Core) -> str:
     """Names the published errata with no check that concern all the trials' events, or their one rule."""
     codes = (parse_number(trial.group.fields.get("event", "0")) for trial in trials)
-    selects = {
-        (code & 0xFF | code >> 24 & 0xF00) % (1 << core.exceptions.event_number_bits) for code in codes
-    }
+    selects = {(code & 0xFF | code >> 24 & 0xF00) % (1 << core.facts.event_number_bits) for code in codes}
     rules = {trial.check.id for trial in trials}
     errata = unchecked_errata(core.fields.get("name", ""))
     names = [each.id for each in errata if selects <= each.events or rules == {each.rule}]

@@ -51,7 +51,7 @@ def _revision(boot: Boot) -> int:
 def _unmet_need(boot: Boot, core: Core) -> str | None:
     machine = boot.machine
     own = _number(machine, "model")
-    steppings = {stepping: least for model, stepping, least in core.exceptions.sound_pebs if model == own}
+    steppings = {stepping: least for model, stepping, least in core.facts.sound_pebs if model == own}
     # Linux applies the rule itself, and its runner cannot always read the revision.
     if not steppings or _number(machine, "family") != 6 or boot.runner == "linux":
         return None

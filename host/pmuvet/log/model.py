@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from pmuvet.base.fields import parse_fields
 from pmuvet.log.rings import exchange_levels, may_name_a_level
 from pmuvet.log.scans import SMI_SIGNS, Item, Scans
-from pmuvet.processors.exceptions import Exceptions, exceptions_of
+from pmuvet.processors.catalogue import facts_of
+from pmuvet.processors.facts import Facts
 
 Fields = dict[str, str]
 
@@ -281,8 +282,8 @@ class Core:
         return tuple(int(each) for each in self.fields.get("apic", "").split(",") if each.isdecimal())
 
     @property
-    def exceptions(self) -> Exceptions:
-        return exceptions_of(self.fields.get("name", ""), self.fields.get("driver", ""))
+    def facts(self) -> Facts:
+        return facts_of(self.fields.get("name", ""), self.fields.get("driver", ""))
 
     @property
     def counts_smis(self) -> bool:

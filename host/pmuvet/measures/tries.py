@@ -37,7 +37,7 @@ class Try(NamedTuple):
     explained: bool = False
     """By a reproduced erratum, or by what is known of the processor."""
     known: str = ""
-    """In the second case, the `id` of that behaviour in processors/exceptions.toml."""
+    """In the second case, the `id` of that behaviour in processors/chips.toml."""
     undecided: bool = False
     """It may have another cause, or an erratum predicts it that could be neither confirmed nor ruled out."""
     exits: str = ""

@@ -1,7 +1,5 @@
 """Works out which groups of a check each processor gets, and which refusals are the user's mistakes."""
 
-import difflib
-import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +8,7 @@ from pmuvet.base.errors import UsageError
 from pmuvet.base.mistakes import MistakeList
 from pmuvet.base.toml_table import Table
 from pmuvet.events.cpus import core_named
+from pmuvet.events.model import UnknownEvent
 from pmuvet.events.names import matching_names
 from pmuvet.events.syntax import parse
 from pmuvet.plan.checks import CheckFile
@@ -146,19 +145,11 @@ def _most_telling(event: str, refusals: dict[str, Unsupported], target: str | No
     """Prefers a processor that has the event, then the target, then the one that offers the nearest name."""
 
     def rank(cpu: str) -> tuple[bool, bool, float]:
-        typed = set(re.findall(r"\w+", event.upper()))
-        offered = set(re.findall(r"\w+", str(refusals[cpu].__cause__).upper())) - typed
-        # A misspelt unit mask is best told by a processor that has the event.
-        last = re.split(r"[:.]", event.upper())[-1]
-        likeness = {part: _likeness(part, offered) for part in typed}
-        score = likeness.get(last, 0) + max(likeness.values(), default=0)
-        return not isinstance(refusals[cpu], Absent), cpu == target, score
+        cause = refusals[cpu].__cause__
+        likeness = cause.likeness if isinstance(cause, UnknownEvent) else 0
+        return not isinstance(refusals[cpu], Absent), cpu == target, likeness
 
     return refusals[max(refusals, key=rank)]
-
-
-def _likeness(word: str, others: set[str]) -> float:
-    return max((difflib.SequenceMatcher(None, word, other).ratio() for other in others), default=0)
 
 
 def _balance(check: CheckFile, cpu: str, fit: Fit) -> None:

@@ -1,18 +1,16 @@
 """What the name of an event in a file means on one processor."""
 
-import difflib
 import functools
 import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from pmuvet.events.cpus import EventSource, cpu_of
 from pmuvet.events.decoder import decode_on
 from pmuvet.events.encoder import encode_on
 from pmuvet.events.model import Encoding, UnknownEvent
-from pmuvet.events.reverse import level_words
+from pmuvet.events.modifiers import level_words
 from pmuvet.events.syntax import RAW, parse
-from pmuvet.processors.aliases import alias_name, alias_names, aliases_with_workarounds, generic_events
+from pmuvet.processors.aliases import alias_name, generic_events
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.generic import GENERAL_COUNTERS, Event, is_netburst_code, levels_in
 from pmuvet.processors.registers import INTEL
@@ -26,19 +24,13 @@ def resolve_event(
 ) -> Event:
     """The result's code has its privilege levels. Raises `events.EventError`."""
     plm = "u" * ("user" in levels) + "k" * ("kernel" in levels)
-    cpu, head = cpu_of(processor), parse(name).words[0]
-    if processor.table and (not head or RAW.fullmatch(head)):
-        cpu = replace(cpu, pmu=None)  # To name a value with libpfm4 is slow.
-    elif not use_libpfm and not alias_name(head):
-        cpu = replace(cpu, pmu=None)
-    try:
-        encoding = _encode(cpu, name, plm)
-    except UnknownEvent as error:
-        if not alias_name(head) and (
-            nearest := difflib.get_close_matches(name.lower(), alias_names(), 1, 0.8)
-        ):
-            raise UnknownEvent(f"unknown event {name!r}; did you mean {nearest[0]!r}?") from error
-        raise
+    head = parse(name).words[0]
+    # To name a value with libpfm4 is slow.
+    is_listed_code = processor.table and (not head or RAW.fullmatch(head))
+    cpu = (
+        replace(processor, pmu=None) if is_listed_code or not (use_libpfm or alias_name(head)) else processor
+    )
+    encoding = _encode(cpu, name, plm)
     if uses_pebs and encoding.sampled_as:
         counted = levels_in(encoding.plan_value, processor.driver)
         return replace(resolve_event(encoding.sampled_as, processor, counted), name=name, precise=True)
@@ -64,7 +56,7 @@ def resolve_event(
     )
 
 
-def _decoded(cpu: EventSource, encoding: Encoding, value: int) -> str:
+def _decoded(cpu: Processor, encoding: Encoding, value: int) -> str:
     if encoding.name or encoding.alias or (encoding.extra and encoding.qualified.startswith("r0")):
         code = cpu.layout.without_levels(value)
         raw = ":".join([f"r{code:04x}", *(f"config1={second:#x}" for second in encoding.extra.values())])
@@ -77,7 +69,8 @@ def _decoded(cpu: EventSource, encoding: Encoding, value: int) -> str:
 def _workarounds(code: int, fixed: int | None, processor: Processor) -> dict[str, object]:
     """Those of the generic twin. Its needs do not carry over: the user may be after that erratum."""
     levels = levels_in(code, processor.driver)
-    for generic in filter(None, map(generic_events(processor).get, aliases_with_workarounds())):
+    names = (name for name, row in processor.facts.events.items() if "workarounds" in row)
+    for generic in filter(None, map(generic_events(processor).get, names)):
         if generic.encode(processor.driver, levels) == code or (fixed is not None and fixed == generic.fixed):
             return dict(generic.workarounds)
     return {}

@@ -108,7 +108,7 @@ def opcode_survey(processors: Sequence[Processor], for_stick: Collection[int] = 
 
     lines = [_check("opcodes", "Each instruction counts once")]
     for is_xop in False, True:
-        takers = [each for each in processors if not is_xop or each.is_among(["bulldozer"])]
+        takers = [each for each in processors if not is_xop or each.facts.has_xop]
         events = event_lines({each.name: list(_opcode_subjects(each, for_stick)) for each in takers})
         forms = [form for form in all_forms() if form.is_xop == is_xop and takers]
         cpus = ",".join(each.name for each in takers) if is_xop else ""

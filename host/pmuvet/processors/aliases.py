@@ -2,13 +2,12 @@
 
 import functools
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from pmuvet.base.toml_table import Table
-from pmuvet.processors.catalogue import Processor, load_processors
+from pmuvet.processors.catalogue import Processor
+from pmuvet.processors.chips import ROWS_FILE, fact_tables, read_rows, read_tables
 from pmuvet.processors.constraints import constraints_for
 from pmuvet.processors.event_lists import ListedEvent, load_table
 from pmuvet.processors.generic import GENERAL_COUNTERS, Event, read_event
@@ -16,7 +15,12 @@ from pmuvet.processors.naming import listed_name
 
 CACHE_TABLE = "linux_caches"
 
-_FILE = Path(__file__).with_name("generic.toml")
+_SYNONYMS = {
+    "cpu-cycles": "cycles",
+    "branch-instructions": "branches",
+    "idle-cycles-frontend": "stalled-cycles-frontend",
+    "idle-cycles-backend": "stalled-cycles-backend",
+}
 # perf's other spellings of each part of a cache event's name (tools/perf/util/parse-events.l).
 _CACHES = {
     "L1-dcache": "l1-d|l1d|l1-data",
@@ -33,11 +37,6 @@ _OPERATIONS = {
     "prefetch": "prefetches|speculative-read|speculative-load",
 }
 _MISS, _ACCESS = "-(?:misses|miss)", "-(?:refs|reference|ops|access)"
-
-
-@functools.cache
-def _sections() -> Table:
-    return Table(tomllib.loads(_FILE.read_text()), _FILE, {})
 
 
 def cache_event(cache: str, operation: str, misses: bool) -> str:
@@ -58,40 +57,32 @@ def _cache_events() -> Iterator[tuple[str, str]]:
 
 @functools.cache
 def alias_names() -> list[str]:
-    return [*_sections().table("events").values, *(name for name, _ in _cache_events())]
+    tables = [*read_tables()["every"].values()]
+    tables += [facts for chip, row in read_rows().items() for _, facts in fact_tables(chip, row)]
+    names = dict.fromkeys(name for facts in tables for name in facts.get("events", ()))
+    return [*names, *(name for name, _ in _cache_events())]
 
 
 @functools.cache
 def alias_name(typed: str) -> str | None:
     """The usual spelling of a generic name, or None if this is not one."""
-    name = _sections().table("synonyms").get(typed.lower(), str, typed.lower())
-    if name in _sections().table("events"):
+    name = _SYNONYMS.get(typed.lower(), typed.lower())
+    if name in alias_names():
         return name
     if "-" not in name:
         return None
     return next((each for each, pattern in _cache_events() if re.fullmatch(pattern, name)), None)
 
 
-@functools.cache
-def _rows(name: str) -> list[Table]:
-    return _sections().table("events").tables(name)
-
-
-@functools.cache
-def aliases_with_workarounds() -> list[str]:
-    names = _sections().table("events").values
-    return [name for name in names if any("workarounds" in row for row in _rows(name))]
-
-
 def generic_events(processor: Processor) -> Mapping[str, Event]:
     """Its events by their generic names."""
-    return _GenericEvents(processor.name)
+    return {} if processor.only_libpfm else _GenericEvents(processor)
 
 
 class _GenericEvents(Mapping[str, Event]):
     """Reads a processor's table only when one of its events is asked for."""
 
-    def __init__(self, processor: str) -> None:
+    def __init__(self, processor: Processor) -> None:
         self._processor = processor
 
     def __getitem__(self, name: str) -> Event:
@@ -108,33 +99,26 @@ class _GenericEvents(Mapping[str, Event]):
 
 
 @functools.cache
-def _generic_event(processor: str, name: str) -> Event | None:
-    return _find_alias(next(each for each in load_processors() if each.name == processor), name)
+def _generic_event(processor: Processor, name: str) -> Event | None:
+    if not (values := processor.facts.events.get(name) or _cache_row(processor, name)):
+        return None
+    row = Table(values, ROWS_FILE, {})
+    listed = next(filter(None, map(processor.makers_events.get, row.strings("listed"))), None)
+    return _event(processor, read_event(name, row), row, listed) if listed or "listed" not in row else None
 
 
-def _find_alias(processor: Processor, name: str) -> Event | None:
-    """`name` is one of `alias_names`."""
-    table = processor.makers_events
-    for row in _rows(name) or _cache_rows(name):
-        if processor.is_among(row.strings("cpus")):
-            listed = next(filter(None, map(table.get, row.strings("listed"))), None)
-            if listed or "listed" not in row:
-                return _event(processor, read_event(name, row), row, listed)
-    return None
-
-
-def _cache_rows(name: str) -> Iterator[Table]:
-    for key, cpus in _sections().table("caches").values.items():
-        if listed := load_table(CACHE_TABLE).get(f"{key}.{name}".upper()):
-            values = {"cpus": cpus, "select": listed.codes[0], "mask": listed.umasks[0]}
-            yield Table(values | ({"second": listed.msr_value} if listed.msr_value else {}), _FILE, {})
+def _cache_row(processor: Processor, name: str) -> dict[str, int]:
+    if not (listed := load_table(CACHE_TABLE).get(f"{processor.facts.caches}.{name}".upper())):
+        return {}
+    second = {"second": listed.msr_value} if listed.msr_value else {}
+    return {"select": listed.codes[0], "mask": listed.umasks[0]} | second
 
 
 def _event(processor: Processor, own: Event, row: Table, listed: ListedEvent | None) -> Event:
-    """What the row does not say comes from the processor's list and rules."""
+    """What the row does not say comes from the processor's list and constraints."""
     code, name = own.code | (listed.value if listed else 0), row.get("name", str, "")
     table, layout = processor.makers_events, processor.layout
-    limits = constraints_for(processor, processor.pmu, layout, table, code, listed, name.partition(":")[0])
+    limits = constraints_for(processor, table, code, listed, name.partition(":")[0])
     general = GENERAL_COUNTERS if limits.general is None else limits.general
     return replace(
         own,

@@ -8,13 +8,16 @@ from pmuvet.base.errors import UsageError, unknown
 from pmuvet.base.mistakes import misspelt
 from pmuvet.processors.chips import (
     describe_processors,
+    fact_tables,
     model_label,
     plain_name,
     read_index,
     read_rows,
+    read_tables,
     row_vendors,
 )
 from pmuvet.processors.event_lists import NO_EVENTS, EventTable, load_table
+from pmuvet.processors.facts import Facts, join_facts
 from pmuvet.processors.generic import Event
 from pmuvet.processors.registers import AMD, INTEL, NETBURST, Layout
 from pmuvet.processors.signature import Match, Signature
@@ -23,8 +26,6 @@ DRIVERS = ("intel", "netburst", "amd", "zhaoxin")
 FEATURES = ("pebs", "arch-pebs", "pdist", "anythread", "umask2", "hybrid")
 
 _RANGE = ".."
-# In `cpus`, this name stands for three cores, which share no events but the architectural ones.
-_OTHER_NAMES = {"atom": "architectural"}
 
 
 @dataclass(frozen=True)
@@ -33,22 +34,22 @@ class Processor:
 
     name: str
     label: str
-    vendor: str
-    family: int | None
-    models: list[int]
-    core: int | None
     driver: str
     general: int
     """General counters of one thread, with SMT on."""
     general_without_smt: int
-    fixed: int
-    pebs: int
+    fixed: int = 0
+    pebs: int = 0
     """The first so many general counters can do PEBS."""
-    workarounds: Mapping[str, object]
+    vendor: str = ""
+    family: int | None = None
+    models: list[int] = field(default_factory=list)
+    core: int | None = None
+    workarounds: Mapping[str, object] = field(default_factory=dict)
     """Fields of each of the plan's groups."""
     pebs_only: list[int] = field(default_factory=list)
     table: str | None = None
-    """The maker's list of its events, for `tables.load_table`."""
+    """The maker's list of its events, for `load_table`."""
     pmu: str | None = None
     """libpfm4's name for it."""
     chip: str = ""
@@ -67,6 +68,15 @@ class Processor:
     matches: tuple[Match, ...] = ()
     users_events: EventTable | None = None
     """The maker's list with the user's files added."""
+    only_libpfm: bool = False
+    """It is one of libpfm4's tables that no row has, and has no events but those."""
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.pmu))
+
+    @property
+    def facts(self) -> Facts:
+        return facts_of(self.name, self.driver)
 
     @property
     def layout(self) -> Layout:
@@ -83,6 +93,25 @@ class Processor:
     @property
     def core_name(self) -> str:
         return plain_name(self.core_label)
+
+    @property
+    def has_architectural_events(self) -> bool:
+        return self.driver == "intel" and not self.only_libpfm
+
+    @property
+    def event_notes(self) -> tuple[str, ...]:
+        """Why it has so few names for events."""
+        if self.users_events or (self.known and (self.table or self.pmu)):
+            return ()
+        new_model = "does not know this model: only the events that all have are named"
+        cause = f"has no list of {self.label}'s events" if self.known else new_model
+        return (f"pmuvet {cause}; --event-table adds more",)
+
+    def has_field(self, name: str) -> bool:
+        """Whether its event select may have this field of its layout."""
+        if self.only_libpfm or name not in ("any", "in_tx", "in_tx_cp", "eq", "umask2"):
+            return True
+        return "anythread" in self.features if name == "any" else name in self.facts.select_fields
 
     def counts_without_pebs(self, event: Event) -> bool:
         return event.code & INTEL.event_bits not in self.pebs_only
@@ -106,14 +135,27 @@ def load_processors() -> list[Processor]:
     return [Processor(**fields) for fields in describe_processors(read_rows(), read_index())]
 
 
+@functools.cache
+def facts_of(name: str, driver: str) -> Facts:
+    """Takes what a log says of a core. A processor that this version does not know has its driver's."""
+    every = read_tables()["every"]
+    tables = [every["processor"], every.get(driver, {})]
+    processor = next((each for each in load_processors() if each.name == name), None)
+    if processor is None:
+        return join_facts([*tables, every.get(name, {})])
+    # The row for unknown models comes last in the file, but must not override the rows that join it.
+    for chip, row in sorted(read_rows().items(), key=lambda item: "unknown" not in item[1]):
+        tables += [facts for cpus, facts in fact_tables(chip, row) if facts and processor.is_among([cpus])]
+    return join_facts(tables)
+
+
 def processor_names() -> list[str]:
     return [processor.name for processor in load_processors()]
 
 
 def find_processor(typed: str) -> Processor | None:
     """By any name that pmuvet prints, or libpfm4's. A hybrid chip's name means its P-core."""
-    name = typed.lower()
-    exact = (each for each in load_processors() if each.name == _OTHER_NAMES.get(name, name))
+    exact = (each for each in load_processors() if each.name == typed.lower())
     return next(exact, None) or _by_name().get(plain_name(typed))
 
 
@@ -129,8 +171,9 @@ def _by_name() -> dict[str, Processor]:
     names += [(name, each) for each in processors for name in (each.table, each.pmu) if name]
     names += [(match.label, each) for each in processors for match in each.matches]
     for each in processors:
-        labels = read_rows().get(each.chip, {})
-        names += [(label, each) for model in each.models if (label := model_label(labels, model))]
+        row = read_tables().get(each.chip, {})
+        names += [(label, each) for model in each.models if (label := model_label(row, model))]
+        names += [(row["other_name"], each)] if "other_name" in row else []
     return {plain_name(name): each for name, each in reversed(names)}
 
 

@@ -14,11 +14,16 @@ from pmuvet.processors.signature import Match
 
 Row = Mapping[str, Any]
 
-_ROWS = Path(__file__).with_name("chips.toml")
+ROWS_FILE = Path(__file__).with_name("chips.toml")
 _ROLES = {"cpu_lowpower": "low-power E-core", "cpu_atom": "E-core", "cpu_core": "P-core"}
 _DRIVER_OF_LINE = {"netburst": "netburst", "amd": "amd"}
 _AMD_COUNTERS = 6
 _PEBS_COUNTERS = 4
+_NOT_FACTS = (
+    *("label", "cores", "model_labels", "line", "list", "variants", "pmu", "name", "also", "other_name"),
+    *("vendors", "family", "models", "driver", "counters", "features", "pebs_only", "more_models"),
+    *("no_driver", "unknown", "workarounds", "onward", "through"),
+)
 
 
 def plain_name(name: str) -> str:
@@ -31,8 +36,22 @@ def numbers(value: str | list[int]) -> tuple[int, ...]:
 
 
 @functools.cache
+def read_tables() -> dict[str, Row]:
+    return tomllib.loads(ROWS_FILE.read_text())
+
+
 def read_rows() -> dict[str, Row]:
-    return tomllib.loads(_ROWS.read_text())
+    return {chip: row for chip, row in read_tables().items() if chip != "every"}
+
+
+def fact_tables(name: str, row: Row) -> Iterator[tuple[str, Row]]:
+    """A row's facts, each table with the item of `cpus` for which it holds."""
+    cores = [core for core in map(plain_name, row.get("cores", ())) if core in row]
+    for core in cores:
+        yield from fact_tables(core, row[core])
+    yield f"{name}..", row.get("onward", {})
+    yield from ((f"{name}..{last}", facts) for last, facts in row.get("through", {}).items())
+    yield name, {key: value for key, value in row.items() if key not in (*_NOT_FACTS, *cores)}
 
 
 def describe_processors(rows: Mapping[str, Row], index: Mapping[str, Row]) -> Iterator[dict[str, Any]]:
@@ -67,11 +86,11 @@ def read_index() -> dict[str, Row]:
 def _hybrid_core(chip: str, row: Row, table: str, listed: Row, taken: set[str]) -> dict[str, Any]:
     core, unit = table.partition("_")[2], listed["unit"]
     label = next((each for each in row.get("cores", ()) if plain_name(each) == core), core)
-    own = {"cores": [label], "pmu": row.get("pmus", {}).get(core)}
+    own = {"cores": [label], "pmu": row.get(core, {}).get("pmu")}
     if unit == "cpu_core":
         return _fields(chip, chip, {**row, **own, "line": "core"}, table, listed)
     shared = {key: row[key] for key in ("label", "model_labels", "features") if key in row}
-    name = row.get("names", {}).get(core, f"{chip}-{core}" if core in taken else core)
+    name = row.get(core, {}).get("name", f"{chip}-{core}" if core in taken else core)
     return _fields(name, chip, shared | own | {"line": "atom", "also": ["e-core"]}, table, listed)
 
 
@@ -82,7 +101,11 @@ def _fields(name: str, chip: str, row: Row, table: str, listed: Row) -> dict[str
     core_label = row.get("cores", [row["label"]])[0]
     counters = {"general": _AMD_COUNTERS, **listed.get("counters", {}), **row.get("counters", {})}
     matches = _matches(row, listed, core_label)
-    features = [*listed.get("features", ()), *row.get("features", ()), *["hybrid"] * (unit in _ROLES)]
+    features = [
+        *listed.get("features", ()),
+        *row.get("features", ()),
+        *(["hybrid"] if unit in _ROLES else []),
+    ]
     return {
         "name": name,
         "label": _label(row["label"], unit, core_label),

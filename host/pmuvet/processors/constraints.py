@@ -1,22 +1,32 @@
-"""Which counters take an event, and what it should count: from the maker's list, or else from `rules`."""
+"""Which counters take an event, and what it should count: from the maker's list, or else from chips.toml."""
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from pmuvet.processors import rules
+from pmuvet.base.fields import parse_numbers
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.event_lists import FIRST_FIXED, EventTable, ListedEvent
+from pmuvet.processors.facts import Facts
+from pmuvet.processors.meanings import QUANTITIES
 from pmuvet.processors.naming import same_unit_mask
-from pmuvet.processors.registers import AMD, INTEL, NETBURST, Layout
-from pmuvet.processors.rules import Counters, Rules
+from pmuvet.processors.registers import INTEL, NETBURST, Layout
 
+Counters = tuple[int, ...]
 _Key = TypeVar("_Key")
 
 _FIXED_ONLY_EVENT = 0
 _CHECKPOINT_COUNTER = 2
-_AMD_COUNTERS = 6
+_SECOND_REGISTERS = {
+    0x1A6: "B7 2A",
+    0x1A7: "BB 2B B7/02",
+    0x3F6: "0B/10 CD/01 D0/05",
+    0x3F7: "C6",
+    0x1328: "27/01",
+    0x1329: "27/02",
+}
+"""For events that no list has, from the tables of extra registers in Linux's Intel driver."""
 
 
 @dataclass(frozen=True)
@@ -32,18 +42,24 @@ class Constraints:
     errata: tuple[str, ...] = ()
 
 
-def _closeness(code: str, event: int, umask: int) -> int:
+def _closeness(code: str, event: int, *masks: int) -> int:
     """0 for no match; more for a narrower code."""
-    head, slash, tail = code.partition("/")
+    head, *tail = code.split("/")
     first, dash, last = head.partition("-")
-    if not int(first, 16) <= event <= int(last or first, 16) or (slash and int(tail, 16) != umask):
+    if not int(first, 16) <= event <= int(last or first, 16):
         return 0
-    return 3 if slash else 1 if dash else 2
+    if any(int(part, 16) != mask for part, mask in zip(tail, masks, strict=False)):
+        return 0
+    return 1 if dash else 2 + len(tail)
 
 
-def _match(table: Mapping[_Key, str], event: int, umask: int = 0) -> _Key | None:
-    scores = [(_closeness(code, event, umask), key) for key, codes in table.items() for code in codes.split()]
+def _match(table: Mapping[_Key, str], *parts: int) -> _Key | None:
+    scores = [(_closeness(code, *parts), key) for key, codes in table.items() for code in codes.split()]
     return max((pair for pair in scores if pair[0]), key=lambda pair: pair[0], default=(0, None))[1]
+
+
+def _counters(text: str | None) -> Counters | None:
+    return None if text is None else tuple(parse_numbers(text))
 
 
 def second_register(value: int, table: EventTable | None = None) -> int | None:
@@ -54,58 +70,47 @@ def second_register(value: int, table: EventTable | None = None) -> int | None:
     # Some lists have the bare off-core event, without its MSRs.
     if msr or any(event.name != "OFFCORE_RESPONSE" for event in events):
         return msr
-    return _match(rules.SECOND_REGISTERS, INTEL.code(value), INTEL.get(value, "umask"))
-
-
-def rules_of(processor: Processor | None, pmu: str | None, layout: Layout) -> Rules:
-    chosen = (own for cpus, own in rules.BY_CPUS.items() if processor and processor.is_among(cpus.split()))
-    default = rules.AMD_RULES if layout is AMD else rules.ARCHITECTURAL_RULES
-    return next(chosen, None) or rules.BY_NAME.get(pmu or "", default)
+    return _match(_SECOND_REGISTERS, INTEL.code(value), INTEL.get(value, "umask"))
 
 
 def is_merged(processor: Processor, value: int) -> bool:
     """Whether the event takes the counter after its own too."""
-    merged = rules_of(processor, processor.pmu, processor.layout).merged
-    return bool(merged and _match({True: merged}, processor.layout.code(value)))
+    return any(
+        _closeness(code, processor.layout.code(value)) for code in processor.facts.merged_codes.split()
+    )
 
 
 def constraints_for(
-    processor: Processor | None,
-    pmu: str | None,
-    layout: Layout,
-    table: EventTable,
-    value: int,
-    chosen: ListedEvent | None = None,
-    name: str | None = None,
+    processor: Processor, table: EventTable, value: int, chosen: ListedEvent | None = None, name: str = ""
 ) -> Constraints:
-    """`chosen` is the listed event that the user named; on NetBurst, `name` is libpfm4's."""
+    """`chosen` is the listed event that the user named. `name` tells apart NetBurst's shared codes."""
+    layout, facts = processor.layout, processor.facts
     filtered = bool(value & layout.bits(*layout.filters))
     if layout is NETBURST:
-        return _netburst(value, filtered, name)
-    own, event, umask = rules_of(processor, pmu, layout), layout.code(value), layout.wide_mask(value)
+        return _netburst(facts, value, filtered, name)
+    event, umask = layout.code(value), layout.wide_mask(value)
+    fixed = _match(facts.fixed_codes, event, umask)
     limits = Constraints(
-        general=None if filtered and table else _match(own.general, event, umask),
-        fixed=_match(own.fixed, event, umask),
-        alone=bool(_match({True: own.alone}, event, umask)),
+        general=None if filtered and table else _counters(_match(facts.general_codes, event, umask)),
+        fixed=None if fixed is None else int(fixed),
+        alone=False,
         precise=False,
-        counts=_match(own.counts, event, umask),
+        counts=_match(facts.counts, event, umask),
     )
     if table:
-        limits = _from_list(limits, table, layout, value, chosen, own.pebs != "none")
-    if layout is INTEL and own.fixed and event == _FIXED_ONLY_EVENT:
-        limits = replace(limits, general=())
-    general, fixed = limits.general, limits.fixed
-    if general and processor and set(general) >= set(range(processor.general_without_smt)):
+        limits = _from_list(limits, table, layout, value, chosen, facts.has_pebs)
+    general = () if facts.fixed_codes and event == _FIXED_ONLY_EVENT else limits.general
+    if general and set(general) >= set(range(processor.general_without_smt)):
         general = None
     if layout is INTEL and INTEL.get(value, "in_tx_cp"):
         general = (_CHECKPOINT_COUNTER,) if general is None or _CHECKPOINT_COUNTER in general else ()
-    if _match({True: own.merged}, event):
-        general = tuple(range(0, processor.general if processor else _AMD_COUNTERS, 2))
+    if is_merged(processor, value):
+        general = tuple(range(0, processor.general, 2))
     both_threads = layout is INTEL and INTEL.get(value, "any")
     return replace(
         limits,
         general=general,
-        fixed=None if filtered else fixed,
+        fixed=None if filtered else limits.fixed,
         counts=None if filtered or both_threads else limits.counts,
     )
 
@@ -128,7 +133,7 @@ def _from_list(
         # Some lists give the fixed counters no codes of their own.
         near = [each for each in near if each.fixed is None or each.fixed == limits.fixed]
     twins = near if chosen and chosen.fixed is not None else by_value.get(plain, []) if near else []
-    quantities = (rules.QUANTITIES.get(each.name.upper()) for each in twins)
+    quantities = (QUANTITIES.get(each.name.upper()) for each in twins)
     kin = [each for events in by_value.values() for each in events if each.fixed is None] if not near else []
     overlapping = [each for each in kin if layout.wide_mask(each.value) & layout.wide_mask(value)]
     counters = [each.counters_without_smt or each.counters for each in near or overlapping or kin]
@@ -142,7 +147,7 @@ def _from_list(
     return Constraints(
         general=general if limits.general is None else limits.general,
         fixed=next((each.fixed for each in near if each.fixed is not None), limits.fixed),
-        alone=limits.alone or any(each.alone for each in near),
+        alone=any(each.alone for each in near),
         precise=has_pebs and does_pebs,
         counts=next(filter(None, quantities), limits.counts),
         pebs_counters=_shared([each.pebs_counters for each in near]),
@@ -165,10 +170,11 @@ def _joined(choices: Iterable[Counters | None]) -> Counters | None:
     return tuple(sorted(set.union(*known))) if known else None
 
 
-def _netburst(value: int, filtered: bool, name: str | None) -> Constraints:
-    escr, event, mask = (NETBURST.get(value, key) for key in ("escr_select", "event_select", "event_mask"))
-    general = _match({block: codes.get(escr, "") for block, codes in rules.NETBURST_BLOCKS.items()}, event)
-    if meanings := rules.NETBURST_SHARED_CODES.get((escr, event)):
-        general = meanings.get(name or "") or tuple(sorted(n for block in meanings.values() for n in block))
-    counts = None if filtered else rules.NETBURST_COUNTS.get((escr, event, mask))
-    return Constraints(general, None, False, (escr, event) in rules.NETBURST_PEBS, counts)
+def _netburst(facts: Facts, value: int, filtered: bool, name: str) -> Constraints:
+    code = [NETBURST.get(value, key) for key in ("escr_select", "event_select", "event_mask")]
+    general = _counters(_match(facts.general_codes, *code))
+    for shared, blocks in facts.shared_codes.items():
+        if _closeness(shared, *code):
+            general = _counters(blocks.get(name)) or _joined(map(_counters, blocks.values()))
+    precise = any(_closeness(each, *code) for each in facts.pebs_codes.split())
+    return Constraints(general, None, False, precise, None if filtered else _match(facts.counts, *code))

@@ -71,11 +71,11 @@ def added_to(table: EventTable, layout: Layout, file: EventFile, units: Sequence
     return table.plus(events) if events else table
 
 
-def units_for(processor: Processor | None) -> list[str]:
+def units_for(processor: Processor) -> list[str]:
     """perf's file for a hybrid chip names the kind of core of each event."""
-    if processor and processor.unit != "cpu":
+    if processor.unit != "cpu":
         return ["cpu", processor.unit]
-    return ["cpu", "cpu_atom" if processor and processor.line == "atom" else "cpu_core"]
+    return ["cpu", "cpu_atom" if processor.line == "atom" else "cpu_core"]
 
 
 def _fits(event: ListedEvent, layout: Layout) -> bool:

@@ -167,7 +167,7 @@ class EventTable(Mapping[str, ListedEvent]):
         found: dict[str, list[str]] = {}
         for name in self._entries:
             event, _, mask = name.partition(".")
-            found.setdefault(event, []).extend([mask] * bool(mask))
+            found.setdefault(event, []).extend([mask] if mask else [])
         return found
 
     def __getitem__(self, name: str) -> ListedEvent:

@@ -18,23 +18,7 @@ _CCCR_MODE_SHIFT = 16
 _PLAN_ESCR_SHIFT = 32
 
 _MODIFIERS = {"any_thread": 21, "invert": 23, "cmask": 24, "bit_43": 43}
-_KEYS = (
-    *_MODIFIERS,
-    "select",
-    "mask",
-    "escr",
-    "counters",
-    "fixed",
-    "counts",
-    "precise",
-    "alone",
-    "needs",
-    "workarounds",
-    "second",
-    "cpus",
-    "listed",
-    "name",
-)
+_KEYS = ("listed", "select", "mask", "escr", "second", "name", "counters", "counts", "needs", "workarounds")
 
 
 @dataclass(frozen=True)
@@ -102,8 +86,16 @@ def is_netburst_code(code: int) -> bool:
 
 
 def read_event(name: str, row: Table) -> Event:
-    """A row of generic.toml, without what the maker's list adds."""
-    row.allow(_KEYS)
+    """One of `events` in chips.toml, without what the maker's list adds. Its keys are:
+
+    listed: The maker's names for the event. The first that the processor has gives the code
+    select, mask, escr, second, name: In its place: the code, NetBurst's ESCR select, the second MSR's value,
+        and libpfm4's name
+    any_thread, invert, cmask, bit_43: Further fields of the event select
+    counters, counts: The general counters and the quantity, where the constraints would give others
+    needs, workarounds: What keeps a known erratum out of other checks
+    """
+    row.allow((*_KEYS, *_MODIFIERS))
     select, mask = row.get("select", int, 0), row.get("mask", int, 0)
     if "escr" in row:
         escr = select << _ESCR_SELECT_SHIFT | mask << _ESCR_MASK_SHIFT
@@ -115,11 +107,7 @@ def read_event(name: str, row: Table) -> Event:
         name=name,
         code=code,
         general=row.numbers("counters", GENERAL_COUNTERS) if "counters" in row else list(GENERAL_COUNTERS),
-        fixed=row.get("fixed", int) if "fixed" in row else None,
-        counts=row.get("counts", str, "unknown"),
         needs=row.strings("needs"),
         workarounds=row.table("workarounds").values,
-        precise=row.get("precise", bool, False),
-        alone=row.get("alone", bool, False),
         second=row.get("second", int) if "second" in row else None,
     )

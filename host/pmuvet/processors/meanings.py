@@ -3,7 +3,26 @@
 import re
 
 from pmuvet.processors.catalogue import Processor
-from pmuvet.processors.rules import QUANTITIES
+
+QUANTITIES = {
+    name: quantity
+    for quantity, event, masks in (
+        ("instructions", "INST_RETIRED", "ANY ANY_P PREC_DIST"),
+        ("branches", "BR_INST_RETIRED", "ALL_BRANCHES ALL_BRANCHES_PEBS"),
+        ("conditional", "BR_INST_RETIRED", "COND CONDITIONAL JCC"),
+        ("taken", "BR_INST_RETIRED", "NEAR_TAKEN"),
+        ("not_taken", "BR_INST_RETIRED", "COND_NTAKEN NOT_TAKEN"),
+        ("calls", "BR_INST_RETIRED", "NEAR_CALL CALL"),
+        ("returns", "BR_INST_RETIRED", "NEAR_RETURN RETURN"),
+        ("far", "BR_INST_RETIRED", "FAR_BRANCH"),
+        ("loads", "MEM_INST_RETIRED", "ALL_LOADS LOADS"),
+        ("loads", "MEM_UOPS_RETIRED", "ALL_LOADS"),
+        ("stores", "MEM_INST_RETIRED", "ALL_STORES STORES"),
+        ("stores", "MEM_UOPS_RETIRED", "ALL_STORES"),
+    )
+    for name in (f"{event}.{mask}" for mask in masks.split())
+}
+"""The kernel's quantity that each of Intel's events should equal, whatever its code on a core."""
 
 _FLOATING = [f"fp_{width}_{each}" for width in ("scalar", 128, 256, 512) for each in ("double", "single")]
 """By the bits of the unit mask of FP_ARITH_INST_RETIRED."""
@@ -40,28 +59,10 @@ _MEANINGS = {
     r"DTLB_LOAD_MISSES\.WALK_COMPLETED": "tlb_misses",
 }
 
-_NOT_BITS = {
-    # The mask, or a field of it, is a number that names what is counted.
-    r"(FP_OPS_RETIRED_BY_TYPE|FP_PACK_OPS_RETIRED|SSE_AVX_OPS_RETIRED|PACKED_INT_OP_TYPE)\..*": "amd",
-    r"(DE_NO_DISPATCH_PER_SLOT|IC_TAG_HIT_MISS|OP_CACHE_HIT_MISS)\..*": "amd",
-    r"LS_MAB_ALLOC\..*": "milan..",
-    r"FP_RET_SSE_AVX_OPS\.(BFLOAT16|SCALAR|PACKED)_.*": "zen5..",
-    r"MISC_RETIRED2\..*": "gracemont..",
-    # Each bit that is set leaves a kind of branch out.
-    r"BR_(INST|MISP)_RETIRED\..*": "silvermont..skymont",
-    # Some bits choose what is counted, and others set a condition that it must meet as well.
-    r"BR_(INST|MISP)_EXEC\..*": "sandybridge..",
-    r"L2_RQSTS\..*": "haswell..",
-    r"BR_MISP_RETIRED\..*_(COST|TPEBS)|LD_HEAD\..*_AT_RET": "intel",
-}
-"""Events whose unit mask is no union of its bits, by the makers' lists, with their processors."""
-
 
 def has_mask_of_bits(name: str, processor: Processor) -> bool:
     """Whether the event counts all that the single bits of its unit mask count."""
-    return not any(
-        re.fullmatch(names, name.upper()) and processor.is_among([cpus]) for names, cpus in _NOT_BITS.items()
-    )
+    return not any(re.fullmatch(names, name.upper()) for names in processor.facts.masks_not_bits)
 
 
 def meaning_of(name: str, umask: int) -> str | None:

@@ -54,7 +54,7 @@ def _modifiers(layout: Layout, base: int, value: int) -> list[str] | None:
         has, wants = layout.get(base, field), layout.get(value, field)
         if has not in (0, wants):
             return None
-        words += [f"{modifier}={wants}"] * (has != wants)
+        words += [f"{modifier}={wants}"] if has != wants else []
     return words
 
 

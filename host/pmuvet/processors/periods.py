@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pmuvet.processors.catalogue import find_processor
+from pmuvet.processors.catalogue import Processor
+from pmuvet.processors.facts import Facts
 
 _SHORTEST = 2
-_PREC_DIST = 0x01C0
-_LONGEST = {"netburst": 39, "yonah..westmere": 31}
-"""Bits, where a counter is narrow or has only the sign-extending write."""
-_PRECISE_FLOOR = ("alderlake..", "gracemont..")
 _BRANCH_SAMPLING_DEPTH = 16
 
 
@@ -26,33 +23,21 @@ class Limit:
         return left - left % self.align - (self.depth if left > self.depth else 0)
 
 
-def _is_among(cpu: str, *cpus: str) -> bool:
-    processor = find_processor(cpu)
-    return processor is not None and processor.is_among(cpus)
-
-
-def limit_for(cpu: str, code: int, precise: int = 0, branch_sampling: bool = False) -> Limit:
+def limit_for(processor: Processor, code: int, precise: int = 0, branch_sampling: bool = False) -> Limit:
     """`code` is the event and its unit mask; `precise` is perf's number of `p` modifiers."""
     if branch_sampling:
         return Limit(depth=_BRANCH_SAMPLING_DEPTH, name="amd")
-    if _is_among(cpu, "nehalem"):
-        return Limit(32, name="nhm")
-    if _is_among(cpu, "haswell"):
-        return Limit(128 if code == _PREC_DIST else 32, name="hsw")
-    if _is_among(cpu, "broadwell") and code == _PREC_DIST:
-        return Limit(128, 64, name="bdw")
-    return Limit(128, name="glc") if _is_among(cpu, *_PRECISE_FLOOR) and precise == 3 else Limit()
-
-
-def longest_period(cpu: str) -> int:
-    return (1 << next((bits for cpus, bits in _LONGEST.items() if _is_among(cpu, cpus)), 47)) - 1
+    for row in map(dict, processor.facts.period_limits):
+        if (row.pop("code", code), row.pop("precise", precise)) == (code, precise):
+            return Limit(**row)
+    return Limit()
 
 
 class Pacer:
     """`period_left`, which is never rounded, and what is programmed from it."""
 
-    def __init__(self, period: int, limit: Limit, longest: int = (1 << 47) - 1) -> None:
-        self._period, self._limit, self._longest = period, limit, longest
+    def __init__(self, period: int, limit: Limit, bits: int = Facts.period_bits) -> None:
+        self._period, self._limit, self._longest = period, limit, (1 << bits) - 1
         self._left = period
 
     @property

@@ -11,7 +11,7 @@ from pmuvet.processors import netburst
 
 def counter_faults(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
     faults = _dead_counters([trial for trial in trials if trial.trial.point.counter != ANY_COUNTER], core)
-    if core.exceptions.has_thread_modes:
+    if core.facts.has_thread_modes:
         dead = {str(fault.value) for fault in faults}
         faults += _stuck_mode([trial for trial in trials if trial.trial.point.counter not in dead])
     return faults or _nothing_counts(trials)
@@ -53,7 +53,7 @@ def _dead_counters(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
             for trial in own
             if trial.recurs and trial.counted is False and trial.group.event in live_events
         ]
-        if core.exceptions.has_thread_modes:
+        if core.facts.has_thread_modes:
             # The mode could be at fault, unless another counter counted under the same conditions.
             silent = [point for point in silent if (point.mode, point.sibling) in live_gates]
         if silent:

@@ -30,7 +30,7 @@ def _exit_erratum(core: Core, trials: Trials) -> str | None:
     triggers = [t for t in trials if t.check.id == VMRUN_COUNTS and t.group.role == "trigger" and t.valid]
     if triggers and not any(trial.deviating for trial in triggers):
         return None
-    return core.exceptions.exit_erratum or None
+    return core.facts.exit_erratum or None
 
 
 def allow_for_exits(trials: Trials, context: Context) -> Iterator[JudgedTrial]:
@@ -38,7 +38,7 @@ def allow_for_exits(trials: Trials, context: Context) -> Iterator[JudgedTrial]:
     if not context.in_guest:
         return
     yield from _without_dropped_interrupts(trials)
-    erratum, counted = _exit_erratum(context.core, trials), set(context.core.exceptions.exits_add)
+    erratum, counted = _exit_erratum(context.core, trials), set(context.core.facts.exits_add)
     pools: dict[tuple[object, ...], list[JudgedTrial]] = defaultdict(list)
     for trial in (each for each in trials if each.valid and each.measure.counts_events):
         fields = trial.group.fields

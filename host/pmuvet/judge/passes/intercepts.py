@@ -19,7 +19,7 @@ def judge_intercepts(trials: Trials, context: Context) -> Iterator[JudgedTrial]:
             alike[_conditions(trial)].append(trial)
     # Where a rule reports a constant excess, it need not keep an erratum from being decided by its slopes.
     has_rule = any(trial.is_plain for own in alike.values() for trial in own)
-    must_agree = not context.core.exceptions.varies_at_enabling
+    must_agree = not context.core.facts.varies_at_enabling
     for own in alike.values():
         witness, cost = _agreed_cost(own) if must_agree else (None, None)
         for trial in own:

@@ -12,7 +12,7 @@ from pmuvet.measures.tries import Try
 
 def allow_for_jitter(trials: Trials, context: Context) -> Iterator[JudgedTrial]:
     """A small error is a deviation only if it grows with the loop: if its group's slopes lean one way."""
-    if not context.core.exceptions.varies_at_enabling:
+    if not context.core.facts.varies_at_enabling:
         return
     groups: dict[Group, list[JudgedTrial]] = defaultdict(list)
     for trial in trials:

@@ -1,4 +1,4 @@
-"""Explains the deviations that sound chips of this kind are known to have (processors/exceptions.toml)."""
+"""Explains the deviations that sound chips of this kind are known to have (processors/chips.toml)."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from pmuvet.kernels.declarations import shipped_kernels
 from pmuvet.kernels.quantities import terms_of
 from pmuvet.log.model import Core, Group
 from pmuvet.measures.tries import Effect, Try
-from pmuvet.processors.exceptions import Known
+from pmuvet.processors.facts import Known
 from pmuvet.processors.generic import levels_in
 
 
@@ -25,7 +25,7 @@ def explain_by_known_behaviour(trials: Trials, context: Context) -> Iterator[Jud
         ):
             struck[trial.group, trial.kernel, trial.trial.point.counter].append(trial)
     for own in struck.values():
-        for known in context.core.exceptions.known:
+        for known in context.core.facts.known:
             if _is_exposed(own[0], known, context) and not (known.unless_steady and _is_steady(own)):
                 yield from (_explained(trial, known) for trial in own)
                 break
@@ -38,7 +38,7 @@ def note_known(trials: Trials, core: Core) -> str:
         times[attempt.known] += attempt.times
     return "".join(
         f" Known behaviour explains {times[each.id]} of its tries: {each.text}."
-        for each in core.exceptions.known
+        for each in core.facts.known
         if each.id in times
     )
 

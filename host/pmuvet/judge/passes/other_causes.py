@@ -70,7 +70,7 @@ def interference(trials: Trials, core: Core) -> list[str]:
     counts = all(trial.measure.counts_events for trial in trials)
     possible = {
         "smi": counts and uneven and not core.counts_smis,
-        "nmi": not core.exceptions.masks_lvt and all(_is_lone_interrupt(*each) for each in tries),
+        "nmi": not core.facts.masks_lvt and all(_is_lone_interrupt(*each) for each in tries),
         "interrupt": counts and uneven and core.fields.get("interrupts") == "unseen",
     }
     return [word for word, could in possible.items() if could]

@@ -33,9 +33,9 @@ class Due(NamedTuple):
 
 
 def cell_trials(check: Check, core: Core) -> list[JudgedTrial]:
-    exceptions = core.exceptions
+    facts = core.facts
     return [
-        measure_trial(check, exceptions, group, trial)
+        measure_trial(check, facts, group, trial)
         for event in check.scans.events
         for group, trial in _Event(event).trials()
     ]

@@ -31,7 +31,7 @@ def trouble(cell: Cell) -> str:
 
 def is_wrong(trial: JudgedTrial, core: Core) -> bool:
     """A published erratum explains a wrong count, which is of no more use for that."""
-    errata = [each.id for each in core.exceptions.known if each.is_erratum]
+    errata = [each.id for each in core.facts.known if each.is_erratum]
     return any(attempt.recurs or attempt.known in errata for attempt in trial.tries)
 
 

@@ -179,7 +179,7 @@ def trial_entry(judged: JudgedTrial, core: Core) -> Json:
         "ring": group.ring,
         **point._asdict(),
         "counter": int(point.counter) if point.counter.isdigit() else point.counter,
-        "mode": point.mode if core.exceptions.has_thread_modes else None,
+        "mode": point.mode if core.facts.has_thread_modes else None,
         "valid": judged.valid,
         "expected": typical and typical.expected,
         "observed": typical and typical.observed,

@@ -41,7 +41,7 @@ def check_tables(check: JudgedCheck) -> Iterator[Table]:
     if counts:
         yield _counts(counts)
     if interrupts := [trial for trial in valid if trial.measure.counts_overflows]:
-        yield _interrupts(interrupts, check.core.exceptions.has_thread_modes)
+        yield _interrupts(interrupts, check.core.facts.has_thread_modes)
     if others := [t for t in valid if not (t.measure.counts_events or t.measure.counts_overflows)]:
         yield _others(others)
 

@@ -1,14 +1,15 @@
 """libpfm4's tables as pmuvet uses them: with an architectural table, and with wrong codes mended."""
 
 import functools
-from dataclasses import dataclass
 
-from pmuvet.events import libpfm
-from pmuvet.events.cpus import ARCHITECTURAL, EventSource
-from pmuvet.events.libpfm import Entry
-from pmuvet.processors.event_lists import ListedEvent
+from pmuvet.events.libpfm import _binding
+from pmuvet.events.libpfm._binding import Entry
+from pmuvet.events.model import Resolved
+from pmuvet.events.modifiers import qualify
+from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.registers import ESCR_SHIFT, INTEL, NETBURST
 
+ARCHITECTURAL = "ix86arch"
 # libpfm4 fills its own architectural table from the host's CPUID, so these come from Core 2's.
 _ARCHITECTURAL_SOURCE = "core"
 _ARCHITECTURAL_EVENTS = (
@@ -44,28 +45,21 @@ _SAFE_LENGTH = 200
 """libpfm4 cuts a qualified string short when its buffer is full, unit masks included."""
 
 
-@dataclass(frozen=True)
-class Found:
-    value: int
-    qualified: str
-    second: int | None
-    """The value of the second register that some Intel events need."""
-    notes: tuple[str, ...] = ()
-    listed: ListedEvent | None = None
-    """The maker's event that the string names."""
-    alias: str | None = None
-
-
 @functools.cache
-def events_of(cpu: EventSource) -> dict[str, Entry]:
+def events_of(cpu: Processor) -> dict[str, Entry]:
     if cpu.pmu is None:
         return {}
     if cpu.pmu == ARCHITECTURAL:
-        source = libpfm.entries(_ARCHITECTURAL_SOURCE)
+        source = _binding.entries(_ARCHITECTURAL_SOURCE)
         return {name: source[name] for name in _ARCHITECTURAL_EVENTS if name in source}
-    if cpu.pmu not in libpfm.core_pmus():
+    if cpu.pmu not in _binding.core_pmus():
         return {}
-    return libpfm.entries(cpu.pmu)
+    return _binding.entries(cpu.pmu)
+
+
+def real_event(cpu: Processor, entry: Entry) -> Entry:
+    """The event that an alias stands for."""
+    return events_of(cpu).get(names_in(entry.equivalent)[0].upper(), entry) if entry.equivalent else entry
 
 
 def names_in(qualified: str) -> list[str]:
@@ -73,22 +67,23 @@ def names_in(qualified: str) -> list[str]:
     return [word for word in qualified.split(":") if "=" not in word]
 
 
-def look_up(cpu: EventSource, text: str, plm: str = "u") -> Found:
-    """Raises `libpfm.Refused`."""
+def look_up(cpu: Processor, text: str, plm: str = "u") -> Resolved:
+    """Raises `_binding.Refused`."""
     pmu = _ARCHITECTURAL_SOURCE if cpu.pmu == ARCHITECTURAL else str(cpu.pmu)
     text, plm = _levels_as_default(cpu, text, plm)
-    (value, *more), qualified = libpfm.encode(pmu, text, plm)
+    (value, *more), qualified = _binding.encode(pmu, text, plm)
     if cpu.layout is NETBURST:
         return _on_its_escr(value << ESCR_SHIFT | more[0], qualified)
     if len(qualified) > _SAFE_LENGTH:
-        qualified = _qualify(cpu, text, value)
+        names = names_in(text)
+        qualified = qualify(cpu.layout, ":".join(names), value, events_of(cpu)[names[0].upper()].modifiers)
     words = [word for word in qualified.split(":") if word not in UNSET_THRESHOLDS]
     qualified, real = ":".join(words), ":".join(names_in(qualified))
     entry = events_of(cpu).get(words[0].upper())
     if entry is None:
         qualified = text.partition(":")[0] + qualified.removeprefix(real)
     elif entry.equivalent and entry.name.upper() != text.partition(":")[0].upper():
-        return try_look_up(cpu, qualified) or Found(value, qualified, more[0] if more else None)
+        return try_look_up(cpu, qualified) or Resolved(value, qualified, more[0] if more else None)
     if _DEFAULT_RESPONSE in words and not _second_value(pmu, qualified):
         # libpfm4 adds this default beside a snoop mask, but refuses the two when both are written.
         qualified = ":".join(word for word in words if word != _DEFAULT_RESPONSE)
@@ -96,31 +91,23 @@ def look_up(cpu: EventSource, text: str, plm: str = "u") -> Found:
         # libpfm4's off-core defaults can set other bits than the masks that it names for them.
         more = _second_value(pmu, qualified) or more
     if not any(word.startswith("u=") for word in words):
-        qualified += f":k={cpu.layout.counts_at(value, 'k')}:u={cpu.layout.counts_at(value, 'u')}"
+        qualified = qualify(cpu.layout, qualified, value)
     wrong, right = _WRONG_CODES.get(real, (None, 0))
     if cpu.layout is INTEL and value & _CODE_BITS == wrong:
         note = f"libpfm4 gives r{wrong:04x}; the maker's r{right:04x} is used"
-        return Found(value & ~_CODE_BITS | right, qualified, None, (note,))
-    return Found(value, qualified, more[0] if more else None)
+        return Resolved(value & ~_CODE_BITS | right, qualified, None, (note,))
+    return Resolved(value, qualified, more[0] if more else None)
 
 
-def _on_its_escr(value: int, qualified: str) -> Found:
+def _on_its_escr(value: int, qualified: str) -> Resolved:
     given = NETBURST.get(value, "escr_select")
     if names_in(qualified)[0] not in _BUS_EVENTS or given == _FSB_SELECT:
-        return Found(value, qualified, None)
+        return Resolved(value, qualified, None)
     note = f"libpfm4 gives ESCR select {given}; the FSB's, {_FSB_SELECT}, is used"
-    return Found(NETBURST.put(value, "escr_select", _FSB_SELECT), qualified, None, (note,))
+    return Resolved(NETBURST.put(value, "escr_select", _FSB_SELECT), qualified, None, (note,))
 
 
-def _qualify(cpu: EventSource, text: str, value: int) -> str:
-    layout, names = cpu.layout, names_in(text)
-    known = events_of(cpu)[names[0].upper()].modifiers
-    settings = {level: layout.counts_at(value, level) for level in "ku"}
-    settings |= {name: layout.get(value, field) for name, field in layout.modifiers.items() if name in known}
-    return ":".join([*names, *(f"{name}={setting}" for name, setting in settings.items())])
-
-
-def _levels_as_default(cpu: EventSource, text: str, plm: str) -> tuple[str, str]:
+def _levels_as_default(cpu: Processor, text: str, plm: str) -> tuple[str, str]:
     """An event that lists no modifiers refuses u and k, but takes the default level."""
     words = text.split(":")
     entry = events_of(cpu).get(words[0].upper())
@@ -134,13 +121,13 @@ def _levels_as_default(cpu: EventSource, text: str, plm: str) -> tuple[str, str]
 def _second_value(pmu: str, text: str) -> list[int]:
     """Empty if libpfm4 refuses the string."""
     try:
-        return list(libpfm.encode(pmu, text, "u")[0][1:])
-    except libpfm.Refused:
+        return list(_binding.encode(pmu, text, "u")[0][1:])
+    except _binding.Refused:
         return []
 
 
-def try_look_up(cpu: EventSource, text: str) -> Found | None:
+def try_look_up(cpu: Processor, text: str) -> Resolved | None:
     try:
         return look_up(cpu, text)
-    except libpfm.Refused:
+    except _binding.Refused:
         return None

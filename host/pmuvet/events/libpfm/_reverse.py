@@ -1,4 +1,4 @@
-"""From a register's value to the shortest string. Every candidate is proved by encoding it."""
+"""From a register's value to the shortest string. Each candidate is checked by encoding it."""
 
 import functools
 from collections import defaultdict
@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from pmuvet.events.cpus import EventSource
-from pmuvet.events.libpfm import Entry
-from pmuvet.events.model import Decoding
-from pmuvet.events.tables import Found, events_of, try_look_up
-from pmuvet.processors.registers import NETBURST, SIBLING_LEVELS, Layout
+from pmuvet.events.libpfm._binding import Entry
+from pmuvet.events.libpfm._tables import events_of, try_look_up
+from pmuvet.events.model import Decoding, Resolved
+from pmuvet.events.modifiers import level_words
+from pmuvet.events.raw import decoding_of, raw_name
+from pmuvet.processors.catalogue import Processor
+from pmuvet.processors.registers import NETBURST
 
 _MOST_EMPTY_MASKS = 2
-_RAW_ZERO = "r0000"
-_MODES = ("none", "single", "both", "any")
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class _Name:
 
     entry: Entry
     mask: str | None
-    found: Found
+    found: Resolved
 
     @property
     def text(self) -> str:
@@ -31,7 +31,7 @@ class _Name:
 
 
 @functools.cache
-def _index(cpu: EventSource) -> dict[int, list[_Name]]:
+def _index(cpu: Processor) -> dict[int, list[_Name]]:
     """The table's names, by the bits that select their event."""
     index, selector = defaultdict(list), cpu.layout.bits(*cpu.layout.selector)
     for entry in events_of(cpu).values():
@@ -42,7 +42,7 @@ def _index(cpu: EventSource) -> dict[int, list[_Name]]:
     return dict(index)
 
 
-def name_value(cpu: EventSource, value: int) -> Decoding:
+def name_value(cpu: Processor, value: int) -> Decoding:
     layout = cpu.layout
     wanted = cpu.layout.without_levels(value)
     names = _index(cpu).get(value & layout.bits(*layout.selector), [])
@@ -53,11 +53,13 @@ def name_value(cpu: EventSource, value: int) -> Decoding:
             unnamed = wanted & ~found.value
             if stems is _numeric_stems:
                 unnamed |= wanted & layout.bits(*layout.unit_mask)
-            return _decoding(cpu, value, text, found.qualified, unnamed, found.notes + _doubts(cpu, names))
-    return raw_name(cpu, value, _doubts(cpu, names))
+            return decoding_of(
+                cpu, value, text, found.qualified, unnamed, found.notes + _ambiguities(cpu, names)
+            )
+    return raw_name(cpu, value, _ambiguities(cpu, names))
 
 
-def _doubts(cpu: EventSource, names: list[_Name]) -> tuple[str, ...]:
+def _ambiguities(cpu: Processor, names: list[_Name]) -> tuple[str, ...]:
     events = dict.fromkeys(name.entry.name for name in names)
     if cpu.layout is NETBURST and len(events) > 1:
         return (f"the counter decides whether this code is {' or '.join(events)}",)
@@ -66,41 +68,7 @@ def _doubts(cpu: EventSource, names: list[_Name]) -> tuple[str, ...]:
     return ()
 
 
-def sole_name(cpu: EventSource, name: Decoding) -> str | None:
-    """The qualified name, if it says all that the value does and no more."""
-    found = None if name.unnamed or name.shortest.startswith(_RAW_ZERO) else try_look_up(cpu, name.qualified)
-    return name.qualified if found and found.second is None else None
-
-
-def raw_name(cpu: EventSource, value: int, notes: tuple[str, ...] = ()) -> Decoding:
-    layout = cpu.layout
-    code = cpu.layout.without_levels(value)
-    qualified = f"r{code:04x}:k={layout.counts_at(value, 'k')}:u={layout.counts_at(value, 'u')}"
-    return _decoding(
-        cpu, value, ":".join([f"r{code:04x}", *level_words(layout, value)]), qualified, code, notes
-    )
-
-
-def _decoding(
-    cpu: EventSource, value: int, shortest: str, qualified: str, unnamed: int, notes: tuple[str, ...]
-) -> Decoding:
-    fields = cpu.layout.split(value)
-    if cpu.layout is NETBURST:
-        if any(fields[own] != fields[sibling] for own, sibling in NETBURST.levels.values()):
-            unnamed |= value & SIBLING_LEVELS
-        mode = _MODES[fields["active_thread"]]
-        if mode != "any" and (mode != "none" or fields["enable"]):
-            unnamed |= value & NETBURST.bits("active_thread")
-            notes += (f"the active-thread mode is {mode}, which an event string cannot say",)
-    return Decoding(shortest, qualified, fields, unnamed, cpu.notes + notes)
-
-
-def level_words(layout: Layout, value: int) -> list[str]:
-    user, kernel = layout.counts_at(value, "u"), layout.counts_at(value, "k")
-    return [[["u=0"], ["k=1"]], [[], ["u=1", "k=1"]]][user][kernel]
-
-
-def _complete(cpu: EventSource, stem: str, value: int) -> tuple[str, Found] | None:
+def _complete(cpu: Processor, stem: str, value: int) -> tuple[str, Resolved] | None:
     """Adds the modifiers that the value needs and the event takes. None if the stem sets other bits."""
     layout, found = cpu.layout, try_look_up(cpu, stem)
     foreign = ~(value | layout.driver_bits | layout.level_bits)
@@ -124,7 +92,7 @@ def _complete(cpu: EventSource, stem: str, value: int) -> tuple[str, Found] | No
     return (text, found) if found else None
 
 
-def _own_bits(cpu: EventSource, name: _Name) -> int:
+def _own_bits(cpu: Processor, name: _Name) -> int:
     """The bits of a unit mask, without those of the defaults that libpfm4 adds to it."""
     layout = cpu.layout
     if layout is NETBURST or not name.mask:
@@ -132,7 +100,7 @@ def _own_bits(cpu: EventSource, name: _Name) -> int:
     return layout.put(0, "umask", name.entry.masks[name.mask.upper()].code & layout.fields["umask"].most)
 
 
-def _exact_stems(cpu: EventSource, names: list[_Name], wanted: int) -> Iterator[str]:
+def _exact_stems(cpu: Processor, names: list[_Name], wanted: int) -> Iterator[str]:
     bits = cpu.layout.bits(*cpu.layout.unit_mask)
     exact = [name for name in names if not (name.found.value ^ wanted) & bits]
     for name in exact:
@@ -142,7 +110,7 @@ def _exact_stems(cpu: EventSource, names: list[_Name], wanted: int) -> Iterator[
         yield name.entry.name if name.found.second is not None and len(rivals) > 1 else name.text
 
 
-def _combined_stems(cpu: EventSource, names: list[_Name], wanted: int) -> Iterator[str]:
+def _combined_stems(cpu: Processor, names: list[_Name], wanted: int) -> Iterator[str]:
     """Sets of unit masks that cover every bit that the event has a name for."""
     for event in dict.fromkeys(name.entry.name for name in names):
         own = [name for name in names if name.entry.name == event and name.found.second is None]
@@ -168,7 +136,7 @@ def _covers(masks: dict[str, int], missing: int) -> Iterator[tuple[str, ...]]:
                 yield (mask, *rest)
 
 
-def _numeric_stems(cpu: EventSource, names: list[_Name], wanted: int) -> Iterator[str]:
+def _numeric_stems(cpu: Processor, names: list[_Name], wanted: int) -> Iterator[str]:
     """The event with its unit mask as a number, where the code belongs to one event alone."""
     events = {name.entry.name for name in names if name.mask and not name.entry.equivalent}
     events = events or {name.entry.name for name in names if not name.entry.equivalent}

@@ -18,7 +18,6 @@ _PLM = {"k": 0x1, "u": 0x8}
 _ATTRIBUTE_UMASK = 1
 _ATTRIBUTE_MODIFIERS = (2, 3)
 _EVENT_PRECISE = 1 << 0
-_ATTRIBUTE_DEFAULT = 1 << 0
 _ATTRIBUTE_PRECISE = 1 << 1
 _MOST_CODES = 8
 
@@ -67,8 +66,6 @@ class _EncodeArgument(ctypes.Structure):
 class UnitMask:
     name: str
     code: int
-    equivalent: str | None
-    default: bool
     precise: bool
 
 
@@ -77,8 +74,8 @@ class Entry:
     """An event as the table lists it."""
 
     name: str
-    code: int
-    equivalent: str | None
+    equivalent: str
+    """The string for which it is an alias, if it is one."""
     precise: bool
     masks: dict[str, UnitMask]
     """By upper-case name."""
@@ -120,10 +117,6 @@ def core_pmus() -> dict[str, int]:
     return found
 
 
-def _text(value: bytes | None) -> str | None:
-    return value.decode() if value else None
-
-
 @functools.cache
 def entries(pmu: str) -> dict[str, Entry]:
     """A table's events in its own order, by upper-case name."""
@@ -145,13 +138,11 @@ def _entry(index: int, info: _EventInfo) -> Entry:
             continue
         name = item.name.decode()
         if item.type == _ATTRIBUTE_UMASK:
-            default, precise = bool(item.flags & _ATTRIBUTE_DEFAULT), bool(item.flags & _ATTRIBUTE_PRECISE)
-            mask = UnitMask(name, item.code, _text(item.equivalent), default, precise)
-            masks.setdefault(name.upper(), mask)
+            masks.setdefault(name.upper(), UnitMask(name, item.code, bool(item.flags & _ATTRIBUTE_PRECISE)))
         elif item.type in _ATTRIBUTE_MODIFIERS:
             modifiers.append(name)
-    precise = bool(info.flags & _EVENT_PRECISE)
-    return Entry(info.name.decode(), info.code, _text(info.equivalent), precise, masks, tuple(modifiers))
+    equivalent, precise = (info.equivalent or b"").decode(), bool(info.flags & _EVENT_PRECISE)
+    return Entry(info.name.decode(), equivalent, precise, masks, tuple(modifiers))
 
 
 def encode(pmu: str, text: str, plm: str) -> tuple[tuple[int, ...], str]:
