@@ -3,7 +3,9 @@
 from pmuvet.base.fields import parse_number
 from pmuvet.log.model import Boot, Core, Fields, Group
 from pmuvet.measures import MEASURES
+from pmuvet.processors.catalogue import match_processor
 from pmuvet.processors.revisions import affects, parse_revisions
+from pmuvet.processors.signature import Signature
 
 
 def skip_unaffected(boot: Boot) -> None:
@@ -51,9 +53,12 @@ def _revision(boot: Boot) -> int:
 def _unmet_need(boot: Boot, core: Core) -> str | None:
     machine = boot.machine
     own = _number(machine, "model")
-    steppings = {stepping: least for model, stepping, least in core.facts.sound_pebs if model == own}
+    # By CPUID, since a plan may have taken the chip for an unknown model.
+    chip = match_processor(Signature(machine.get("vendor", ""), _number(machine, "family"), own))
+    sound = chip.facts.sound_pebs if chip else ()
+    steppings = {stepping: least for model, stepping, least in sound if model == own}
     # Linux applies the rule itself, and its runner cannot always read the revision.
-    if not steppings or _number(machine, "family") != 6 or boot.runner == "linux":
+    if not steppings or boot.runner == "linux":
         return None
     stepping = _number(machine, "stepping")
     if stepping not in steppings:

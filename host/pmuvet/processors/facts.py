@@ -82,7 +82,7 @@ class Facts:
     exits_add: Sequence[str] = ("instructions", "branches", "taken", "far")
     """The quantities that an exit may then raise."""
     sound_pebs: Sequence[Sequence[int]] = ()
-    """For models of family 6 whose PEBS may not work: each stepping and least microcode where it does."""
+    """Where PEBS may not work: each model, stepping and least microcode with which it does."""
     known: Sequence[Known] = ()
 
 
