@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, get_args
 
 from pmuvet.base.errors import UsageError, describe, unknown
 
@@ -34,7 +35,7 @@ def items(texts: Sequence[str] | None) -> list[str]:
 
 @dataclass(frozen=True)
 class Option:
-    """Annotates a field of a dataclass. The field gives the option its name, its type and its default."""
+    """Made from a field of a dataclass, which gives it its name and its type."""
 
     help: str
     metavar: str = ""
@@ -137,20 +138,23 @@ class Option:
         return self.metavar if self.private or self.kind is Path else text
 
 
+def one(shape: str | tuple[str, ...], help: str, *shared: Mapping[str, Any], **parts: Any) -> Any:
+    """Declares an option with one value. `shape` is its metavar, or else its choices."""
+    parts |= {key: value for each in shared for key, value in each.items()}
+    parts |= {"metavar": shape} if isinstance(shape, str) else {"metavar": "|".join(shape), "choices": shape}
+    return field(default=parts.get("default"), metadata={"help": help, **parts})
+
+
+many = partial(one, is_list=True, default=())
+switch = partial(one, "", default=False)
+
+
 def declared_options(holder: Any) -> dict[str, Option]:
     """By name. Each field of the dataclass is a `bool`, a `T | None` or a `Sequence[T]`."""
-    options = {}
-    for field in fields(holder):
-        annotation, option = get_args(field.type)
-        options[field.name] = replace(
-            option,
-            metavar=option.metavar or "|".join(option.choices),
-            name=field.name,
-            kind=(*get_args(annotation), annotation)[0],
-            is_list=get_origin(annotation) is Sequence,
-            default=field.default,
-        )
-    return options
+    return {
+        each.name: Option(name=each.name, kind=(*get_args(each.type), bool)[0], **each.metadata)
+        for each in fields(holder)
+    }
 
 
 def _either(terms: Sequence[str]) -> str:

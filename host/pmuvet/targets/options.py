@@ -4,214 +4,133 @@ The commands, lab files, the pytest plugin, the command that repeats a run and t
 Every pytest run loads it, so it imports next to nothing.
 """
 
+# ruff: noqa: RUF009
+
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pmuvet.base.option import Option, Repeat, declared_options
+from pmuvet.base.option import Repeat, declared_options, many, one, switch
 from pmuvet.log.private import public_arguments
 
-_SIM = ("sim",)
-_VIRTUAL = ("sim", "kvm")
-_REAL = ("serial", "exec")
-_UNDER_LINUX = ("local", "boot linux"), "which runs Linux and not the stick"
+_TARGET = {"is_target": True}
+_SIM = {"targets": ("sim",)}
+_VIRTUAL = {"targets": ("sim", "kvm")}
+_REAL = {"targets": ("serial", "exec")}
+_STICK = {"not_with": (("local", "boot linux"), "which runs Linux and not the stick")}
+_CHIP, _RUNNER, _CHECKS = ({"repeat": part} for part in ("chip", "runner", "checks"))
+_PRIVATE = {"private": True}
 
 
 @dataclass(frozen=True)
 class RunOptions:
     """An option comes after those that it needs, and after those that rule it out."""
 
-    local: Annotated[bool, Option("This Linux machine's own counters, with no reboot.", is_target=True)] = (
-        False
+    local: bool = switch("This Linux machine's own counters, with no reboot.", _TARGET)
+    sim: str | None = one("CPU", "A simulated processor: see `list cpus`.", _TARGET, _CHIP)
+    kvm: bool = switch("This host's virtual PMU.", _TARGET, _CHIP)
+    serial: str | None = one(
+        "PORT", "A device, socket://HOST:PORT or rfc2217://HOST:PORT.", _TARGET, _PRIVATE
     )
-    sim: Annotated[
-        str | None, Option("A simulated processor: see `list cpus`.", "CPU", is_target=True, repeat="chip")
-    ] = None
-    kvm: Annotated[bool, Option("This host's virtual PMU.", is_target=True, repeat="chip")] = False
-    serial: Annotated[
-        str | None,
-        Option("A device, socket://HOST:PORT or rfc2217://HOST:PORT.", "PORT", is_target=True, private=True),
-    ] = None
-    exec: Annotated[
-        str | None, Option("A shell command that is the console.", "COMMAND", is_target=True, private=True)
-    ] = None
+    exec: str | None = one("COMMAND", "A shell command that is the console.", _TARGET, _PRIVATE)
 
-    sim_cores: Annotated[
-        int | None, Option("How many cores the simulated machine has.", "N", targets=_SIM, repeat="chip")
-    ] = None
-    kvm_cpu: Annotated[
-        str | None,
-        Option(
-            "QEMU's -cpu for --kvm, such as Skylake-Server; or host.",
-            "MODEL",
-            targets=("kvm",),
-            repeat="chip",
-        ),
-    ] = None
-    smt: Annotated[
-        str | None,
-        Option(
-            "A virtual machine's SMT; on by default, but for --hypervisor.",
-            choices=("on", "off"),
-            targets=_VIRTUAL,
-            default_for=_SIM,
-            repeat="chip",
-        ),
-    ] = None
-    without: Annotated[
-        Sequence[str], Option("Mend errata.", "ID,...|all", commas=True, targets=_SIM, repeat="chip")
-    ] = ()
-    inject: Annotated[
-        Sequence[str],
-        Option(
-            "Add a fault: see `list faults`. May repeat.", "NAME=N", commas=True, targets=_SIM, repeat="chip"
-        ),
-    ] = ()
-    hypervisor: Annotated[
-        str | None,
-        Option(
-            "Run in a guest of this, on the simulated processor.",
-            choices=("kvm", "xen"),
-            targets=_SIM,
-            repeat="runner",
-        ),
-    ] = None
-    boot: Annotated[
-        str | None,
-        Option(
-            "How a virtual machine boots; uefi by default.",
-            choices=("uefi", "bios", "linux"),
-            may_be_empty=True,
-            targets=_VIRTUAL,
-            not_with=(("hypervisor",), "whose guest boots the firmware directly"),
-            repeat="runner",
-            not_repeated=("uefi", "bios"),
-        ),
-    ] = None
-    linux: Annotated[
-        Path | None,
-        Option(
-            "For --hypervisor kvm: a vmlinuz, a kernel's package, a folder of unpacked ones, or a build "
-            "tree. For --boot linux: a vmlinuz.",
-            "PATH",
-            env="PMUVET_LINUX",
-            targets=_VIRTUAL,
-            needs=("boot linux", "hypervisor kvm"),
-            repeat="runner",
-        ),
-    ] = None
-    linux_arg: Annotated[
-        Sequence[str],
-        Option(
-            "Words for the command line of --hypervisor kvm's Linux. May repeat.",
-            "TEXT",
-            targets=_SIM,
-            needs=("hypervisor kvm",),
-            repeat="runner",
-            private=public_arguments,
-        ),
-    ] = ()
-    xen: Annotated[
-        Path | None,
-        Option(
-            "For --hypervisor xen: xen.gz, or a folder that holds it.",
-            "PATH",
-            targets=_SIM,
-            needs=("hypervisor xen",),
-            repeat="runner",
-        ),
-    ] = None
-    qemu: Annotated[Path | None, Option("Where qemu-system-x86_64 is.", "FILE", env="PMUVET_QEMU")] = None
-    ovmf: Annotated[Path | None, Option("Where OVMF.fd or OVMF_CODE.fd is.", "FILE", env="PMUVET_OVMF")] = (
-        None
+    sim_cores: int | None = one("N", "How many cores the simulated machine has.", _SIM, _CHIP)
+    kvm_cpu: str | None = one(
+        "MODEL", "QEMU's -cpu for --kvm, such as Skylake-Server; or host.", _CHIP, targets=("kvm",)
     )
-    qemu_arg: Annotated[
-        Sequence[str],
-        Option(
-            "Further arguments for QEMU. May repeat.", "TEXT", targets=_VIRTUAL, repeat="chip", private=True
-        ),
-    ] = ()
+    smt: str | None = one(
+        ("on", "off"),
+        "A virtual machine's SMT; on by default, but for --hypervisor.",
+        _VIRTUAL,
+        _CHIP,
+        default_for=("sim",),
+    )
+    without: Sequence[str] = many("ID,...|all", "Mend errata.", _SIM, _CHIP, commas=True)
+    inject: Sequence[str] = many(
+        "NAME=N", "Add a fault: see `list faults`. May repeat.", _SIM, _CHIP, commas=True
+    )
+    hypervisor: str | None = one(
+        ("kvm", "xen"), "Run in a guest of this, on the simulated processor.", _SIM, _RUNNER
+    )
+    boot: str | None = one(
+        ("uefi", "bios", "linux"),
+        "How a virtual machine boots; uefi by default.",
+        _VIRTUAL,
+        _RUNNER,
+        may_be_empty=True,
+        not_with=(("hypervisor",), "whose guest boots the firmware directly"),
+        not_repeated=("uefi", "bios"),
+    )
+    linux: Path | None = one(
+        "PATH",
+        "For --hypervisor kvm: a vmlinuz, a kernel's package, a folder of unpacked ones, or a build tree. "
+        "For --boot linux: a vmlinuz.",
+        _VIRTUAL,
+        _RUNNER,
+        env="PMUVET_LINUX",
+        needs=("boot linux", "hypervisor kvm"),
+    )
+    linux_arg: Sequence[str] = many(
+        "TEXT",
+        "Words for the command line of --hypervisor kvm's Linux. May repeat.",
+        _SIM,
+        _RUNNER,
+        needs=("hypervisor kvm",),
+        private=public_arguments,
+    )
+    xen: Path | None = one(
+        "PATH",
+        "For --hypervisor xen: xen.gz, or a folder that holds it.",
+        _SIM,
+        _RUNNER,
+        needs=("hypervisor xen",),
+    )
+    qemu: Path | None = one("FILE", "Where qemu-system-x86_64 is.", env="PMUVET_QEMU")
+    ovmf: Path | None = one("FILE", "Where OVMF.fd or OVMF_CODE.fd is.", env="PMUVET_OVMF")
+    qemu_arg: Sequence[str] = many(
+        "TEXT", "Further arguments for QEMU. May repeat.", _VIRTUAL, _CHIP, _PRIVATE
+    )
 
-    baud: Annotated[
-        int | None,
-        Option("The link's speed; 115200 by default.", "N", targets=_REAL, default_for=("serial",)),
-    ] = None
-    power_on: Annotated[
-        str | None, Option("Run once the capture has started.", "COMMAND", targets=_REAL, private=True)
-    ] = None
-    power_off: Annotated[
-        str | None, Option("Run at the end, whatever happened.", "COMMAND", targets=_REAL, private=True)
-    ] = None
-    reset: Annotated[
-        str | None, Option("Run when a trial hangs.", "COMMAND", targets=_REAL, private=True)
-    ] = None
-    any_plan: Annotated[bool, Option("Accept a target's own plan or build.", targets=_REAL)] = False
-    wrong_clock: Annotated[
-        bool, Option("The target's clock is wrong: accept a log of any date.", targets=_REAL)
-    ] = False
+    baud: int | None = one("N", "The link's speed; 115200 by default.", _REAL, default_for=("serial",))
+    power_on: str | None = one("COMMAND", "Run once the capture has started.", _REAL, _PRIVATE)
+    power_off: str | None = one("COMMAND", "Run at the end, whatever happened.", _REAL, _PRIVATE)
+    reset: str | None = one("COMMAND", "Run when a trial hangs.", _REAL, _PRIVATE)
+    any_plan: bool = switch("Accept a target's own plan or build.", _REAL)
+    wrong_clock: bool = switch("The target's clock is wrong: accept a log of any date.", _REAL)
 
-    boot_timeout: Annotated[
-        float | None, Option("The wait for the first record: 180, or 600 over --serial or --exec.", "SECONDS")
-    ] = None
-    trial_timeout: Annotated[
-        float | None, Option("The wait for each later record: 120, plus the soak.", "SECONDS")
-    ] = None
-    end: Annotated[
-        str | None,
-        Option(
-            "What follows the run; poweroff by default.",
-            choices=("poweroff", "reboot", "wait"),
-            not_with=_UNDER_LINUX,
-        ),
-    ] = None
-    narrow: Annotated[
-        bool, Option("Narrow each deviation down in a further run, where that reboots no real machine.")
-    ] = True
+    boot_timeout: float | None = one(
+        "SECONDS", "The wait for the first record: 180, or 600 over --serial or --exec."
+    )
+    trial_timeout: float | None = one("SECONDS", "The wait for each later record: 120, plus the soak.")
+    end: str | None = one(
+        ("poweroff", "reboot", "wait"), "What follows the run; poweroff by default.", _STICK
+    )
+    narrow: bool = switch(
+        "Narrow each deviation down in a further run, where that reboots no real machine.", default=True
+    )
     # The log shows these two, and the command that repeats a run takes them from there.
-    microcode: Annotated[
-        Sequence[Path], Option("Apply Intel microcode updates. May repeat.", "FILE", not_with=_UNDER_LINUX)
-    ] = ()
-    cores: Annotated[
-        Sequence[str],
-        Option("Run the whole plan on these cores, not on one of each kind.", "N,...|all", commas=True),
-    ] = ()
+    microcode: Sequence[Path] = many("FILE", "Apply Intel microcode updates. May repeat.", _STICK)
+    cores: Sequence[str] = many(
+        "N,...|all", "Run the whole plan on these cores, not on one of each kind.", commas=True
+    )
 
-    only: Annotated[
-        Sequence[str],
-        Option(
-            "Only these checks. Takes patterns, such as 'pebs-*'.", "ID,...", commas=True, repeat="checks"
-        ),
-    ] = ()
-    skip: Annotated[
-        Sequence[str],
-        Option("Leave these checks out. Takes patterns.", "ID,...", commas=True, repeat="checks"),
-    ] = ()
-    experiment: Annotated[
-        Sequence[Path],
-        Option(
-            "Run your own TOML file instead. May repeat.",
-            "FILE",
-            repeat="checks",
-            private=lambda path: Path(path).name,
-        ),
-    ] = ()
-    event_table: Annotated[
-        Sequence[Path], Option("Add events from Intel's or perf's JSON. May repeat.", "FILE", repeat="checks")
-    ] = ()
-    soak: Annotated[
-        str | None, Option("Repeat each check for 90s, 10m, 8h, ...", "TIME", repeat="checks")
-    ] = None
-    require: Annotated[
-        Sequence[str],
-        Option(
-            "Exit with 3 unless each of these checks reached a verdict.", "ID,...", commas=True, for_logs=True
-        ),
-    ] = ()
-    expect: Annotated[
-        str | None,
-        Option("Verdicts that set no status: a TOML file, or the shipped kvm or xen.", "FILE", for_logs=True),
-    ] = None
+    only: Sequence[str] = many(
+        "ID,...", "Only these checks. Takes patterns, such as 'pebs-*'.", _CHECKS, commas=True
+    )
+    skip: Sequence[str] = many("ID,...", "Leave these checks out. Takes patterns.", _CHECKS, commas=True)
+    experiment: Sequence[Path] = many(
+        "FILE", "Run your own TOML file instead. May repeat.", _CHECKS, private=os.path.basename
+    )
+    event_table: Sequence[Path] = many("FILE", "Add events from Intel's or perf's JSON. May repeat.", _CHECKS)
+    soak: str | None = one("TIME", "Repeat each check for 90s, 10m, 8h, ...", _CHECKS)
+    require: Sequence[str] = many(
+        "ID,...", "Exit with 3 unless each of these checks reached a verdict.", commas=True, for_logs=True
+    )
+    expect: str | None = one(
+        "FILE", "Verdicts that set no status: a TOML file, or the shipped kvm or xen.", for_logs=True
+    )
 
     @property
     def runs_linux(self) -> bool:
