@@ -6,10 +6,10 @@ import subprocess
 import sys
 
 from bench.figure import Figure
-from linux.guest import boot_linux
 from linux.runner import MOST_INSTRUCTIONS, boot_runner, plan_of
 from stick import boot_image, boot_plan
 
+from linux.guest import boot_linux
 from pmuvet.log.reader import read_log
 from pmuvet.targets.simulator import NO_PMU, load_catalogue
 

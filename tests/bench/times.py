@@ -139,7 +139,7 @@ def loop(folder):
 
 
 def write_log(path, trials):
-    """Errata whose trials differ as real ones do: in counter, period, witness, skid and now and then result."""
+    """Errata whose trials differ as real ones do: in counter, period, witness, skid and result."""
     log, chance = Log(), random.Random(1)
     for check in range(10):
         log.check(f"E{check}", "erratum", notes="predicts=more")

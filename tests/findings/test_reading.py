@@ -3,6 +3,12 @@
 import pytest
 from host.synthetic import Log, reports
 
+from pmuvet.base.fields import format_fields
+from pmuvet.judge.pipeline import judge
+from pmuvet.log.reader import read_log
+from pmuvet.plan.settings import Settings
+from pmuvet.run.narrow import narrow
+
 KEY = "exact/instructions/instructions/loop/0"
 RIGHT, WRONG = (10000, 0), (9000, 0)
 
@@ -59,3 +65,18 @@ def test_a_deviation_in_the_other_direction_is_not_the_same_one():
 def test_the_next_command_removes_the_next_suspect(machine, further, command):
     found = deviation(("as it was", 0, [WRONG] * 5), further=further, **machine)
     assert found["next"]["command"].startswith(command)
+
+
+@pytest.mark.parametrize("was_sent", [True, False])
+def test_only_code_that_the_host_sent_is_assembled(tmp_path, was_sent):
+    code = format_fields({"code": '%include "kernel.inc"\nkernel "own", 5000, ""\nbody\nend_body'})
+    log = Log(name="skylake").check("own").group("event=0x200c0 counts=instructions turns=5000", notes=code)
+    (boot,) = read_log(log.count(*[WRONG] * 5).end().bytes())
+    plans = []
+
+    def collect(plan, path):
+        plans.append(plan)
+        path.touch()
+
+    narrow(judge(boot, "log"), code if was_sent else "", Settings(), "poweroff", tmp_path / "log", collect)
+    assert len(plans) == was_sent

@@ -77,7 +77,7 @@ def test_a_secret_planted_in_every_way_reaches_only_the_terminal(pmuvet, tmp_pat
     # These options need QEMU, and reach a report only through the command that repeats the run.
     (run,) = judge_logs([home / "good.log"])
     run.choice = ["--experiment", f"{home}/mine.toml", "--event-table", str(home)]
-    run.simulator = RunOptions(
+    run.target = RunOptions(
         sim="zen4",
         hypervisor="kvm",
         linux=home,

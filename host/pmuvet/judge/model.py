@@ -297,8 +297,8 @@ class Run:
     findings: list[Finding] = field(default_factory=list)
     name: str | None = None
     """Of the machine, in a lab."""
-    simulator: list[str] = field(default_factory=list)
-    """The options that chose the simulated processor, if this process booted it. Never for the judge."""
+    target: list[str] = field(default_factory=list)
+    """The options that chose its virtual machine, if this process booted it. Never for the judge."""
     required: list[str] = field(default_factory=list)
     """The IDs of the checks that must reach a verdict."""
     choice: list[str] = field(default_factory=list)

@@ -87,10 +87,14 @@ def collected(
             say_not_started(folder.path)
         runs = session.own(judge_logs([folder.capture]))
         runs[-1].expected = dict(expected)
-        if options.narrow and _may_run_again(options, runs[-1]) and _narrow(setup, runs[-1], folder.capture):
+        if (
+            options.narrow
+            and _may_run_again(options, runs[-1])
+            and _narrow(setup, plan, runs[-1], folder.capture)
+        ):
             runs = session.own(judge_logs([folder.capture]))
         for each in runs:
-            each.simulator, each.choice = options.repeated("chip", "runner"), options.repeated("checks")
+            each.target, each.choice = options.repeated("chip", "runner"), options.repeated("checks")
             each.expected = dict(expected)
         if options.microcode and any(each.boot.runner == "linux" for each in runs):
             complain("--microcode was not applied: the target ran the Linux runner, not the stick")
@@ -104,11 +108,11 @@ def _may_run_again(options: RunOptions, run: Run) -> bool:
     return run.complete and bool(options.sim or options.kvm or options.local or is_program)
 
 
-def _narrow(setup: Setup, run: Run, log: Path) -> bool:
+def _narrow(setup: Setup, first_plan: str, run: Run, log: Path) -> bool:
     def collect(plan: str, further: Path) -> None:
         with progress_bar(Console(stderr=True)) as show:
             session = run_session(setup.target, plan, further, timeouts(setup.options), follow=show)
         if session.stopped:
             complain(f"the deviations were not narrowed down: {session.stopped}")
 
-    return narrow(run, setup.settings, setup.options.ending, log, collect)
+    return narrow(run, first_plan, setup.settings, setup.options.ending, log, collect)

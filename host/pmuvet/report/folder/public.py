@@ -15,7 +15,7 @@ def public_runs(runs: Sequence[Run], folder: Path) -> list[Run]:
         replace(
             run,
             log=names[run.log],
-            simulator=list(_public_options(run.simulator)),
+            target=list(_public_options(run.target)),
             choice=list(_public_options(run.choice)),
         )
         for run in runs

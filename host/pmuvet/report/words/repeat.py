@@ -26,7 +26,7 @@ def _standard() -> set[str]:
 
 def target_options(run: Run) -> list[str]:
     """A real target is left for the reader to fill in: its command may hold a password."""
-    target = run.simulator or _target(run.boot)
+    target = run.target or _target(run.boot)
     if run.boot.microcode:
         target = [*target, *_placeholder("microcode")]
     return target
