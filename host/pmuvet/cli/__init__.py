@@ -34,6 +34,12 @@ class _Commands(TyperGroup):
             self.commands[name] = typer.main.get_command(single)
         return self.commands.get(cmd_name)
 
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EOFError as error:  # Typer would exit with 1, which means a finding.
+            raise RuntimeError("a file ended early") from error
+
 
 app = typer.Typer(
     cls=_Commands,
