@@ -2,12 +2,15 @@
 
 import html
 import json
+import re
 import subprocess
 from importlib.resources import files
 
 import jsonschema
 import pytest
 from host.synthetic import EXACT, Log
+
+from pmuvet.plan.checks import shipped_checks
 
 ALWAYS = ["Linux 6.1.0-test", "own workarounds", "ran in ring 3", "cannot be proved halted"]
 SOMETIMES = ["interrupts could not be seen", "outside the allowed CPUs", "Linux chose it"]
@@ -72,3 +75,12 @@ def test_the_shell_reads_a_long_repeat_command_as_it_was_meant(report):
     command = (result.folder / "summary.txt").read_text().split("To repeat it:\n  pmuvet")[1]
     words = subprocess.check_output(["sh", "-c", f"printf '%s\\n' {command}"], text=True).splitlines()
     assert words[-4:] == ["--experiment", f"{name}.toml", "-o", "again"]
+
+
+def test_a_long_list_of_checks_fits_a_mail(report):
+    ids, log = [check.id for check in shipped_checks()][:20], Log()
+    for name in ids:
+        log.check(name).group().count(*EXACT)
+    command = (report(log.end())[0].folder / "summary.txt").read_text().partition("To repeat it:")[2]
+    assert max(map(len, command.splitlines())) <= 72
+    assert ",".join(re.findall(r"--only (\S+)", command)) == ",".join(ids)

@@ -1,6 +1,7 @@
 """Commands that run an experiment where a run was made."""
 
 import shlex
+import textwrap
 
 from pmuvet.judge.model import Run
 from pmuvet.report.words import machine
@@ -36,6 +37,15 @@ def simulated_chip(run: Run) -> list[str]:
     return kept
 
 
+def _split_list(option: list[str]) -> list[list[str]]:
+    """A long `--only` becomes several, which add up."""
+    if option[0] != "--only" or len(option) != 2:
+        return [option]
+    room = MAIL_WIDTH - len("    --only '' \\")
+    lines = textwrap.wrap(option[1].replace(",", " "), room, break_long_words=False, break_on_hyphens=False)
+    return [["--only", line.replace(" ", ",")] for line in lines]
+
+
 def folded(command: str) -> str:
     """To fit a mail. It breaks only before an option, so never inside quotes or before a value."""
     options: list[list[str]] = [[]]
@@ -43,7 +53,7 @@ def folded(command: str) -> str:
         if word.startswith("-"):
             options.append([])
         options[-1].append(word)
-    first, *rest = map(shlex.join, options)
+    first, *rest = (shlex.join(part) for option in options for part in _split_list(option))
     lines = [first]
     for option in rest:
         if len(f"    {lines[-1]} {option} \\") <= MAIL_WIDTH:
