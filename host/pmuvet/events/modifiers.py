@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import cache
 
 from pmuvet.base.fields import parse_number
 from pmuvet.events.model import EventError
@@ -20,6 +21,7 @@ _BOOLEAN = range(2)
 _NUMBER = re.compile(r"0x[0-9a-f]{1,32}|[0-9]{1,32}")
 
 
+@cache
 def ranges(layout: Layout) -> dict[str, range]:
     own = {name: range(layout.fields[field].most + 1) for name, field in layout.modifiers.items()}
     return dict.fromkeys(LEVELS, _BOOLEAN) | own
@@ -119,8 +121,9 @@ def level_words(layout: Layout, value: int) -> list[str]:
     return [[["u=0"], ["k=1"]], [[], ["u=1", "k=1"]]][user][kernel]
 
 
-def modifiers_of(cpu: Processor) -> list[str]:
-    return [name for name, field in cpu.layout.modifiers.items() if cpu.has_field(field)]
+@cache
+def modifiers_of(cpu: Processor) -> tuple[str, ...]:
+    return tuple(name for name, field in cpu.layout.modifiers.items() if cpu.has_field(field))
 
 
 def qualify(layout: Layout, stem: str, value: int, modifiers: Collection[str] = ()) -> str:

@@ -98,7 +98,7 @@ def _settings(trial: JudgedTrial, fields: Fields, processor: Processor, code: in
         per = also.pop()["event"]
     return {
         "levels": None if levels == ["user" if group.ring else "kernel"] else levels,
-        "measure": None if group.measure in ("count", "script") else group.measure,
+        "measure": None if trial.measure.counts_events or trial.measure.takes_script else group.measure,
         "ring": group.ring or None,
         "expect": _expectation(trial, per),
         "judge": "unflagged" if group.judges("unflagged") else None,

@@ -32,6 +32,7 @@ class Measure(ABC):
     has_period = False
     allows_wide_window = False
     uses_pebs = False
+    overflows_once = False
     is_reloaded = False
     """The handler reloads the counter after each interrupt."""
     takes_script = False

@@ -7,6 +7,7 @@ from pmuvet.measures.periodic import INTERRUPTS, Periodic
 
 class Overflow(Periodic):
     name = "overflow"
+    overflows_once = True
 
     def needs_quantity(self, role: str) -> str | None:
         """An interrupt is due only if the kernel has enough events for it."""

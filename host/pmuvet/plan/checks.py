@@ -194,12 +194,12 @@ def shipped_headings() -> list[Heading]:
 
 
 @functools.cache
-def _shipped(name: str) -> CheckFile:
+def shipped_check(name: str) -> CheckFile:
     return load_check(SHIPPED / f"{name}.toml")
 
 
 def shipped_checks() -> list[CheckFile]:
-    return [_shipped(heading.id) for heading in shipped_headings()]
+    return [shipped_check(heading.id) for heading in shipped_headings()]
 
 
 def check_names(experiments: Sequence[CheckFile]) -> Names:
@@ -293,7 +293,7 @@ def choose_checks(
     """What `--experiment`, `--only` and `--skip` select."""
     selected = experiments if experiments and not names else select_checks(_offered(experiments), names)
     chosen = [
-        each if isinstance(each, CheckFile) else replace(_shipped(each.id), asked=bool(names))
+        each if isinstance(each, CheckFile) else replace(shipped_check(each.id), asked=bool(names))
         for each in selected
     ]
     if not any(check in experiments for check in chosen):

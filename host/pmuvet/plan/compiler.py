@@ -8,12 +8,12 @@ from pmuvet.base.errors import UsageError
 from pmuvet.base.fields import format_fields, format_numbers
 from pmuvet.base.mistakes import MistakeList
 from pmuvet.plan.checks import SHIPPED, CheckFile
-from pmuvet.plan.fitting import Fit, fit_check, fit_shipped
+from pmuvet.plan.fitting import Fit, fit_check, fit_shipped, standard_fits
 from pmuvet.plan.groups import PlannedGroup
 from pmuvet.plan.own_kernels import kernel_lines
 from pmuvet.plan.settings import Settings
 from pmuvet.plan.trials import MOST_TRIALS
-from pmuvet.processors.catalogue import Processor
+from pmuvet.processors.catalogue import Processor, load_processors
 from pmuvet.processors.revisions import format_revisions
 from pmuvet.processors.signature import Match
 
@@ -49,8 +49,7 @@ def compile_plan(
     fitted: dict[CheckFile, dict[str, GroupLines]] = {}
     for check in checks:
         with mistakes.catching():
-            is_quick = wanted and check.file.path.parent == SHIPPED
-            fits = fit_shipped(check, processors, wanted) if is_quick else fit_check(check, processors)
+            fits = _fits(check, processors, wanted)
             for cpu, fit in fits.items():
                 trials[cpu] += sum(group.points * group.passes for _, group in fit.groups)
             cpu, most = max(trials.items(), key=lambda item: item[1], default=("", 0))
@@ -66,6 +65,14 @@ def compile_plan(
             lines += _check_lines(check, {cpu: each for cpu, each in groups.items() if names[cpu] == cpu})
     mistakes.raise_any()
     return plan_text(lines, processors, end, settings, names)
+
+
+def _fits(check: CheckFile, processors: Sequence[Processor], wanted: Collection[str]) -> Mapping[str, Fit]:
+    if check.file.path.parent != SHIPPED:
+        return fit_check(check, processors)
+    if wanted:
+        return fit_shipped(check, processors, wanted)
+    return standard_fits(check.id) if processors == load_processors() else fit_check(check, processors)
 
 
 def plan_text(

@@ -1,8 +1,9 @@
 """Works out which groups of a check each processor gets, and which refusals are the user's mistakes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from pmuvet.base.errors import UsageError
 from pmuvet.base.mistakes import MistakeList
@@ -11,12 +12,12 @@ from pmuvet.events.cpus import core_named
 from pmuvet.events.model import UnknownEvent
 from pmuvet.events.names import matching_names
 from pmuvet.events.syntax import parse
-from pmuvet.plan.checks import CheckFile
+from pmuvet.plan.checks import CheckFile, shipped_check
 from pmuvet.plan.control_groups import control_groups
 from pmuvet.plan.groups import PlannedGroup, build_groups
 from pmuvet.plan.trials import Trials
 from pmuvet.plan.unsupported import Absent, Unsupported
-from pmuvet.processors.catalogue import Processor, select
+from pmuvet.processors.catalogue import Processor, load_processors, select
 
 
 @dataclass
@@ -57,6 +58,12 @@ def fit_check(check: CheckFile, processors: Sequence[Processor], target: str | N
     if not any(fit.groups for fit in fits.values()):
         raise check.file.error("trials", "an erratum needs a trigger")
     return fits
+
+
+@cache
+def standard_fits(check_id: str) -> Mapping[str, Fit]:
+    """Of a shipped check, on the processors as they are shipped."""
+    return fit_check(shipped_check(check_id), load_processors())
 
 
 def fit_shipped(check: CheckFile, processors: Sequence[Processor], wanted: Collection[str]) -> dict[str, Fit]:

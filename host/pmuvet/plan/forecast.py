@@ -1,11 +1,10 @@
 """Which shipped checks would run on the processor of a CPUID dump."""
 
-import functools
 from collections import Counter
 from dataclasses import dataclass
 
 from pmuvet.plan.checks import CheckFile, choose_checks
-from pmuvet.plan.fitting import Fit, fit_check
+from pmuvet.plan.fitting import Fit, standard_fits
 from pmuvet.plan.groups import PlannedGroup
 from pmuvet.plan.scripts import decide_condition
 from pmuvet.processors.catalogue import Processor, load_processors, match_processor
@@ -45,19 +44,15 @@ def forecast(threads: list[Thread]) -> list[Forecast]:
             usable[processor.name] = thread, _traits(thread, processor, smt)
     in_plan = {each.name: each.variant_of or each.name for each in load_processors()}
     rows = []
-    for check, fits in _fits() if usable else ():
+    for check in choose_checks([], []) if usable else ():
         if not affects(check.affects, threads[0].model, threads[0].stepping):
             continue
+        fits = standard_fits(check.id)
         open_needs = {name: _open_needs(check, fits[name], *usable[name]) for name in usable if name in fits}
         if runs := {name: needs for name, needs in open_needs.items() if needs is not None}:
             cpus = [in_plan[name] for name in runs]
             rows.append(Forecast(check.id, check.kind, check.title, cpus, min(runs.values(), key=len)))
     return rows
-
-
-@functools.cache
-def _fits() -> list[tuple[CheckFile, dict[str, Fit]]]:
-    return [(check, fit_check(check, load_processors())) for check in choose_checks([], [])]
 
 
 def _processor(thread: Thread) -> Processor | None:

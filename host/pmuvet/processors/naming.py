@@ -38,8 +38,8 @@ def same_unit_mask(table: EventTable, layout: Layout, value: int) -> list[Listed
 def _best_name(events: list[ListedEvent], layout: Layout, value: int, second: int | None) -> str | None:
     def names() -> Iterator[tuple[tuple[bool, int, int], str]]:
         for event in events:
-            words = _modifiers(layout, event.value, value)
-            if words is not None and second in (None, event.msr_value):
+            words = _modifiers(layout, event.value, value) if second in (None, event.msr_value) else None
+            if words is not None:
                 yield (event.deprecated, len(words), len(event.name)), ":".join([event.spelling, *words])
 
     return min(names(), key=lambda pair: pair[0], default=(None, None))[1]

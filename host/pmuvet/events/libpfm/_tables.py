@@ -67,6 +67,7 @@ def names_in(qualified: str) -> list[str]:
     return [word for word in qualified.split(":") if "=" not in word]
 
 
+@functools.cache
 def look_up(cpu: Processor, text: str, plm: str = "u") -> Resolved:
     """Raises `_binding.Refused`."""
     pmu = _ARCHITECTURAL_SOURCE if cpu.pmu == ARCHITECTURAL else str(cpu.pmu)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 
 import jinja2
@@ -59,7 +60,8 @@ def _with_code(text: str) -> Markup:
     )
 
 
-def write_page(runs: Sequence[Run], path: Path) -> None:
+@cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -69,8 +71,6 @@ def write_page(runs: Sequence[Run], path: Path) -> None:
         lstrip_blocks=True,
     )
     environment.filters["with_code"] = _with_code
-    groups = sum(len(judged.check.groups) for run in runs for judged in run.checks)
-    rows = max(min(_ROWS // (groups + 1), _MOST_ROWS), 1)
     environment.globals |= {
         "machine": machine,
         "wording": wording,
@@ -84,15 +84,20 @@ def write_page(runs: Sequence[Run], path: Path) -> None:
         "describe_standing": describe_standing,
         "remarks": remarks,
         "recipe": recipe,
-        "deviations": list_deviations(runs),
         "deviation_entry": deviation_entry,
         "culprits": _culprits,
         "next_step": next_step,
-        "cards": lambda judged: cards(judged, rows),
         **{
             each.__name__: each
             for each in (plots, matrix, registers, repeat_command, warnings, in_brief, sockets, heat_map)
         },
     }
+    return environment.get_template("page.html")
+
+
+def write_page(runs: Sequence[Run], path: Path) -> None:
+    groups = sum(len(judged.check.groups) for run in runs for judged in run.checks)
+    rows = max(min(_ROWS // (groups + 1), _MOST_ROWS), 1)
+    parts = _template().generate(runs=runs, deviations=list_deviations(runs), cards=partial(cards, rows=rows))
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(environment.get_template("page.html").generate(runs=runs))
+        file.writelines(parts)

@@ -139,7 +139,7 @@ def _under_linux(trial: JudgedTrial, own: list[Access]) -> Block:
             name = "measured" if bits & _MEASURED else "open"
             words = (text for text, is_set in attributes.items() if is_set)
             events.append([f"{name:<8} type={kind} config={access.value:#x}", *words])
-    enable = "PERF_EVENT_IOC_REFRESH, 1" if trial.group.measure == "overflow" else "PERF_EVENT_IOC_ENABLE"
+    enable = "PERF_EVENT_IOC_REFRESH, 1" if trial.measure.overflows_once else "PERF_EVENT_IOC_ENABLE"
     around = ("read the measured event", "run the loop", "read it again") if not period else ("run the loop",)
     text = "Pin a thread to one CPU, and open these with perf_event_open as one group, led by the first."
     if any(each.kind == "open" and not each.number & (_USER | _KERNEL) for each in own):
