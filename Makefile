@@ -4,6 +4,7 @@ OBJ   := $(BUILD)/obj
 BUILT := host/pmuvet/built
 VENV  := .venv
 SIM   ?= broadwell
+PYTEST := $(VENV)/bin/pytest -n 2 --dist worksteal
 
 C_DIALECT := -std=gnu11 -iquote .
 WARNINGS  := -Wall -Wextra -Wshadow -Wstrict-prototypes -Werror
@@ -16,7 +17,7 @@ DEV_PYTHON   := $(VENV)/dev.stamp
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.PHONY: all dev products dist results add-result hypervisors kvm run test lint tidy docs format clean help
+.PHONY: all dev products dist results add-result hypervisors kvm run test check lint tidy docs format clean help
 
 # Each part adds to PRODUCTS (shipped) and TEST_PROGRAMS (run by pytest), and sets its files' TIDY_FLAGS.
 include $(wildcard $(addsuffix /build.mk,runner efi linux linux/guest sim tests))
@@ -52,7 +53,10 @@ run: $(PRODUCTS) $(PYTHON) ## Boot the stick on a simulated processor (SIM=name)
 	$(VENV)/bin/pmuvet run --sim $(SIM) -o out/$(SIM)
 
 test: dev $(TEST_PROGRAMS) ## Run every test
-	$(VENV)/bin/pytest -n 2 --dist loadfile
+	$(PYTEST)
+
+check: lint $(TEST_PROGRAMS) ## Run lint, every test that boots nothing, and one boot
+	$(PYTEST) -m '(not boots or smoke) and not slow'
 
 C_FILES := $(shell find $(wildcard runner efi linux sim tests) -name '*.[ch]')
 

@@ -17,7 +17,7 @@ $(RECENT_VMLINUZ): | $(VMLINUZ) $(BUILD)/hypervisors/kvm
 
 .PHONY: linux bench matrix soak
 linux: dev $(LINUX) $(RECENT_VMLINUZ) ## Boot Linux on one simulated processor for each driver, and with the runner
-	$(VENV)/bin/pytest -n 2 tests/linux -m 'slow or not slow'
+	$(PYTEST) tests/linux -m 'slow or not slow'
 
 bench: dev $(LINUX) ## Measure each figure of docs/speed.md beside its baseline
 	PYTHONPATH=tests $(VENV)/bin/python -m bench
@@ -54,4 +54,4 @@ u-boot: dev ## Boot the stick on U-Boot, a UEFI that shares no code with OVMF
 	$(VENV)/bin/pytest tests/boards/test_independent.py -k u_boot
 
 qemu-10: dev $(TEST_PROGRAMS) $(NEWER_QEMU) ## Run the tests that boot on the QEMU of Debian 12's backports
-	PMUVET_QEMU=$(abspath $(NEWER_QEMU)) $(VENV)/bin/pytest -n 2 --dist loadfile tests/e2e tests/firmware tests/linux tests/hypervisors
+	PMUVET_QEMU=$(abspath $(NEWER_QEMU)) $(PYTEST) -m 'boots and not slow'

@@ -1,91 +1,134 @@
-"""Runs the installed command as a user would."""
+"""The fixtures that run pmuvet, and the mark on the tests that boot."""
 
+import fcntl
 import functools
-import json
+import gzip
+import hashlib
 import os
-import subprocess
-import sys
-from dataclasses import dataclass
-from pathlib import Path
+import pickle
+import shutil
 
 import pytest
+from command import RESULTS, call
 
-COMMAND = Path(sys.executable).with_name("pmuvet")
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every command would compile the package anew.
-os.environ["PMUVET_VERBOSE"] = "1"  # Most tests read the tables. reports/test_glance.py has the short form.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every new process would compile the package anew.
+os.environ.pop("PMUVET_VERBOSE", None)
+
+QEMU = "qemu-system-x86_64"
+LONGEST = ("hypervisors", "package", "linux")
+"""These folders' boots go first, so that no worker is left alone with one at the end."""
 
 
-@dataclass
-class Result:
-    status: int
-    stdout: str
-    stderr: str
-    folder: Path | None
+@pytest.fixture(scope="session")
+def emulator():
+    """Lets a test start QEMU or Bochs. Each test that uses it, or a fixture that does, is marked `boots`."""
 
-    @functools.cached_property
-    def runs(self):
-        return json.loads((self.folder / "report.json").read_text())["runs"]
 
-    @property
-    def run(self):
-        (run,) = self.runs
-        return run
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "emulator" in item.fixturenames:
+            item.add_marker("boots")
+    yield
+    items.sort(key=lambda item: (0, item.path.parent.name not in LONGEST) if boots(item) else (1, 0))
 
-    @property
-    def log(self):
-        return self.folder / "serial.log"
 
-    @property
-    def verdicts(self):
-        return {check["id"]: check["verdict"] for check in self.run["checks"]}
+def boots(item):
+    return item.get_closest_marker("boots") is not None
 
-    @property
-    def decided(self):
-        """The verdicts of the checks that apply."""
-        return {name: verdict for name, verdict in self.verdicts.items() if verdict != "not_applicable"}
 
-    def check(self, name):
-        (check,) = [check for check in self.run["checks"] if check["id"] == name]
-        return check
+@pytest.fixture(scope="session")
+def watched_qemu(tmp_path_factory):
+    """A folder for the head of PATH. Its QEMU leaves the file `started` there."""
+    folder = tmp_path_factory.mktemp("watched")
+    script = f'#!/bin/sh\n[ "$1" = -version ] || : >{folder}/started\nexec {shutil.which(QEMU)} "$@"\n'
+    (folder / QEMU).write_text(script)
+    (folder / QEMU).chmod(0o755)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(folder), prepend=os.pathsep)
+        yield folder
 
-    @property
-    def findings(self):
-        return [(finding["kind"], finding["value"]) for finding in self.run["findings"]]
 
-    @property
-    def words(self):
-        """The terminal's text, with its layout taken out."""
-        return " ".join(self.stdout.split())
-
-    def trials(self, **wanted):
-        found = [trial for trial in self.run["trials"] if wanted.items() <= trial.items()]
-        assert found, f"no trial has {wanted}"
-        return found
+@pytest.fixture(autouse=True)
+def only_a_marked_test_boots(request, watched_qemu, monkeypatch):
+    if boots(request.node):
+        monkeypatch.setenv("PATH", os.environ["PATH"].removeprefix(f"{watched_qemu}{os.pathsep}"))
+    yield
+    if (watched_qemu / "started").exists():
+        (watched_qemu / "started").unlink()
+        assert boots(request.node), "the test started QEMU, so it must use the fixture `emulator`"
 
 
 @pytest.fixture(scope="session")
 def pmuvet():
-    def call(*arguments, output=None, env=None):
-        command = [COMMAND, *arguments, *(["-o", output] if output else [])]
-        environment = os.environ | {"COLUMNS": "80", "NO_COLOR": "1"} | (env or {})
-        done = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=600)
-        assert "Traceback" not in done.stderr, done.stderr
-        return Result(done.returncode, done.stdout, done.stderr, output)
-
     return call
 
 
 @pytest.fixture(scope="session")
-def boot(pmuvet, tmp_path_factory):
-    """`boot(CPU, OPTION...)` runs `pmuvet run --sim`, once for each set of arguments.
+def once(tmp_path_factory):
+    """`once(KEY, MAKE)` gives `MAKE(FOLDER)`, which only the first of the workers to ask calls."""
+    base = tmp_path_factory.getbasetemp()
+    shared = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "shared"
+    made = {}
+
+    def get(key, make):
+        folder = shared / hashlib.sha256(repr(key).encode()).hexdigest()[:12]
+        if folder not in made:
+            folder.mkdir(parents=True, exist_ok=True)
+            with folder.with_suffix(".pickle").open("a+b") as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                file.seek(0)
+                if not (data := file.read()):
+                    file.write(data := pickle.dumps(make(folder)))
+            made[folder] = data
+        return pickle.loads(made[folder])
+
+    return get
+
+
+@pytest.fixture(scope="session")
+def simulate(emulator, once):
+    """`simulate(COMMAND, CPU, OPTION...)` runs the command with `--sim`, once for each set of options.
 
     Unless told otherwise it boots on a BIOS and narrows nothing down, which is quicker.
     """
 
-    @functools.cache
-    def run(*arguments):
-        firmware = () if "--boot" in arguments else ("--boot", "bios")
-        narrow = () if "--narrow" in arguments else ("--no-narrow",)
-        return pmuvet("run", "--sim", *arguments, *firmware, *narrow, output=tmp_path_factory.mktemp("run"))
+    def run(command, cpu, *arguments):
+        words = [part for word in map(str, arguments) for part in word.split("=", int(word.startswith("--")))]
+        words += [] if {"--boot", "--hypervisor"} & set(words) else ["--boot", "bios"]
+        words += [] if {"--narrow", "--no-narrow"} & set(words) else ["--no-narrow"]
+        options = sorted("\0".join(["", *words]).split("\0--"))
+        return once(
+            (command, cpu, options), lambda folder: call(command, "--sim", cpu, *words, output=folder)
+        )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def boot(simulate):
+    return functools.partial(simulate, "run")
+
+
+@pytest.fixture(scope="session")
+def experiments(once):
+    """`experiments({NAME: TEXT})` gives the options that run all of these in one boot."""
+
+    def write(texts, folder):
+        for name, text in texts.items():
+            (folder / f"{name}.toml").write_text(text)
+        return [f"--experiment={folder}/{name}.toml" for name in texts]
+
+    return lambda texts: once(texts, functools.partial(write, texts))
+
+
+@pytest.fixture(scope="session")
+def stored(once):
+    """`stored(CPU)` runs `pmuvet report` on that processor's log in results/simulated."""
+
+    def report(cpu, folder):
+        log = gzip.decompress((RESULTS / "simulated" / cpu / "serial.log.gz").read_bytes())
+        (folder / "serial.log").write_bytes(log)
+        return call("report", folder / "serial.log", output=folder)
+
+    return lambda cpu: once(("stored", cpu), functools.partial(report, cpu))

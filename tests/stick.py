@@ -2,6 +2,7 @@
 
 import subprocess
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pmuvet.image.write import write_image
@@ -16,7 +17,7 @@ class Booted:
     serial: bytes
     stderr: bytes = b""
 
-    @property
+    @cached_property
     def records(self):
         return [record for record in scan(self.serial) if isinstance(record, Record)]
 

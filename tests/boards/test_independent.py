@@ -8,6 +8,8 @@ from stick import Booted, assert_whole, boot_image
 
 from pmuvet.image.write import write_image
 
+pytestmark = pytest.mark.usefixtures("emulator")
+
 PLAN = """plan format=1 end=poweroff
 check id=a
 group kernel=ten-thousand counts=instructions event=0x200c0 counter=0,1 thread=0,1

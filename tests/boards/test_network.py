@@ -12,6 +12,8 @@ from pmuvet.targets.installed import find_qemu
 from pmuvet.targets.qemu import BOARD
 from pmuvet.targets.simulator import simulator_arguments
 
+pytestmark = pytest.mark.usefixtures("emulator")
+
 PLAN = """plan format=1 end=poweroff
 check id=a
 group kernel=ten-thousand counts=instructions event=0x200c0 counter=0,1 thread=0,1

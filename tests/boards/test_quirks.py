@@ -12,6 +12,8 @@ from stick import adding, assert_whole, boot_image, boot_plan, command, mtools, 
 from pmuvet.base.tools import built_file
 from pmuvet.image.write import write_image
 
+pytestmark = pytest.mark.usefixtures("emulator")
+
 LAUNCHERS = Path(__file__).parents[2] / "build/tests/boards"
 GROUP = (
     "group kernel=ten-thousand counts=instructions event=0x200c0 counter=0..3 thread=0,1 sibling=halt,spin\n"
@@ -77,13 +79,14 @@ def test_the_speed_that_firmware_chose_for_the_port_is_logged(tmp_path):
     assert booted.of("machine")[0]["baud"] == "57600"
 
 
-def test_the_standard_plan_spares_the_stick(pmuvet, tmp_path):
+def test_the_standard_plan_spares_the_stick_and_gives_the_verdicts_of_a_bios_boot(pmuvet, boot, tmp_path):
     image = tmp_path / "stick.img"
     assert pmuvet("image", "--hold", "0", "--listen", "0", output=image).status == 0
     booted = boot_image(image, "broadwell", change=adding("-d", "trace:blk_co_pwritev"))
     writes = [int(size) for size in re.findall(rb"blk_co_pwritev .* bytes (\d+)", booted.stderr)]
     assert 0 < len(writes) <= 100 and sum(writes) <= 4_000_000
-    assert b" end " in booted.file("PMUVET/LOG0001.TXT")
+    saved = pmuvet("report", image, output=tmp_path / "out")
+    assert (saved.status, saved.decided) == (0, boot("broadwell").decided)
 
 
 def test_the_result_stays_on_the_screen_and_the_run_still_ends(tmp_path):

@@ -16,9 +16,8 @@ import pytest
         ("prescott", "b2b_cycles,instr_completed", 1),
     ],
 )
-def test_what_has_a_quantity_counts_it_and_the_rest_counts_too(pmuvet, tmp_path, cpu, patterns, quantities):
-    options = ("--without", "all", "--inject", "all-events=0", "--boot", "bios", "--events", patterns)
-    result = pmuvet("survey", "--sim", cpu, *options, output=tmp_path)
+def test_what_has_a_quantity_counts_it_and_the_rest_counts_too(simulate, cpu, patterns, quantities):
+    result = simulate("survey", cpu, "--without=all", "--inject=all-events=0", "--events", patterns)
     events = result.run["events"]
     known = [event["class"] for event in events if event["quantity"]]
     assert result.status == 0 and "refused" not in {event["class"] for event in events}

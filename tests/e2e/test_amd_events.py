@@ -27,14 +27,9 @@ EXPERIMENTS = {
 
 
 @pytest.mark.parametrize(("cpu", "nops"), [("milan", "violated"), ("zen4", "holds"), ("zen5", "violated")])
-def test_the_traps_are_there_and_the_driver_avoids_them(pmuvet, tmp_path, cpu, nops):
-    options = []
-    for name, text in EXPERIMENTS.items():
-        (tmp_path / f"{name}.toml").write_text(f'cpus = "{cpu}"\n{text}')
-        options += ["--experiment", tmp_path / f"{name}.toml"]
-    result = pmuvet(
-        "run", "--sim", cpu, "--without", "all", "--boot", "bios", *options, output=tmp_path / "out"
-    )
+def test_the_traps_are_there_and_the_driver_avoids_them(boot, experiments, cpu, nops):
+    files = {name: f'cpus = "{cpu}"\n{text}' for name, text in EXPERIMENTS.items()}
+    result = boot(cpu, "--without=all", *experiments(files))
     assert result.verdicts == {
         "merged": "holds",
         "lone": "violated",

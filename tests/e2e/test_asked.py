@@ -14,20 +14,15 @@ def test_the_plan_marks_only_what_was_named():
 
 
 def test_the_terminal_gives_the_reason(boot):
-    result = boot("icelake", "--only", "BDM11,top-down")
-    assert result.verdicts == {"BDM11": "not_applicable", "top-down": "holds"}
-    assert "BDM11 not_applicable" in result.words and "It is not for this processor." in result.words
+    result = boot("icelake", "--only", "BDM11,core-clks,top-down")
+    assert result.verdicts == {"BDM11": "not_applicable", "core-clks": "not_applicable", "top-down": "holds"}
+    assert "not_applicable core-clks: It needs AnyThread" in result.words
+    assert "BDM11 not_applicable" in result.tables and "It is not for this processor." in result.tables
 
 
-def test_a_lab_gives_the_reason(pmuvet, tmp_path):
+def test_a_lab_gives_the_reason(emulator, pmuvet, tmp_path):
     (tmp_path / "lab.toml").write_text(
         '[machines.a]\nsim = "icelake"\nboot = "bios"\nonly = ["BDM11", "top-down"]\n'
     )
     result = pmuvet("lab", tmp_path / "lab.toml", output=tmp_path / "out")
     assert result.status == 0 and "a: BDM11 not_applicable: It is not for this processor." in result.words
-
-
-def test_the_short_form_gives_the_reason(pmuvet, tmp_path):
-    options = "--sim", "icelake", "--boot", "bios", "--only", "core-clks,top-down"
-    result = pmuvet("run", *options, output=tmp_path, env={"PMUVET_VERBOSE": ""})
-    assert "not_applicable core-clks: It needs AnyThread" in result.words

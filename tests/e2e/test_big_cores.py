@@ -42,7 +42,7 @@ def test_each_formula_is_shown_where_it_is_wrong(boot):
 
 
 def test_with_smt_off_the_plain_formula_is_chosen(boot):
-    result = boot("haswell", "--smt", "off")
+    result = boot("haswell", "--smt", "off", "--only=core-clks,BJ122")
     assert (result.status, result.verdicts["BJ122"]) == (0, "not_applicable")
     assert (errors(result, "core", "thread"), errors(result, "core", "any")) == ([(0, True)], [(-0.5, False)])
 

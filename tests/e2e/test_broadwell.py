@@ -3,28 +3,21 @@ import re
 
 import pytest
 
-from pmuvet.plan.checks import shipped_checks
 from pmuvet.targets.simulator import load_catalogue
 
 SIMULATED = {each.id for cpu in load_catalogue().cpus if cpu.name == "broadwell" for each in cpu.errata}
-ERRATA = [check.id for check in shipped_checks() if check.id in SIMULATED and "no-smt" not in check.needs]
-RULES = """
-    architectural-events bdw-limit-period branch-filter branch-freeze branch-records core-clks counter-aliases
-    counter-mask counter-width counter-writes every-cpu exact-count freeze-on-pmi global-enable global-status
-    overflow-period pebs-contents pebs-threshold period-average prec-dist rdpmc reserved-bits ring-filter
-    running-write stopped-counter trapping-instructions twin-counters two-overflows wrap
-    control-readback interrupt-masks trapping-overflow
-"""
-VERDICTS = dict.fromkeys(RULES.split(), "holds") | dict.fromkeys(ERRATA, "reproduced")
+OF_PERIODS = ("--only", "BDM11,BDM55,bdw-limit-period,period-average,overflow-period")
 
 
-def test_its_errata_are_reproduced_and_their_workarounds_hold(boot):
-    result = boot("broadwell", "--boot", "uefi")
-    assert (result.status, result.decided, result.findings) == (0, VERDICTS, [])
+def test_its_errata_are_reproduced_and_their_workarounds_hold(boot, stored):
+    result = boot("broadwell")
+    assert (result.status, result.findings) == (0, [])
+    assert stored("broadwell").decided.items() <= result.decided.items()
+    assert set(result.decided.values()) == {"holds", "reproduced"}
     assert {trial["state"] for trial in result.trials(role="workaround") + result.trials(role="control")} == {
         "clean"
     }
-    assert result.words.count("The workaround holds") == 5
+    assert result.tables.count("The workaround holds") == 5
 
 
 def test_the_run_is_labelled_simulated(boot):
@@ -50,14 +43,17 @@ def test_the_log_is_short(boot):
 
 @pytest.mark.parametrize("erratum", ["BDM11", "BDM55"])
 def test_mending_one_erratum_changes_that_one_alone(boot, erratum):
-    result = boot("broadwell", "--without", erratum)
-    assert (result.status, result.decided) == (0, VERDICTS | {erratum: "not_reproduced"})
+    result, whole = boot("broadwell", "--without", erratum, *OF_PERIODS), boot("broadwell").decided
+    assert (result.status, dict(result.decided.items() - whole.items())) == (0, {erratum: "not_reproduced"})
 
 
 def test_a_mended_chip_has_no_deviation_at_all(boot):
     result = boot("broadwell", "--without", "all")
     assert result.status == 0
-    assert result.decided == VERDICTS | dict.fromkeys(ERRATA, "not_reproduced")
+    assert result.decided == {
+        name: verdict.replace("reproduced", "not_reproduced")
+        for name, verdict in boot("broadwell").decided.items()
+    }
     assert {trial["state"] for trial in result.run["trials"]} == {"clean"}
     skids = {(trial["check"], *trial["skid"]) for trial in result.trials(measure="overflow")}
     # One of that rule's periods ends inside the loop's fused pair.
@@ -67,7 +63,7 @@ def test_a_mended_chip_has_no_deviation_at_all(boot):
 def test_an_overcount_is_exact_and_no_erratum_claims_it(boot):
     result = boot("broadwell", "--inject", "overcount=32")
     assert (result.status, result.findings) == (1, [("overcount", 32)])
-    assert result.decided == VERDICTS | dict.fromkeys(
+    assert result.decided == boot("broadwell").decided | dict.fromkeys(
         ["exact-count", "every-cpu", "trapping-instructions"], "violated"
     )
     assert {(t["observed"] - t["expected"], t["deviation"]) for t in result.trials(state="recurring")} == {
@@ -78,19 +74,19 @@ def test_an_overcount_is_exact_and_no_erratum_claims_it(boot):
 
 def test_skid_is_reported_and_changes_no_verdict(boot):
     result = boot("broadwell", "--inject", "skid=300")
-    assert (result.status, result.decided, result.findings) == (0, VERDICTS, [])
+    assert (result.status, result.decided, result.findings) == (0, boot("broadwell").decided, [])
     in_time = [trial for trial in result.trials(measure="overflow") if not trial.get("late")]
     assert {tuple(trial["skid"]) for trial in in_time} == {(300, 300)}
 
 
 def test_a_dead_counter_is_named(boot):
-    result = boot("broadwell", "--inject", "dead-counter=2")
+    result = boot("broadwell", "--inject", "dead-counter=2", "--only=exact-count,overflow-period,every-cpu")
     assert (result.status, result.findings) == (1, [("dead-counter", 2)])
     assert "Counter 2 never counts" in result.words
 
 
 def test_a_dead_precise_counter_leaves_the_errata_undecided(boot):
-    result = boot("broadwell", "--inject", "dead-counter=1")
+    result = boot("broadwell", "--inject", "dead-counter=1", "--only=exact-count,BDM11,BDM55")
     assert (result.status, result.findings) == (1, [("dead-counter", 1)])
     assert result.decided["BDM11"] == result.decided["BDM55"] == "inconclusive"
 
@@ -119,7 +115,7 @@ def test_one_changed_digit_is_named_and_is_no_deviation(boot, pmuvet, tmp_path):
     result = pmuvet("report", tmp_path / "damaged.log", output=tmp_path)
     line = log.count(b"\n", 0, digit) + 1
     assert (result.status, result.run["complete"], result.findings) == (3, False, [])
-    assert result.decided == VERDICTS | {"exact-count": "inconclusive"}
+    assert result.decided == boot("broadwell").decided | {"exact-count": "inconclusive"}
     assert f"line {line}: the record is damaged" in result.words
 
 
@@ -153,9 +149,8 @@ def test_the_limit_is_needed_until_both_errata_are_mended(boot):
     def conclusion(*options):
         return boot("broadwell", *options).check("bdw-limit-period")["analysis"]["conclusion"]
 
-    assert (
-        conclusion() == conclusion("--without", "BDM11") == conclusion("--without", "BDM55") == "still needed"
-    )
+    one_mended = (conclusion("--without", erratum, *OF_PERIODS) for erratum in ("BDM11", "BDM55"))
+    assert {conclusion(), *one_mended} == {"still needed"}
     assert re.fullmatch(r"no evidence in \d{4,} overflows", conclusion("--without", "all"))
 
 
@@ -186,11 +181,9 @@ periods = 16
 """
 
 
-@pytest.fixture(scope="module")
-def buffer(boot, tmp_path_factory):
-    path = tmp_path_factory.mktemp("experiment") / "buffer.toml"
-    path.write_text(BUFFER)
-    return lambda *options: boot("broadwell", "--without", "all", "--experiment", str(path), *options)
+@pytest.fixture
+def buffer(boot, experiments):
+    return lambda *options: boot("broadwell", "--without=all", *experiments({"buffer": BUFFER}), *options)
 
 
 def test_a_buffer_that_was_bound_to_fill_gives_an_invalid_try(buffer):

@@ -176,28 +176,26 @@ def test_every_rule_with_a_script_has_its_fault():
     assert {check.id for check in shipped_checks() if check.kind == "rule"} & scripted <= set(RULES)
 
 
-def run_script(boot, tmp_path, script, cpu="skylake"):
-    path = tmp_path / "mine.toml"
-    path.write_text(f'title = "Mine"\nevents = "branches"\nscript = """\n{script}\n"""\n')
-    return boot(cpu, "--experiment", path).check("mine")
+SCRIPTS = [
+    ("refuses GLOBAL_CTRL = 1 << 62", "holds", ""),
+    ("refuses GLOBAL_CTRL = 1", "violated", "`refuses GLOBAL_CTRL = 1` did not raise #GP"),
+    ("GLOBAL_CTRL = 1 << 62\nexpect 1", "violated", "`GLOBAL_CTRL = 1 << 62` raised #GP"),
+    ("COUNT = 7\nx = COUNT * 3 - 1\nexpect 19 < x < 20", "violated", "20 < 20 is false"),
+    ("x = 0\nexpect (x and MSR[0x38f + 99] or 5 // x + 1) == 1", "holds", ""),
+    ("refuses run", "violated", "`refuses run` did not raise #GP"),
+    ("CR4 = CR4 & ~PCE\nexpect CR4 & PCE", "violated", "it was 0"),
+    ("expect CR4 & PCE\nexpect LVTPC == NMI\nCR4 = CR4 & ~PCE\nLVTPC = MASKED", "holds", ""),
+    ("expect step(99)", "inconclusive", "is at fault: `expect step(99)` raised exception 6"),
+]
 
 
-@pytest.mark.parametrize(
-    ("script", "verdict", "words"),
-    [
-        ("refuses GLOBAL_CTRL = 1 << 62", "holds", ""),
-        ("refuses GLOBAL_CTRL = 1", "violated", "`refuses GLOBAL_CTRL = 1` did not raise #GP"),
-        ("GLOBAL_CTRL = 1 << 62\nexpect 1", "violated", "`GLOBAL_CTRL = 1 << 62` raised #GP"),
-        ("COUNT = 7\nx = COUNT * 3 - 1\nexpect 19 < x < 20", "violated", "20 < 20 is false"),
-        ("x = 0\nexpect (x and MSR[0x38f + 99] or 5 // x + 1) == 1", "holds", ""),
-        ("refuses run", "violated", "`refuses run` did not raise #GP"),
-        ("CR4 = CR4 & ~PCE\nexpect CR4 & PCE", "violated", "it was 0"),
-        ("expect CR4 & PCE\nexpect LVTPC == NMI\nCR4 = CR4 & ~PCE\nLVTPC = MASKED", "holds", ""),
-        ("expect step(99)", "inconclusive", "is at fault: `expect step(99)` raised exception 6"),
-    ],
-)
-def test_a_users_script(boot, tmp_path, script, verdict, words):
-    check = run_script(boot, tmp_path, script)
+@pytest.mark.parametrize("number", range(len(SCRIPTS)))
+def test_a_users_script(boot, experiments, number):
+    files = {
+        f"mine-{n}": f'events = "branches"\nscript = """\n{row[0]}\n"""' for n, row in enumerate(SCRIPTS)
+    }
+    check = boot("skylake", *experiments(files)).check(f"mine-{number}")
+    _, verdict, words = SCRIPTS[number]
     assert check["verdict"] == verdict and words in check["headline"]
 
 

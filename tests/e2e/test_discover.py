@@ -3,14 +3,6 @@
 import pytest
 
 
-@pytest.fixture
-def discover(pmuvet, tmp_path):
-    def call(cpu, *options):
-        return pmuvet("discover", "--sim", cpu, "--boot", "bios", *options, output=tmp_path / "out")
-
-    return call
-
-
 @pytest.mark.parametrize(
     ("cpu", "faults"),
     [
@@ -21,22 +13,22 @@ def discover(pmuvet, tmp_path):
         ("sandybridge", {}),
     ],
 )
-def test_it_returns_exactly_what_was_injected(discover, pmuvet, tmp_path, cpu, faults):
+def test_it_returns_exactly_what_was_injected(simulate, pmuvet, tmp_path, cpu, faults):
     broken = ["--without=all", "--inject=noise=5", *(f"--inject={name}={n}" for name, n in faults.items())]
-    result = discover(cpu, *broken)
+    result = simulate("discover", cpu, *broken)
     assert (result.status, sorted(result.findings)) == (bool(faults), sorted(faults.items()))
     assert pmuvet("report", result.log, output=tmp_path).findings == result.findings
     for finding in result.run["findings"]:
         assert finding["range"] is None
         again = ["run", "--sim", cpu, "--boot=bios", "--experiment", result.folder / finding["experiment"]]
-        rerun = pmuvet(*again, *broken, output=tmp_path)
+        rerun = pmuvet(*again, *broken, "--no-narrow", output=tmp_path)
         # So small an overcount shows only beside a sound counter.
         trials = 2 if finding["kind"] == "overcount" else 1
         assert (list(rerun.verdicts.values()), len(rerun.run["trials"])) == (["violated"], trials)
 
 
-def test_it_arrives_at_linuxs_rule_for_broadwell(discover, pmuvet, tmp_path):
-    result = discover("broadwell")
+def test_it_arrives_at_linuxs_rule_for_broadwell(simulate, pmuvet, tmp_path):
+    result = simulate("discover", "broadwell")
     assert result.findings == [("min-period", 100), ("period-align", 64)]
     for finding in result.run["findings"]:
         assert finding["limit"] == {"minimum": 128, "align": 64}
@@ -47,6 +39,7 @@ def test_it_arrives_at_linuxs_rule_for_broadwell(discover, pmuvet, tmp_path):
         "run",
         "--sim=broadwell",
         "--boot=bios",
+        "--no-narrow",
         "--experiment",
         result.folder / "findings/period-align.toml",
     ]

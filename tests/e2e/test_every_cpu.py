@@ -7,7 +7,7 @@ ONE_BAD = ("--inject", "dead-counter=1", "--inject", "only-core=11")
 
 
 def test_a_fault_on_one_core_names_its_processors_and_no_others(boot):
-    result = boot(*SIXTEEN, *ONE_BAD)
+    result = boot(*SIXTEEN, *ONE_BAD, "--only=exact-count,every-cpu")
     assert (result.status, result.findings) == (1, [("dead-counter", 1)])
     assert result.run["findings"][0]["cpus"] == [22, 23]
     assert "It showed on processors 22,23 (core 11)" in result.words
@@ -15,7 +15,7 @@ def test_a_fault_on_one_core_names_its_processors_and_no_others(boot):
 
 
 def test_a_sound_machine_says_that_all_were_measured(boot):
-    result = boot(*SIXTEEN)
+    result = boot(*SIXTEEN, "--only=every-cpu")
     assert (result.status, result.verdicts["every-cpu"]) == (0, "holds")
     assert "32 of 32 processors" in result.words
 
@@ -76,7 +76,7 @@ def test_processors_that_agree_share_their_records(boot):
         (("--qemu-arg", "-name 'x"), "no closing quotation"),
     ],
 )
-def test_mistakes(boot, options, cause):
-    result = boot("broadwell", *options)
+def test_mistakes(pmuvet, tmp_path, options, cause):
+    result = pmuvet("run", "--sim=broadwell", *options, output=tmp_path)
     assert result.status == 2
     assert cause in " ".join(result.stderr.split())

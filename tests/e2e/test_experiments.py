@@ -24,7 +24,7 @@ def block(language):
 
 
 @pytest.fixture(scope="module")
-def result(pmuvet, tmp_path_factory):
+def result(emulator, pmuvet, tmp_path_factory):
     folder = tmp_path_factory.mktemp("experiments")
     _, *arguments, manual, _, _ = shlex.split(block("sh"))
     (folder / manual).write_text(block("toml"))
@@ -33,7 +33,7 @@ def result(pmuvet, tmp_path_factory):
     paths = [folder / f"{name}.toml" for name in FILES]
     paths += [ROOT / "examples/stack-stores.toml", ROOT / "examples/short-periods.toml"]
     more = [word for path in paths for word in ("--experiment", path)]
-    return pmuvet(*arguments, folder / manual, *more, output=folder / "out")
+    return pmuvet(*arguments, folder / manual, *more, "--boot=bios", "--no-narrow", output=folder / "out")
 
 
 def test_the_manuals_example_reaches_its_verdict(result):

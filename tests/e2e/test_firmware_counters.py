@@ -67,7 +67,7 @@ def test_a_fault_is_found_all_the_same(boot):
     assert (result.status, result.verdicts) == (1, {"freeze-on-pmi": "violated"})
 
 
-def test_only_a_script_that_needs_the_firmwares_counter_is_skipped(tmp_path):
+def test_only_a_script_that_needs_the_firmwares_counter_is_skipped(emulator, tmp_path):
     (tmp_path / "own.toml").write_text(SCRIPTS)
     checks = choose_checks([load_check(tmp_path / "own.toml")], [])
     write_image(tmp_path / "stick.img", compile_plan(checks, load_processors()))

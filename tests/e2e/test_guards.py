@@ -9,7 +9,7 @@ from pmuvet.log.reader import read_log
 COUNT = 'events = "instructions"\nkernels = "loop"\n'
 WRITES_MSR = """events = "instructions"
 {settings}
-[kernel.writer]
+[kernel.writes-{msr}]
 counts = {{ instructions = 4 }}
 privileged = true
 body = '''
@@ -50,18 +50,12 @@ def test_each_reason_is_named(boot, tmp_path, reason, cpu, fault):
     assert [trial["invalid"] for trial in result.run["trials"]] == [{reason: 3}]
 
 
-@pytest.mark.parametrize(
-    ("cpu", "msr", "settings"),
-    [
-        ("haswell", 0x186, ""),
-        ("haswell", 0x38F, 'gate = "global"'),
-        ("haswell", 0x1A0, 'steps = "set:0x1a0:1"'),
-    ],
-)
-def test_a_kernel_that_undoes_the_setting_is_no_evidence(boot, tmp_path, cpu, msr, settings):
-    result = boot(cpu, *experiment(tmp_path, WRITES_MSR.format(msr=msr, settings=settings)))
+def test_a_kernel_that_undoes_the_setting_is_no_evidence(boot, experiments):
+    cases = {0x186: "", 0x38F: 'gate = "global"', 0x1A0: 'steps = "set:0x1a0:1"'}
+    files = {f"msr{msr}": WRITES_MSR.format(msr=msr, settings=settings) for msr, settings in cases.items()}
+    result = boot("haswell", "--without=all", *experiments(files))
     assert (result.status, result.findings) == (3, [])
-    assert [trial["invalid"] for trial in result.run["trials"]] == [{"readback": 3}]
+    assert [trial["invalid"] for trial in result.run["trials"]] == [{"readback": 3}] * 3
 
 
 @pytest.mark.parametrize(
@@ -76,7 +70,7 @@ def test_no_smi_hides_in_a_long_window(boot, tmp_path, cpu, fault, split):
     assert (trial.pieces > 1) == split
 
 
-def test_zen_counts_smis_where_a_counter_is_free_and_else_times_them(tmp_path):
+def test_zen_counts_smis_where_a_counter_is_free_and_else_times_them(emulator, tmp_path):
     others = ",".join(f"self:{counter}:0x200c0" for counter in range(1, 6))
     plan = f"""check id=a
 {GROUP} -- name=free

@@ -1,6 +1,7 @@
 """Verdicts stay the same under what real machines do to a run."""
 
 import pytest
+from linux.runner import plan_of
 from stick import boot_image
 
 from pmuvet.image.write import write_image
@@ -26,9 +27,9 @@ def test_smis_violate_no_rule(boot, cpu):
 
 
 @pytest.mark.parametrize(("cpu", "busy"), [("prescott", "3"), ("broadwell", "0,f1,f2"), ("zen4", "0")])
-def test_the_firmwares_counters_are_named_and_left_alone(pmuvet, tmp_path, cpu, busy):
+def test_the_firmwares_counters_are_named_and_left_alone(emulator, pmuvet, tmp_path, cpu, busy):
     image = tmp_path / "stick.img"
-    assert pmuvet("image", "--hold", "0", "--listen", "0", output=image).status == 0
+    write_image(image, plan_of(chip=cpu))
     booted = boot_image(image, cpu, inject=["firmware-counters=1"], boot="bios")
     assert booted.of("core")[0]["busy"] == busy
     assert b"disturbed" not in booted.stderr
@@ -38,7 +39,7 @@ def test_the_firmwares_counters_are_named_and_left_alone(pmuvet, tmp_path, cpu, 
     assert not {"violated", "contradicted"} & set(judged.verdicts.values())
 
 
-def test_a_stick_alone_resumes_after_a_reset(pmuvet, tmp_path):
+def test_a_stick_alone_resumes_after_a_reset(emulator, pmuvet, tmp_path):
     image = tmp_path / "stick.img"
     group = "group kernel=ten-thousand counts=instructions event=0x200c0 counter=0..3 -- role=rule"
     write_image(image, f"plan format=1 end=poweroff\ncheck id=a -- kind=rule\n{group}\n")

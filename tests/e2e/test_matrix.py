@@ -1,4 +1,7 @@
-"""Each erratum of each simulated processor, switched on alone, is reproduced, and no other is."""
+"""Each erratum of each simulated processor is reproduced while it is there, whichever others are."""
+
+from itertools import combinations, count
+from math import comb
 
 import pytest
 
@@ -21,16 +24,32 @@ del CPUS["broadwell-server"]  # It differs from broadwell in its signature alone
 
 def only(boot, cpu, *kept):
     mended = [word for erratum in CPUS[cpu] if erratum not in kept for word in ("--without", erratum)]
-    return boot(cpu, "--only", ",".join(ERRATA), *mended, *["--smt=off"] * bool(NEED_NO_SMT & {*kept}))
+    smt = ["--smt=off"] if NEED_NO_SMT & {*kept} else []
+    return boot(cpu, "--only", ",".join(ERRATA), *mended, *smt)
 
 
-@pytest.mark.parametrize(("cpu", "erratum"), [(cpu, erratum) for cpu in CPUS for erratum in CPUS[cpu]])
-def test_an_erratum_alone(boot, cpu, erratum):
-    result = only(boot, cpu, erratum)
+def mixes(errata):
+    """The errata to keep in each boot. Of any two, each is kept in a boot in which the other is mended.
+
+    Each is kept in its own half of the boots, and no half holds another. So six boots serve twenty errata.
+    """
+    usual = [each for each in errata if each not in NEED_NO_SMT]
+    boots = next(n for n in count(2) if comb(n, n // 2) >= len(usual))
+    halves = dict(zip(usual, combinations(range(boots), boots // 2), strict=False))
+    kept = [[each for each in usual if number in halves[each]] for number in range(boots)]
+    return kept + [[each] for each in errata if each in NEED_NO_SMT]
+
+
+@pytest.mark.parametrize(
+    ("cpu", "kept"),
+    [pytest.param(cpu, kept, id="-".join([cpu, *kept])) for cpu in CPUS for kept in mixes(CPUS[cpu])],
+)
+def test_just_the_errata_that_are_there_are_reproduced(boot, cpu, kept):
+    result = only(boot, cpu, *kept)
     assert (result.status, result.findings) == (0, [])
-    others = () if erratum in NEED_NO_SMT else set(CPUS[cpu]) - NEED_NO_SMT
+    others = () if NEED_NO_SMT & {*kept} else set(CPUS[cpu]) - NEED_NO_SMT
     expected = dict.fromkeys({*result.decided, *others}, "not_reproduced")
-    assert result.decided == expected | {erratum: "reproduced"}
+    assert result.decided == expected | dict.fromkeys(kept, "reproduced")
 
 
 @pytest.mark.parametrize("cpu", [cpu for cpu in CPUS if NEED_NO_SMT & {*CPUS[cpu]}])
@@ -49,20 +68,13 @@ def test_what_the_simulator_cannot_show_runs_clean_on_a_mended_processor(boot):
     assert decided == {(name, "not_reproduced") for name in UNSIMULATED if name != "SKL051"}
 
 
-@pytest.mark.parametrize("cpu", [cpu for cpu in CPUS if len(CPUS[cpu]) == 1])
-def test_a_processors_only_erratum_can_be_mended(boot, cpu):
-    assert only(boot, cpu).decided == dict.fromkeys(CPUS[cpu], "not_reproduced")
-
-
 def test_a_check_has_a_row_in_the_simulator_unless_it_says_that_it_has_none():
     simulated = {erratum.id for cpu in load_catalogue().cpus for erratum in cpu.errata}
     assert CHECKS.keys() - simulated == set(UNSIMULATED)
 
 
 def test_the_report_says_where_two_cannot_be_told_apart(boot):
-    ivybridge, skylake = (
-        only(boot, cpu, "interrupt-counts").check("interrupt-counts") for cpu in ("ivybridge", "skylake")
-    )
+    ivybridge, skylake = (boot(cpu).check("interrupt-counts") for cpu in ("ivybridge", "skylake"))
     assert (ivybridge["resembles"], skylake["resembles"]) == ("BV52", None)
     assert "No experiment tells it from BV52" in ivybridge["reason"]
 

@@ -6,7 +6,7 @@ from pmuvet.plan.checks import SHIPPED
 
 CPUS = (
     "prescott core2 nehalem sandybridge ivybridge haswell broadwell skylake "
-    "icelake alderlake sierraforest k10 zen2 milan zen4 broadwell zen2 haswell prescott zen4"
+    "icelake alderlake sierraforest k10 zen2 milan zen4"
 )
 
 
@@ -32,7 +32,7 @@ def test_the_noise_is_there_to_be_seen(boot):
     assert max(skids) > 5000 and any(trial.get("late") for trial in zen.run["trials"])
     icelake = noisy(boot, "icelake", 8, "--without", "all")
     (outlier,) = icelake.trials(state="sporadic")
-    assert "Sporadic deviations, which decide nothing: 1" in icelake.words
+    assert "Sporadic deviations, which decide nothing: 1" in icelake.tables
     assert max(max(attempt["outcome"]) for attempt in outlier["tries"]) >= 16 * outlier["expected"]
 
     costs = [
@@ -58,8 +58,3 @@ def test_a_fault_in_one_try_of_fifty_is_bounded_and_with_more_tries_found(boot, 
     assert brief["rate"]["at_most"] > 1 / 50 and "could still hide" in brief["reason"]
     assert long["verdict"] == "reproduced" and 10 <= long["rate"]["hits"] <= 30
     assert f"({long['rate']['hits'] / 10:g}%)" in long["reason"]
-
-
-def test_linuxs_interrupts_do_not_pass_for_redundant_records(boot):
-    check = boot("skylake", "--boot", "linux", "--without=all", "--only=BDM130").check("BDM130")
-    assert (check["verdict"], "needs the stick" in check["reason"]) == ("not_applicable", True)

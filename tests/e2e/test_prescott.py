@@ -1,6 +1,7 @@
 import pytest
 
 MODES = ("none", "single", "both", "any")
+ONLY = ["--only=exact-count,netburst-active-thread"]
 READINGS = {"halt": [0, 10000, 0, 10000], "spin": [0, 0, 10000, 10000]}
 
 
@@ -18,7 +19,7 @@ def test_the_mode_gates_the_count(boot, sibling):
     for mode, reading in zip(MODES, READINGS[sibling], strict=True):
         trials = result.trials(check="netburst-active-thread", sibling=sibling, mode=mode)
         assert [trial["observed"] for trial in trials] == [reading, reading]
-    assert f"sibling {sibling} {' '.join(map(str, READINGS[sibling]))}" in result.words
+    assert f"sibling {sibling} {' '.join(map(str, READINGS[sibling]))}" in result.tables
 
 
 @pytest.mark.parametrize("sibling", READINGS)
@@ -32,27 +33,27 @@ def test_interrupts_come_only_where_the_mode_counts(boot, sibling):
 
 @pytest.mark.parametrize("value", range(4))
 def test_a_stuck_mode_violates_the_rule(boot, value):
-    result = boot("prescott", "--inject", f"stuck-mode={value}")
+    result = boot("prescott", "--inject", f"stuck-mode={value}", *([] if value == 3 else ONLY))
     assert (result.status, result.verdicts["netburst-active-thread"]) == (1, "violated")
     assert result.findings == [("stuck-mode", value)]
 
 
 def test_without_smt_the_kernel_counts_and_the_modes_do_not_apply(boot):
-    result = boot("prescott", "--smt", "off")
+    result = boot("prescott", "--smt", "off", *ONLY)
     assert (result.status, result.verdicts["netburst-active-thread"]) == (0, "not_applicable")
     assert {trial["observed"] for trial in result.trials(check="exact-count", event="instructions")} == {
         10000
     }
-    assert "10000 10000" in result.words
+    assert "10000 10000" in result.tables
 
 
 def test_a_dead_counter_is_named(boot):
-    result = boot("prescott", "--inject", "dead-counter=2")
+    result = boot("prescott", "--inject", "dead-counter=2", *ONLY)
     assert (result.status, result.findings) == (1, [("dead-counter", 2)])
 
 
 def test_an_overcount_is_a_range_without_a_fixed_counter(boot):
-    result = boot("prescott", "--inject", "overcount=32")
+    result = boot("prescott", "--inject", "overcount=32", *ONLY)
     assert (result.status, result.findings) == (1, [("overcount", 32)])
     assert result.run["findings"][0]["range"] == [17, 49]
 

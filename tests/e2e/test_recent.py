@@ -17,12 +17,8 @@ def verdicts(result, check):
 
 
 @pytest.fixture
-def experiment(tmp_path):
-    def write(text):
-        (tmp_path / "mine.toml").write_text(text)
-        return "--experiment", tmp_path / "mine.toml"
-
-    return write
+def experiment(experiments):
+    return lambda text: experiments({"mine": text})
 
 
 @pytest.mark.parametrize("cpu", CORES)
@@ -46,12 +42,14 @@ def test_each_kind_of_core_can_fail(boot, fault, check):
     assert verdicts(result, check) == dict.fromkeys(CORES["arrowlake"], "violated")
 
 
-@pytest.mark.parametrize(("kind", "umask", "core"), [("core", 0x11, "alderlake"), ("atom", 0x7E, "e-core")])
-def test_an_event_for_one_kind_of_core_runs_there_alone(boot, experiment, kind, umask, core):
-    result = boot(
-        "alderlake", *experiment(f'events = "cpu_{kind}/event=0xc4,umask={umask}/"\nkernels = "branches"')
-    )
-    assert (result.status, result.stderr, verdicts(result, "mine")) == (0, "", {core: "holds"})
+def test_an_event_for_one_kind_of_core_runs_there_alone(boot, experiments):
+    files = {
+        kind: f'events = "cpu_{kind}/event=0xc4,umask={umask}/"\nkernels = "branches"'
+        for kind, umask in (("core", 0x11), ("atom", 0x7E))
+    }
+    result = boot("alderlake", *experiments(files))
+    assert (result.status, result.stderr) == (0, "")
+    assert [verdicts(result, kind) for kind in files] == [{"alderlake": "holds"}, {"e-core": "holds"}]
 
 
 @pytest.mark.parametrize(("faults", "verdict"), [([], "holds"), (["--inject=dead-counter=0"], "violated")])
@@ -80,18 +78,18 @@ def test_an_experiment_may_name_the_users_event(boot, experiment, tmp_path):
     assert boot("zen5", *options).status == 2
 
 
-@pytest.mark.parametrize(
-    ("affects", "verdict"),
-    [
-        ('models = 0xC5, steppings = "0..2", microcode_below = 0x119', "holds"),
-        ("microcode_below = 0x118", "not_applicable"),
-        ("steppings = 1", "not_applicable"),
-        ("models = 0xC6", "not_applicable"),
-    ],
-)
-def test_a_check_may_be_for_some_steppings_and_microcode(boot, experiment, affects, verdict):
-    result = boot(
-        "arrowlake", *experiment(f'events = "branches"\nkernels = "loop"\naffects = [{{ {affects} }}]')
-    )
-    assert (result.status, set(verdicts(result, "mine").values())) == (0, {verdict})
-    assert ("stepping 2, microcode 0x118" in result.run["checks"][0]["reason"]) == (verdict != "holds")
+def test_a_check_may_be_for_some_steppings_and_microcode(boot, experiments):
+    cases = {
+        "this": 'models = 0xC5, steppings = "0..2", microcode_below = 0x119',
+        "older": "microcode_below = 0x118",
+        "stepping": "steppings = 1",
+        "model": "models = 0xC6",
+    }
+    head = 'events = "branches"\nkernels = "loop"\n'
+    files = {name: f"{head}affects = [{{ {affects} }}]" for name, affects in cases.items()}
+    result = boot("arrowlake", *experiments(files))
+    assert (result.status, set(result.verdicts)) == (0, set(cases))
+    for check in result.run["checks"]:
+        applies = check["id"] == "this"
+        assert check["verdict"] == ("holds" if applies else "not_applicable")
+        assert ("stepping 2, microcode 0x118" in check["reason"]) != applies

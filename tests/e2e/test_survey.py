@@ -7,14 +7,9 @@ import json
 import pytest
 
 
-@pytest.fixture(scope="module")
-def survey(pmuvet, tmp_path_factory):
-    @functools.cache
-    def run(*arguments):
-        firmware = () if "--boot" in arguments else ("--boot", "bios")
-        return pmuvet("survey", "--sim", *arguments, *firmware, output=tmp_path_factory.mktemp("survey"))
-
-    return run
+@pytest.fixture
+def survey(simulate):
+    return functools.partial(simulate, "survey")
 
 
 def events(result):
@@ -141,22 +136,22 @@ def measure(pmuvet, *arguments):
     ]
 
 
-def test_measure(pmuvet):
+def test_measure(emulator, pmuvet):
     assert measure(pmuvet, "-e", "instructions,loads", "mov rax, [r14]; add rax, 1") == (0, [(2, 2), (1, 1)])
 
 
-def test_measure_with_a_loop_and_more_events_than_counters(pmuvet):
+def test_measure_with_a_loop_and_more_events_than_counters(emulator, pmuvet):
     names = "loads,branches,instructions,stores,conditional,not-taken"
     status, counts = measure(pmuvet, "-e", names, "mov ecx, 3; again: push rcx; pop rdx; dec ecx; jnz again")
     assert (status, counts) == (0, [(count, None) for count in (3, 3, 13, 3, 3, 1)])
 
 
-def test_measure_gives_a_zero_only_from_a_counter_that_counts(pmuvet):
+def test_measure_gives_a_zero_only_from_a_counter_that_counts(emulator, pmuvet):
     assert measure(pmuvet, "-e", "stores", "nop") == (0, [(0, 0)])
     assert measure(pmuvet, "-e", "stores", "--inject", "dead-counter=0", "nop") == (1, [(None, None)])
 
 
-def test_measure_tells_a_miscount_and_a_fault(pmuvet):
+def test_measure_tells_a_miscount_and_a_fault(emulator, pmuvet):
     doubled = ("--inject", "double-opcode=0x0faf")
     assert measure(pmuvet, "-e", "instructions", *doubled, "imul eax, ebx") == (1, [(2, 1)])
     assert measure(pmuvet, "-e", "instructions", "hlt") == (3, [(None, None)])
@@ -178,33 +173,33 @@ def test_mistakes(pmuvet, arguments, cause):
     assert result.status == 2 and cause in result.stderr
 
 
-@pytest.mark.parametrize(
-    ("trial", "verdict"),
-    [
-        ('events = "not-taken"\nkernels = "half"\nexpect = 0.5', "holds"),
-        ('events = "not-taken"\nkernels = "half"\nexpect = 0.25', "violated"),
-        (
-            'events = "branches"\nkernels = "loop"\nexpect = {least=0.4, most=0.6, per="instructions"}',
-            "holds",
-        ),
-        (
-            'events = "branches"\nkernels = "loop"\nexpect = {least = 0.6, most = 2, per = "instructions"}',
-            "violated",
-        ),
-        ('events = "cycles"\nkernels = "loop"\nexpect = { least = 0.9, most = 1.1, per = "tsc" }', "holds"),
-        ('events = "cycles"\nkernels = "loop"\nexpect = { least = 2, most = 3, per = "tsc" }', "violated"),
-        ('events = "not-taken"\nkernels = "random-branches"\nexpect = "mispredicts"', "not_applicable"),
-        ('events = "not-taken"\nkernels = "alternating"\nexpect = "mispredicts"', "not_applicable"),
-        (
-            'events = "r03c7"\nkernels = "fma-scalar-double"\nexpect = "fp_scalar_double"',
-            "holds",
-        ),
-    ],
-)
-def test_an_experiment_may_expect_a_fraction_a_band_or_a_ratio(boot, tmp_path, trial, verdict):
-    kernel = '[kernel.half]\ncounts = { instructions = 2 }\nbody = "test r15b, 1\\njz $ + 2"'
-    (tmp_path / "a.toml").write_text(f'cpus = "skylake"\n{trial}\n{kernel}\n')
-    assert boot(*MENDED, "--experiment", tmp_path / "a.toml").verdicts == {"a": verdict}
+EXPECTATIONS = [
+    ('events = "not-taken"\nkernels = "half"\nexpect = 0.5', "holds"),
+    ('events = "not-taken"\nkernels = "half"\nexpect = 0.25', "violated"),
+    (
+        'events = "branches"\nkernels = "loop"\nexpect = {least=0.4, most=0.6, per="instructions"}',
+        "holds",
+    ),
+    (
+        'events = "branches"\nkernels = "loop"\nexpect = {least = 0.6, most = 2, per = "instructions"}',
+        "violated",
+    ),
+    ('events = "cycles"\nkernels = "loop"\nexpect = { least = 0.9, most = 1.1, per = "tsc" }', "holds"),
+    ('events = "cycles"\nkernels = "loop"\nexpect = { least = 2, most = 3, per = "tsc" }', "violated"),
+    ('events = "not-taken"\nkernels = "random-branches"\nexpect = "mispredicts"', "not_applicable"),
+    ('events = "not-taken"\nkernels = "alternating"\nexpect = "mispredicts"', "not_applicable"),
+    (
+        'events = "r03c7"\nkernels = "fma-scalar-double"\nexpect = "fp_scalar_double"',
+        "holds",
+    ),
+]
+
+
+@pytest.mark.parametrize("number", range(len(EXPECTATIONS)))
+def test_an_experiment_may_expect_a_fraction_a_band_or_a_ratio(boot, experiments, number):
+    half = '[kernel.half]\ncounts = { instructions = 2 }\nbody = "test r15b, 1\\njz $ + 2"'
+    files = {f"a{n}": f'cpus = "skylake"\n{row[0]}\n{half}\n' for n, row in enumerate(EXPECTATIONS)}
+    assert boot(*MENDED, *experiments(files)).verdicts[f"a{number}"] == EXPECTATIONS[number][1]
 
 
 def test_patterns_may_give_an_experiment_many_groups(boot, tmp_path):

@@ -10,6 +10,8 @@ import pytest
 
 from linux.guest import FILES
 
+pytestmark = pytest.mark.usefixtures("emulator")
+
 HERE = Path(__file__).parent
 FLAGS = {"disabled": 1, "pinned": 4, "exclude_user": 16, "exclude_kernel": 32}
 

@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("emulator")
+
 SKYLAKE = ("--sim=skylake", "--boot=bios", "--without=all")
 OWN_KERNEL = '''
 events = "instructions"

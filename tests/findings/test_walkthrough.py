@@ -8,11 +8,11 @@ PAGE = Path(__file__).parents[2] / "docs/findings.md"
 VARYING = ("[", "  [", "Date:", "pmuvet: ", "Board:", "Firmware:", "            0", "  serial.log")
 
 
-def test_every_line_of_its_output_is_real(pmuvet, tmp_path, monkeypatch):
+def test_every_line_of_its_output_is_real(emulator, pmuvet, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```(sh|text)\n(.*?)```", PAGE.read_text(), re.DOTALL)
     commands = [shlex.split(text)[1:] for kind, text in blocks if kind == "sh"]
-    results = [pmuvet(*command, env={"PMUVET_VERBOSE": ""}) for command in commands]
+    results = [pmuvet(*command) for command in commands]
     assert [each.status for each in results] == [1, 0]
     real = "".join(each.stdout for each in results) + Path("out/findings/dead-counter.txt").read_text()
     shown = [line for kind, text in blocks if kind == "text" for line in text.splitlines()]

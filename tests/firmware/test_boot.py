@@ -8,6 +8,8 @@ from stick import boot_image, boot_plan, command, mtools
 from pmuvet.base.fields import parse_tally
 from pmuvet.image.write import write_image
 
+pytestmark = pytest.mark.usefixtures("emulator")
+
 KERNEL = "kernel=ten-thousand counts=instructions"
 LINUX = "reload=linux limit=128:64 series=8"
 INTEL = f"""
@@ -108,13 +110,13 @@ def test_a_bad_plan_names_its_line_and_earlier_logs_stay(tmp_path):
     assert second.file("PMUVET/LOG0001.TXT") == log != second.file("PMUVET/LOG0002.TXT")
 
 
-@pytest.mark.parametrize(("cpu", "trials"), [("prescott", 102), ("broadwell", 44)])
-def test_without_a_plan_file_the_built_in_one_runs(tmp_path, cpu, trials):
+@pytest.mark.parametrize(("cpu", "boot", "trials"), [("prescott", "bios", 102), ("broadwell", "uefi", 44)])
+def test_without_a_plan_file_the_built_in_one_runs(tmp_path, cpu, boot, trials):
     image = tmp_path / "stick.img"
     write_image(image, "")
     mtools(image, "mdel", "::PMUVET/PLAN.TXT")
     # The built-in plan waits at its end, so that the screen can be read.
-    limited = ["timeout", "120", *command(image, cpu)]
+    limited = ["timeout", "120", *command(image, cpu, boot=boot)]
     with subprocess.Popen(limited, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as qemu:
         summary = next((line for line in qemu.stdout if line.startswith(b"Finished")), b"")
         qemu.terminate()

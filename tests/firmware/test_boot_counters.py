@@ -3,6 +3,8 @@
 import pytest
 from stick import boot_plan
 
+pytestmark = pytest.mark.usefixtures("emulator")
+
 INSTRUCTIONS = "kernel=ten-thousand counts=instructions event=0x200c0 repeats=1"
 PLAN = f"""cpu name=big core=0x40
 cpu name=small core=0x20 native=3

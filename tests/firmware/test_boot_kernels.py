@@ -28,7 +28,7 @@ def group(name, ring, event=0xC0, counts="instructions"):
 
 
 @pytest.fixture(scope="module")
-def booted(tmp_path_factory):
+def booted(emulator, tmp_path_factory):
     folder = tmp_path_factory.mktemp("boot")
     plan = "".join(plan_lines(folder, name, body) for name, body in OWN.items()) + "check id=own\n"
     plan += "".join(group(name, ring) for name in OWN for ring in (0, 3))
@@ -38,7 +38,7 @@ def booted(tmp_path_factory):
             plan += (
                 group(name, ring) + group(name, ring, 0xC4, "branches") + group(name, ring, 0x81D0, "loads")
             )
-    return boot_plan(folder, "broadwell", plan, without=["all"])
+    return boot_plan(folder, "broadwell", plan, without=["all"], boot="bios")
 
 
 def test_kernels_that_the_processor_cannot_run_are_named(booted):

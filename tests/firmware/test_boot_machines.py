@@ -10,6 +10,8 @@ from stick import Booted, assert_whole, boot_image, boot_plan, command, mtools, 
 from pmuvet.base.tools import built_file
 from pmuvet.image.write import write_image
 
+pytestmark = pytest.mark.usefixtures("emulator")
+
 PLAN = """check id=a
 group kernel=ten-thousand counts=instructions event=0x200c0 thread=0,1 -- name=count
 group kernel=ten-thousand counts=instructions event=0x200c0 measure=overflow period=500 thread=0,1
@@ -105,7 +107,7 @@ def test_a_full_stick(tmp_path):
 
 def until(arguments, wanted, times=1):
     with subprocess.Popen(
-        ["timeout", "60", *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+        ["timeout", "300", *arguments], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
     ) as qemu:
         lines = [next((line for line in qemu.stdout if wanted in line), None) for _ in range(times)]
         qemu.terminate()

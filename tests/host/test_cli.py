@@ -44,7 +44,7 @@ def test_an_unwritable_output_is_named(pmuvet, tmp_path, arguments):
 def test_a_missing_program_is_named_with_its_package(pmuvet, tmp_path):
     result = pmuvet("run", "--sim", "broadwell", output=tmp_path, env={"PATH": str(tmp_path)})
     assert result.status == 2
-    assert "package qemu-system-x86" in result.stderr
+    assert "package qemu-system-x86 (Fedora: qemu-system-x86-core" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -107,6 +107,6 @@ def test_text_from_a_log_stays_text(pmuvet, tmp_path):
 def test_sporadic_and_invalid_trials_are_shown(pmuvet, tmp_path):
     log = Log().check("r").group().count((10000, 1), (10007, 1)).trial("", "counter=1 invalid=smi*3")
     (tmp_path / "log").write_bytes(log.end().bytes())
-    result = pmuvet("report", tmp_path / "log", output=tmp_path / "out")
+    result = pmuvet("report", tmp_path / "log", "--verbose", output=tmp_path / "out")
     assert "10,007 events were counted" in result.words
     assert "invalid because of SMIs (smi)" in result.words

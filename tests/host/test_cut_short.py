@@ -12,14 +12,13 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import chdir, suppress
+from contextlib import chdir
 
 import pytest
+from command import call
 from host.synthetic import EXACT, Log
 from stick import mtools
 
-from pmuvet.base.exit_status import run_and_exit
-from pmuvet.cli import app
 from pmuvet.image.executable import is_runner
 from pmuvet.image.write import write_image
 from pmuvet.report.folder.files import WRITERS
@@ -46,23 +45,10 @@ NEW = Log(boot="00000b").check("exact-count").group().count(*[(10007, 1)] * 30).
 
 
 def forked(home, arguments, prepare=lambda: None):
-    """The status, and what it printed. A fork starts far sooner than a new Python."""
-    reader, writer = os.pipe()
-    if (child := os.fork()) == 0:
-        try:
-            os.chdir(home)
-            sys.stdout = sys.stderr = os.fdopen(writer, "w", buffering=1)
-            prepare()
-            run_and_exit(lambda: app(arguments))
-        except SystemExit as ending:
-            os._exit(ending.code or 0)
-        finally:
-            os._exit(99)
-    os.close(writer)
-    with os.fdopen(reader) as output:
-        printed = output.read()
-    assert "Traceback" not in printed, printed
-    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), printed
+    """The status, and what it printed."""
+    with chdir(home):
+        result = call(*arguments, prepare=prepare)
+    return result.status, result.stdout + result.stderr
 
 
 def at_each_change(folder, action):
@@ -141,9 +127,6 @@ class Scene:
 @pytest.fixture(scope="module", params=COMMANDS)
 def undisturbed(request, original, tmp_path_factory):
     """The command, its status, and how many changes it makes."""
-    warm_up = Scene(original, tmp_path_factory.mktemp("warm"), request.param)
-    with chdir(warm_up.home), suppress(SystemExit):
-        app(warm_up.arguments)  # What this imports and caches, every fork has.
     scene = Scene(original, tmp_path_factory.mktemp("whole"), request.param)
     status, printed = scene.run(at_each_change(scene.folder.name, lambda _: print("<change>")))
     scene.check(together=True)

@@ -16,6 +16,7 @@ import pytest
 from host.synthetic import EXACT, Log, rule_and_erratum
 
 from pmuvet.base.errors import WriteFailed
+from pmuvet.cli import app
 from pmuvet.report.folder import files
 from pmuvet.report.folder.takeover import locked_folder
 from pmuvet.run.judging import judge_logs
@@ -32,7 +33,9 @@ def limited(limit, most, *arguments):
     def set_limit():
         resource.setrlimit(limit, (most, most))
 
-    return subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, preexec_fn=set_limit)
+    # Under a limit on the size of files, Python would leave its compiled modules cut short.
+    command = [sys.executable, "-B", "-m", "pmuvet", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, preexec_fn=set_limit)
 
 
 def wait_for(condition):
@@ -88,7 +91,9 @@ def test_a_run_that_dies_keeps_the_earlier_one_with_its_findings(pmuvet, tmp_pat
     (used / "findings").mkdir()
     for name in "edited.toml", "edited.txt", "given.toml", "mine.toml":
         (used / "findings" / name).write_text('events = "instructions"\nkernels = "loop"')
-    (used / "report.json").write_text('["findings/edited.toml", "findings/given.toml"]')
+    (used / "report.json").write_text(
+        '["findings/edited.toml", "findings/edited.txt", "findings/given.toml"]'
+    )
     (used / "serial.log.gz").write_bytes(gzip.compress(Log().bytes()))
     before = contents(used)
     (tmp_path / "dies.log").write_bytes(Log(boot="000002").bytes())
@@ -210,9 +215,18 @@ def test_a_small_log_needs_little_address_space(tmp_path, log):
 
 @pytest.mark.parametrize("error", ["MemoryError", "ImportError", "KeyError", "OSError(5, 'I/O error')"])
 def test_a_failure_of_the_host_is_never_a_finding(error):
-    script = f"from pmuvet.exits import run_and_exit\ndef fail(): raise {error}\nrun_and_exit(fail)"
+    script = f"from pmuvet.base import exit_status\ndef f(): raise {error}\nexit_status.run_and_exit(f)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True)
     assert done.returncode == 3 and done.stderr
+
+
+def test_a_file_that_ends_early_is_no_finding(monkeypatch, log, used):
+    def fail(runs, path):
+        raise EOFError
+
+    monkeypatch.setitem(files.WRITERS, "junit.xml", fail)
+    with pytest.raises(RuntimeError):
+        app(["report", str(log), "-o", str(used)])
 
 
 @pytest.mark.parametrize(("ended", "status"), [(True, 0), (False, 3)])

@@ -11,6 +11,7 @@ from rich.console import Console
 import pmuvet
 from pmuvet.base.errors import UsageError
 from pmuvet.judge.pipeline import judge
+from pmuvet.log.outcomes import SHAPES
 from pmuvet.log.reader import read_log
 from pmuvet.measures import MEASURES
 from pmuvet.measures.measure import Measure
@@ -25,12 +26,9 @@ from pmuvet.report.terminal.details import print_run
 
 
 class Register(Measure):
-    """An outcome is a register's value in hex, which no shipped kind could parse."""
+    """An outcome is a register's value, which no shipped kind would take."""
 
     name = "register"
-
-    def parse(self, outcome):
-        return (int(outcome, 16),)
 
     def judge(self, group, trial, gated):
         return [
@@ -42,6 +40,7 @@ class Register(Measure):
 @pytest.fixture
 def registered(monkeypatch):
     monkeypatch.setitem(MEASURES, Register.name, Register())
+    monkeypatch.setitem(SHAPES, Register.name, tuple)
 
 
 def register_log(value):
@@ -58,23 +57,23 @@ def report(log, folder):
     return " ".join(console.export_text().split())
 
 
-@pytest.mark.parametrize(("value", "verdict", "deviating"), [("ff", "holds", 0), ("fe", "violated", 20)])
+@pytest.mark.parametrize(("value", "verdict", "deviating"), [("255", "holds", 0), ("254", "violated", 20)])
 def test_a_new_kind_gets_through_the_reader_the_judge_and_the_reports(
     registered, tmp_path, value, verdict, deviating
 ):
     terminal = report(register_log(value), tmp_path / "out")
     assert f"r {verdict}" in terminal
-    assert f"instructions register 0 20 {deviating} 255 {int(value, 16)}" in terminal
+    assert f"instructions register 0 20 {deviating} 255 {value}" in terminal
     assert "interrupts" not in terminal
     (row,) = csv.DictReader((tmp_path / "out/trials.csv").read_text().splitlines())
-    assert (row["measure"], row["observed"], row["repeatability"]) == ("register", str(int(value, 16)), "")
+    assert (row["measure"], row["observed"], row["repeatability"]) == ("register", value, "")
     assert "measure register" in (tmp_path / "out/report.html").read_text()
 
 
 def test_a_new_kind_is_compared_by_its_verdicts_and_rates(registered, tmp_path):
-    for value in "ff", "fe":
+    for value in "255", "254":
         report(register_log(value), tmp_path / value)
-    (old,), (new,) = (read_report(tmp_path / value) for value in ("ff", "fe"))
+    (old,), (new,) = (read_report(tmp_path / value) for value in ("255", "254"))
     assert [change.kind for change in changes_between(old, new)] == ["verdict", "finding", "rate"]
 
 

@@ -101,7 +101,7 @@ def test_a_trials_class(group, tries, fields, found):
 def test_trials_that_only_measure_show_their_class(pmuvet, tmp_path):
     log = Log().check("r").group(notes="judge=nothing").trial("5/10*3").group(notes="judge=nothing")
     (tmp_path / "log").write_bytes(log.trial("5/10,5/12").end().bytes())
-    words = pmuvet("report", tmp_path / "log", output=tmp_path / "out").words
+    words = pmuvet("report", tmp_path / "log", "--verbose", output=tmp_path / "out").words
     assert "Trials by repeatability: repeatable 1, varies 1." in words
     assert "5 - repeatable" in words and "5..7 - varies" in words
 

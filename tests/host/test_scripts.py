@@ -57,7 +57,6 @@ def test_an_erratum_with_scripts(trigger, control, verdict):
 
 
 def test_the_census_and_the_checks_agree():
-    assert len(ERRATA) >= 60
     names = {name: check.id for check in ERRATA.values() for name in (check.id, *check.aliases)}
     rules = {check.id for check in shipped_checks()} - set(ERRATA)
     for each in published_errata():

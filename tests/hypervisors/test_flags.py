@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("emulator")
+
 CARRY, ALWAYS_SET, PARITY, ADJUST, ZERO, SIGN = 0x01, 0x02, 0x04, 0x10, 0x40, 0x80
 
 BOOT_SECTOR = """

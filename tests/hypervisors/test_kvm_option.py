@@ -1,6 +1,9 @@
 """`pmuvet run --kvm` itself, with QEMU as the monitor, on a machine that has a PMU: the simulated one."""
 
+import pytest
 from hypervisors.inside import run_inside
+
+pytestmark = pytest.mark.usefixtures("emulator")
 
 
 def test_it_measures_two_pinned_siblings(tmp_path):

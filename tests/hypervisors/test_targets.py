@@ -1,6 +1,5 @@
 """`--hypervisor`, with the KVM and the Xen that `make` unpacks."""
 
-import functools
 import json
 
 import pytest
@@ -13,12 +12,10 @@ from pmuvet.targets.simulator import with_svm
 NAMES = {check.id: () for check in shipped_checks()}
 
 
-@pytest.fixture(scope="module")
-def guest(pmuvet, tmp_path_factory):
-    @functools.cache
+@pytest.fixture
+def guest(simulate):
     def call(command, hypervisor, *arguments, cpu="zen4"):
-        target = "--sim", cpu, "--hypervisor", hypervisor
-        return pmuvet(command, *target, *arguments, output=tmp_path_factory.mktemp(hypervisor))
+        return simulate(command, cpu, "--hypervisor", hypervisor, *arguments)
 
     return call
 
@@ -87,12 +84,16 @@ def test_measure_allows_for_the_exits(guest, snippet, least, most):
         ("--sim zen4 --hypervisor kvm --linux-arg=--", "and no `--`"),
         ("--sim zen4 --hypervisor kvm --linux nowhere", "--linux: nowhere does not exist"),
         ("--sim zen4 --hypervisor xen --xen /dev/null", "is not Xen's file"),
-        ("--sim zen4 --hypervisor kvm --linux-arg module_blacklist=kvm_amd", "will not load kvm_amd.ko"),
     ],
 )
 def test_refusals(pmuvet, tmp_path, arguments, cause):
     result = pmuvet("run", *arguments.split(), output=tmp_path / "out")
     assert result.status == 2 and cause in " ".join(result.stderr.split())
+
+
+def test_a_kernel_that_will_not_load_kvm_is_refused(guest):
+    result = guest("run", "kvm", "--linux-arg", "module_blacklist=kvm_amd")
+    assert result.status == 2 and "will not load kvm_amd.ko" in " ".join(result.stderr.split())
 
 
 def test_only_amds_processors_can_host_one():

@@ -11,6 +11,8 @@ from pmuvet.image.signing import Signer
 from pmuvet.image.write import write_image
 from pmuvet.targets.simulator import simulator_arguments
 
+pytestmark = pytest.mark.usefixtures("emulator")
+
 PLAN = "plan format=1 id=600df00d end=reboot\ncheck id=tiny\ngroup kernel=ten-thousand event=0x200c0\n"
 FIRMWARE = {"bios": [], "uefi": ["-bios", "/usr/share/ovmf/OVMF.fd"]}
 SNAKEOIL = "/usr/share/ovmf/PkKek-1-snakeoil"

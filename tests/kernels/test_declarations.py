@@ -22,6 +22,7 @@ KEEPS_RCX, PRIVILEGED, MICROCODED, USER_ONLY = 1, 2, 4, 8
 MEMORY = {"loads", "stores"}
 FAR = {"retf", "retfq", "iretq", "int", "lcall", "ljmp"}
 FUSING = {"cmp", "test", "add", "sub", "and", "or", "xor", "inc", "dec"}
+DECODER = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
 FAULT = b"\xcd\x81"
 BASE, SCRATCH, SHARED, STACK = 0x100000, 0x200000, 0x210000, 0x220000
 
@@ -30,6 +31,7 @@ class Blob:
     def __init__(self, path):
         self.path = path
         self.bytes = path.read_bytes()
+        self.decoded = {}
         offsets = struct.unpack_from("<7I", self.bytes, 116)
         self.setup, _, self.body, self.close, self.map, self.steps, self.flags = offsets
         self.counts = struct.unpack_from("<24i", self.bytes, 144)
@@ -39,13 +41,14 @@ class Blob:
         return +Counter({name: turns * per_turn + once for name, per_turn, once in counts})
 
     def instruction(self, offset):
-        decoder = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64)
-        return next(decoder.disasm(self.bytes[offset:], offset, 1))
+        if offset not in self.decoded:
+            self.decoded[offset] = next(DECODER.disasm(self.bytes[offset : offset + 15], offset, 1))
+        return self.decoded[offset]
 
     def classify(self, trace):
         """A REP string is seen once for each element, and retires once."""
         counts = Counter()
-        for offset, following in itertools.pairwise(trace):
+        for (offset, following), times in Counter(itertools.pairwise(trace)).items():
             instruction = self.instruction(offset)
             name = instruction.mnemonic
             if following == offset and name.startswith("rep"):
@@ -53,7 +56,7 @@ class Blob:
             conditional = name.startswith("j") and name != "jmp"
             near = conditional or name in ("jmp", "call", "ret")
             falls_through = conditional and following == offset + instruction.size
-            counts.update(
+            kinds = dict(
                 instructions=1,
                 branches=near or name in FAR,
                 conditional=conditional,
@@ -65,6 +68,7 @@ class Blob:
                 locked=name.startswith("lock"),
                 x87=name.startswith("f"),
             )
+            counts.update({kind: times * n for kind, n in kinds.items()})
         return +counts
 
 

@@ -22,9 +22,14 @@ def run_pytest():
 
 
 @pytest.fixture(scope="session")
-def prescott(run_pytest, tmp_path_factory):
+def prescott(emulator, run_pytest, tmp_path_factory):
     folder = tmp_path_factory.mktemp("prescott")
-    options = ("--pmuvet-target=sim:prescott", "--pmuvet-output=out", "--junitxml=junit.xml")
+    options = (
+        "--pmuvet-target=sim:prescott",
+        "--pmuvet-option=--boot=bios",
+        "--pmuvet-output=out",
+        "--junitxml=junit.xml",
+    )
     return folder, run_pytest(folder, *options, "-k", "netburst-active-thread or explained")
 
 

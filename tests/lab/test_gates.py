@@ -54,7 +54,7 @@ def test_a_listed_change_is_shown_and_raises_no_alarm(lab, tmp_path):
     assert night(one=EXACT, two=WRONG).status == 1
 
 
-def test_a_labs_skips_add_up(lab):
+def test_a_labs_skips_add_up(emulator, lab):
     machine = '[machines.a]\nsim = "zen4"\nboot = "bios"\nonly = ["wra?", "rdpmc", "ring-*"]\nskip = "rd*"'
     assert lab(machine, "--skip=ring-*").verdicts == {"wrap": "holds"}
     refused = lab(machine, "--skip=ring-*,wrap")
@@ -89,7 +89,7 @@ def test_pytest_marks_an_expected_failure(run_pytest, tmp_path):
     assert refused.returncode == pytest.ExitCode.USAGE_ERROR and "No such file" in refused.stderr
 
 
-def test_pytest_boots_no_experiment_that_is_not_selected(run_pytest, tmp_path):
+def test_pytest_boots_no_experiment_that_is_not_selected(emulator, run_pytest, tmp_path):
     (tmp_path / "mine.toml").write_text('events = "instructions"\nkernels = "loop"')
     (tmp_path / "x.toml").write_text('mine = "violated"')
     options = ("--pmuvet-target=sim:zen4", "--pmuvet-option=--boot=bios", "--pmuvet-experiment=mine.toml")

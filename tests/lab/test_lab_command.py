@@ -14,6 +14,7 @@ def write_lab(folder, text):
 
 def test_a_faulty_machine_needs_attention(pmuvet, capture, tmp_path):
     text = '[machines.good]\nlog = "good.log"\n[machines.bad]\nsim = "prescott"\ninject = "stuck-mode=3"\n'
+    text += 'boot = "bios"\nnarrow = false\n'
     result = pmuvet("lab", write_lab(tmp_path, ONLY + text), output=tmp_path / "out")
     assert result.status == 1
     assert [(run["name"], run["status"]) for run in result.runs] == [("good", 0), ("bad", 1)]

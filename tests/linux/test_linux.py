@@ -3,6 +3,7 @@
 import functools
 
 import pytest
+
 from linux.guest import boot_linux
 
 RECENT_DRIVERS = {
@@ -36,7 +37,7 @@ def linux(cpu):
 @pytest.mark.parametrize(
     "cpu", [pytest.param(cpu, marks=[pytest.mark.slow] * (cpu != "broadwell")) for cpu in DRIVERS]
 )
-def test_perf_loads_counts_and_samples(cpu):
+def test_perf_loads_counts_and_samples(emulator, cpu):
     guest = linux(cpu)
     assert DRIVERS[cpu] in guest.console and "SIMULATED" in guest.stderr
     assert [word for word in ("unchecked MSR", "Call Trace", "NMI received") if word in guest.console] == []
@@ -64,13 +65,13 @@ def test_perf_loads_counts_and_samples(cpu):
     ("cpu", "depth"),
     [("broadwell", 16), *(pytest.param(*each, marks=pytest.mark.slow) for each in BRANCH_STACKS.items())],
 )
-def test_perf_records_branch_stacks(cpu, depth):
+def test_perf_records_branch_stacks(emulator, cpu, depth):
     stacks = linux(cpu).answer("branches")
     assert stacks["samples"] == 10 and stacks["right"] == stacks["entries"] >= 10 * (depth - 1)
 
 
 @pytest.mark.slow
-def test_perf_loads_ibs():
+def test_perf_loads_ibs(emulator):
     """The simulator has AMD's extended APIC registers, which IBS needs, in x2APIC mode only.
 
     With no IOMMU, Linux stays in that mode only if it leaves the I/O APIC alone.
@@ -89,7 +90,7 @@ def test_linux_and_the_firmware_sample_at_the_same_places(boot):
     assert linux("broadwell").answer(100) == {"errno": 22}
 
 
-def test_an_event_that_is_not_modelled_is_named_once():
+def test_an_event_that_is_not_modelled_is_named_once(emulator):
     warnings = [line for line in linux("broadwell").stderr.splitlines() if line.startswith("pmusim")]
     assert len(warnings) == 1 and "event 0x10e" in warnings[0]
 

@@ -14,16 +14,14 @@ LINUX = ("--boot", "linux")
 
 
 @pytest.fixture(scope="module")
-def mended(pmuvet, tmp_path_factory):
+def mended(emulator, pmuvet, once):
     """Gives the report on a mended processor, and the instructions that it took."""
 
-    @functools.cache
-    def run(cpu, *only, **settings):
-        folder = tmp_path_factory.mktemp(cpu)
+    def run(cpu, only, settings, folder):
         booted = boot_runner(folder, cpu, plan_of(*only, chip=cpu), GuestSettings(**settings))
         return pmuvet("report", booted.log, output=folder), booted.instructions
 
-    return run
+    return lambda cpu, *only, **keys: once((cpu, only, keys), functools.partial(run, cpu, only, keys))
 
 
 @pytest.mark.parametrize("cpu", CPUS)
@@ -61,10 +59,10 @@ def test_drift_is_caught(boot):
     assert "--inject drift=1000 --boot linux" in (result.folder / "report.html").read_text()
 
 
-@pytest.mark.parametrize(("without", "verdict"), [((), "reproduced"), (("--without=all",), "not_reproduced")])
-def test_speclockmap_shows_until_it_is_mended(boot, without, verdict):
-    result = boot("zen2", *LINUX, *without, "--only=SpecLockMap")
-    assert (result.status, result.verdicts) == (0, {"SpecLockMap": verdict})
+def test_speclockmap_shows_until_it_is_mended(boot, mended):
+    result = boot("zen2", *LINUX, "--only=SpecLockMap")
+    assert (result.status, result.verdicts) == (0, {"SpecLockMap": "reproduced"})
+    assert mended("zen4")[0].verdicts["SpecLockMap"] == "not_reproduced"
 
 
 def test_a_kernels_own_iret_is_no_interrupt(boot):
@@ -72,15 +70,19 @@ def test_a_kernels_own_iret_is_no_interrupt(boot):
 
 
 def test_noise_convicts_nothing(boot):
-    result = boot("broadwell", *LINUX, "--without=all", "--inject=noise=1", "--only", ",".join(RULES))
-    assert (result.status, result.findings, result.verdicts) == (0, [], HOLDS)
+    checks = ",".join([*RULES, "BDM130"])
+    result = boot("broadwell", *LINUX, "--without=all", "--inject=noise=1", "--only", checks)
+    assert (result.status, result.findings, result.decided) == (0, [], HOLDS)
+    # Linux's interrupts would pass for that erratum's redundant records.
+    check = result.check("BDM130")
+    assert check["verdict"] == "not_applicable" and "needs the stick" in check["reason"]
 
 
 def test_without_rdpmc_the_counts_are_read(mended):
     result, _ = mended("broadwell", *RULES, rdpmc=0)
     assert (result.status, result.verdicts) == (0, HOLDS)
     assert [core["read"] for core in result.run["cores"]] == ["read"]
-    assert [core["read"] for core in mended("broadwell", "exact-count")[0].run["cores"]] == ["rdpmc"]
+    assert [core["read"] for core in mended("zen4")[0].run["cores"]] == ["rdpmc"]
 
 
 def test_a_forbidding_paranoid_level_is_named_with_its_remedy(mended):

@@ -2,12 +2,15 @@
 
 import re
 
+import pytest
 from linux.runner import boot_runner
 from stick import Booted
 
 from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
 from pmuvet.targets.guest import GuestSettings
+
+pytestmark = pytest.mark.usefixtures("emulator")
 
 SAMPLE = "group measure=sample ring=3 kernel=ten-thousand repeats=2"
 INSTRUCTIONS = f"{SAMPLE} event=0x100c0 counts=instructions"

@@ -5,10 +5,10 @@ import os
 import random
 import shutil
 import subprocess
-import sys
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
+
+from command import COMMAND
 
 from pmuvet.events.names import matching_names
 from pmuvet.processors.catalogue import find_processor
@@ -65,7 +65,7 @@ def run_pmuvet(arguments, folder):
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     # On a crowded machine a batch of events can take minutes.
-    command = [Path(sys.executable).with_name("pmuvet"), *arguments, "--trial-timeout=900", "-o", folder]
+    command = [COMMAND, *arguments, "--no-narrow", "--trial-timeout=900", "-o", folder]
     with (folder / "terminal.txt").open("wb") as terminal:
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=terminal, stderr=terminal)
         _, status, usage = os.wait4(child.pid, 0)

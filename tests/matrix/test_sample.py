@@ -4,6 +4,8 @@ import pytest
 from matrix.cells import Cell
 from matrix.table import judge_row, run_cell
 
+pytestmark = pytest.mark.usefixtures("emulator")
+
 
 @pytest.mark.parametrize(
     ("cpu", "command", "runners"),

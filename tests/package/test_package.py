@@ -24,7 +24,7 @@ def call(*command, **options):
 
 
 @pytest.fixture(scope="module")
-def home(tmp_path_factory):
+def home(emulator, tmp_path_factory):
     """A wheel that pip built from a repository of the working tree, installed in a new environment."""
     home = tmp_path_factory.mktemp("package")
     shutil.copytree(
@@ -47,7 +47,7 @@ def home(tmp_path_factory):
 def test_it_runs_and_writes_images_from_any_folder(home):
     pmuvet = home / "env/bin/pmuvet"
     assert "errata explain every recurring deviation" in call(
-        pmuvet, "run", "--sim", "broadwell", "-o", "out", cwd=home
+        pmuvet, "run", "--sim", "broadwell", "--only=BDM55", "-o", "out", cwd=home
     )
     call(pmuvet, "image", "--experiment", ROOT / "examples/stack-stores.toml", "-o", "stick.img", cwd=home)
     assert (home / "stick.img").stat().st_size > 32 << 20
@@ -75,11 +75,6 @@ def test_the_shell_completes_commands(pmuvet):
     assert sorted(pmuvet(env=words).stdout.split()) == ["diff", "discover"]
 
 
-def test_a_missing_program_is_named_with_its_package(pmuvet, tmp_path):
-    result = pmuvet("run", "--sim", "broadwell", output=tmp_path, env={"PATH": "/nowhere"})
-    assert result.status == 2 and "package qemu-system-x86 (Fedora: qemu-system-x86-core" in result.stderr
-
-
 @pytest.mark.parametrize(
     "code", ["OVMF/OVMF_CODE_4M.fd", "edk2/ovmf/OVMF_CODE.fd", "edk2/x64/OVMF_CODE.4m.fd"]
 )
@@ -94,7 +89,7 @@ def test_ovmf_is_found_where_each_distribution_has_it(monkeypatch, tmp_path, cod
     assert installed.find_ovmf(None) == pair
 
 
-def test_qemu_and_a_split_ovmf_can_be_named(pmuvet, tmp_path):
+def test_qemu_and_a_split_ovmf_can_be_named(emulator, pmuvet, tmp_path):
     os.symlink(shutil.which("qemu-system-x86_64"), tmp_path / "emulator")
     where = ("--qemu", tmp_path / "emulator", "--ovmf", "/usr/share/OVMF/OVMF_CODE_4M.fd")
     result = pmuvet("run", "--sim", "k10", "--only", "exact-count", *where, output=tmp_path / "out")

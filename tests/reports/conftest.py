@@ -7,10 +7,10 @@ HOSTILE = '=cmd|"<script>document.title=1</script><img src=http://localhost:1/x>
 
 
 @pytest.fixture(scope="session")
-def reports(boot, pmuvet, tmp_path_factory):
+def reports(boot, stored, pmuvet, tmp_path_factory):
     """A passing, a failing, an incomplete and a hostile run, and all four at once."""
     folder = tmp_path_factory.mktemp("reports")
-    passing, failing = boot("broadwell"), boot("prescott", "--inject", "stuck-mode=3")
+    passing, failing = stored("broadwell"), boot("prescott", "--inject", "stuck-mode=3")
     whole = passing.log.read_bytes()
     (folder / "cut.log").write_bytes(whole[: whole.index(b"id=exact-count") + 5000])
     text = format_fields({"x": HOSTILE}).removeprefix("x=")

@@ -157,7 +157,7 @@ def test_report_takes_the_ids_of_the_log(pmuvet, tmp_path):
     assert missing.status == 2 and "none.toml: No such file" in missing.stderr
 
 
-def test_run_vets_the_file_before_it_boots_and_then_applies_it(pmuvet, tmp_path):
+def test_run_vets_the_file_before_it_boots_and_then_applies_it(emulator, pmuvet, tmp_path):
     (tmp_path / "mine.toml").write_text(
         'events = "instructions"\nkernels = "loop"\ncounters = 0\nexpect = "zero"\nturns = 100\n'
     )

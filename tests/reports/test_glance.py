@@ -10,29 +10,28 @@ from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
 from pmuvet.report.words.advice import next_step
 
-BRIEF = {"PMUVET_VERBOSE": "0"}
-
 
 def flat(text):
     return " ".join(html.unescape(text).split())
 
 
-@pytest.fixture(scope="module")
-def standard(pmuvet, tmp_path_factory):
-    return pmuvet("run", "--sim=broadwell", "--boot=bios", output=tmp_path_factory.mktemp("run"), env=BRIEF)
+@pytest.fixture
+def standard(stored):
+    return stored("broadwell")
 
 
-def test_the_default_run_fits_a_screen_and_names_every_verdict_whole(standard):
+@pytest.mark.smoke
+def test_the_default_run_fits_a_screen_and_names_every_verdict_whole(boot):
+    standard = boot("broadwell")
     lines = standard.stdout.splitlines()
     assert len(lines) <= 50 and max(len(line) for line in lines[:-1]) <= 80
     assert set(standard.decided) <= {word.rstrip(",:") for word in standard.stdout.split()}
     assert "Next: Check that your driver" in standard.words
 
 
-def test_verbose_gives_the_tables(pmuvet, standard, tmp_path):
-    assert (
-        len(pmuvet("report", standard.log, "--verbose", output=tmp_path, env=BRIEF).stdout.splitlines()) > 150
-    )
+@pytest.mark.parametrize(("options", "env"), [(["--verbose"], {}), ([], {"PMUVET_VERBOSE": "1"})])
+def test_verbose_gives_the_tables(pmuvet, standard, tmp_path, options, env):
+    assert len(pmuvet("report", standard.log, *options, output=tmp_path, env=env).stdout.splitlines()) > 150
 
 
 @pytest.mark.parametrize("name", ["summary.txt", "junit.xml", "report.html"])
@@ -50,7 +49,7 @@ def test_the_headline_over_a_reproduced_erratum_is_not_green(standard, boot):
     assert 'class="conclusion status0"' in (clean.folder / "report.html").read_text()
 
 
-def test_the_repeat_command_gives_the_same_verdicts(pmuvet, tmp_path, monkeypatch):
+def test_the_repeat_command_gives_the_same_verdicts(emulator, pmuvet, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.toml").write_text('events = "branches"\nkernels = "loop"\n')
     options = "--sim=broadwell", "--boot=bios", "--only=BDM55,wrap", "--experiment=mine.toml"

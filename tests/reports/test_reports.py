@@ -93,7 +93,7 @@ def test_a_check_shows_its_roles_side_by_side_down_to_the_log(show, reports):
     assert line[:300] in cards[0].locator("pre").first.text_content()
 
 
-def test_the_command_in_the_page_repeats_the_check(show, pmuvet, tmp_path):
+def test_the_command_in_the_page_repeats_the_check(emulator, show, pmuvet, tmp_path):
     command = shlex.split(show("failing").locator(".check header dd code").first.inner_text())
     assert pmuvet(*command[1:-2], "--boot=bios", output=tmp_path).verdicts == {
         "netburst-active-thread": "violated"

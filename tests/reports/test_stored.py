@@ -42,7 +42,7 @@ def test_every_simulated_processor_has_a_result():
     } - {NO_PMU}
 
 
-def test_format_1_still_opens(pmuvet, tmp_path):
+def test_format_1_still_opens(emulator, pmuvet, tmp_path):
     write_image(tmp_path / "stick.img", (FORMAT_1 / "plan.txt").read_text())
     (tmp_path / "plan.log").write_bytes(boot_image(tmp_path / "stick.img", "haswell", boot="bios").serial)
     commands = [

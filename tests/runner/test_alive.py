@@ -75,7 +75,7 @@ def test_a_long_window_is_announced_and_waited_for(collected):
 
 
 @pytest.mark.slow
-def test_the_stick_logs_it_from_inside_a_trial(tmp_path):
+def test_the_stick_logs_it_from_inside_a_trial(emulator, tmp_path):
     booted = boot_plan(tmp_path, "broadwell", f"check id=soaked soak=7\n{GROUP}\n", without=["all"])
     assert_whole(booted, trials=1)
     assert booted.of("alive")

@@ -10,6 +10,8 @@ from stick import Booted, boot_plan
 from pmuvet.kernels.assembler import assemble, numbered
 from pmuvet.plan.own_kernels import blob_lines
 
+pytestmark = pytest.mark.usefixtures("emulator")
+
 GROWING_SET_UP = """%include "kernel.inc"
 kernel "growing", 1000, ""
     mov rcx, r15

@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 
-from conftest import COMMAND
+from command import COMMAND
 from host.synthetic import rule_and_erratum
 
 from pmuvet.targets import process

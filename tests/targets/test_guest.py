@@ -32,7 +32,7 @@ def test_the_kernel_is_looked_for_in_order(monkeypatch, tmp_path):
         installed.find_linux(tmp_path / "vmlinuz-damaged")
 
 
-def test_a_runner_that_crashes_is_named(monkeypatch, tmp_path):
+def test_a_runner_that_crashes_is_named(emulator, monkeypatch, tmp_path):
     shutil.copy(tools.built_file("guest-init"), tmp_path)
     source = b"int main(void) { __builtin_trap(); }"
     subprocess.run(

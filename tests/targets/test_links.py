@@ -22,11 +22,11 @@ CHECK = "netburst-active-thread"
 
 
 @pytest.fixture
-def qemu(pmuvet, tmp_path):
+def qemu(emulator, pmuvet, tmp_path, kind):
     """The command that boots a stick with another plan."""
     image = tmp_path / "stick.img"
     assert pmuvet("image", "--only", "BDM11", "--listen", "20", output=image).status == 0
-    return command(image, "prescott")
+    return command(image, "prescott", boot="uefi" if kind == "pty" else "bios")
 
 
 @contextmanager

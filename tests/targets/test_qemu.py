@@ -54,7 +54,7 @@ def test_virtual_siblings_get_real_ones_or_no_smt(host, siblings, allowed, core)
     assert ("threads=2" in " ".join(command)) == (len(core) == 2) != choice.lacks_siblings(options)
 
 
-def test_each_virtual_processor_is_pinned_before_it_runs(tmp_path):
+def test_each_virtual_processor_is_pinned_before_it_runs(emulator, tmp_path):
     allowed = sorted(os.sched_getaffinity(0))
     pins = [allowed[-1], allowed[0]]
     machine = ["-accel", "tcg,thread=multi", "-smp", "2", "-name", "guest,debug-threads=on", "-nographic"]
