@@ -12,7 +12,7 @@ from host.synthetic import EXACT, Log
 
 from pmuvet.plan.checks import shipped_checks
 
-ALWAYS = ["Linux 6.1.0-test", "own workarounds", "ran in ring 3", "cannot be proved halted"]
+ALWAYS = ["Linux 6.1.0-41-amd64", "own workarounds", "ran in ring 3", "cannot be proved halted"]
 SOMETIMES = ["interrupts could not be seen", "outside the allowed CPUs", "Linux chose it"]
 
 
@@ -20,7 +20,7 @@ def linux_log(hypervisor="", core="", counter=0, fields=""):
     log = Log()
     log.lines.clear()
     log.add("begin format=1 build=1 plan=2 id=3 runner=linux")
-    log.add(f'machine vendor=GenuineIntel boot=linux linux="6.1.0-test" paranoid=2 hypervisor={hypervisor}')
+    log.add(f'machine vendor=GenuineIntel boot=linux linux="6.1.0-41-amd64" paranoid=2 hypervisor={hypervisor}')
     log.add(f"core name=test smt=on driver=intel busy=f1 {core} -- label=Test")
     return log.check("exact-count").group("ring=3").count(*EXACT, counter=counter, fields=fields).end()
 
@@ -29,7 +29,7 @@ def linux_log(hypervisor="", core="", counter=0, fields=""):
 def report(pmuvet, tmp_path):
     def judge(log):
         (tmp_path / "log").write_bytes(log.bytes())
-        result = pmuvet("report", tmp_path / "log", output=tmp_path)
+        result = pmuvet("report", tmp_path / "log", "--verbose", output=tmp_path)
         texts = [(tmp_path / name).read_text() for name in ("summary.txt", "report.html", "junit.xml")]
         return result, [result.words, *(" ".join(html.unescape(text).split()) for text in texts)]
 
