@@ -61,7 +61,7 @@ def test_only_the_files_run_and_a_fault_spoils_only_its_own(result):
 def test_faults_are_put_into_words(result):
     assert result.trials(check="faults")[0]["fault_text"].startswith("#UD (invalid opcode) at kernel+0x")
     assert result.trials(check="hangs")[0]["fault_text"] == "the kernel did not end"
-    assert "an event that it does not model" in result.words
+    assert "an event that it does not model" in result.tables
 
 
 def test_placed_counters_are_read(result):

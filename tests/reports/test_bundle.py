@@ -132,6 +132,7 @@ def add(tmp_path, monkeypatch):
 
     def call(name, **log):
         (tmp_path / "log").write_bytes(CHATTER + rule_and_erratum(**log).bytes())
+        (tmp_path / "run.zip").unlink(missing_ok=True)
         bundle(tmp_path / "log", tmp_path / "run.zip")
         add_result(tmp_path / "run.zip", name, None, tmp_path / "hardware")
         return tmp_path / "hardware" / name

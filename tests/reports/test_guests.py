@@ -181,7 +181,8 @@ def test_each_shipped_row_names_a_rule_and_its_groups():
 @pytest.mark.parametrize(("groups", "is_known"), [({"a": WRONG}, True), ({"a": WRONG, "c": WRONG}, False)])
 def test_what_matches_a_known_fault_is_not_called_unexplained(rows, tmp_path, groups, is_known):
     texts = forms(judged(rule(guest(host="kvm", host_version="6.1"), "open", **groups)), tmp_path)
-    assert bool(having(texts, "o erratum explains")) != is_known
+    unexplained = having(texts, "No erratum explains") + having(texts, "deviations that no erratum explains")
+    assert bool(unexplained) != is_known
     assert ("each deviation matches a known fault of KVM" in texts["glance"]) == is_known
     assert "A known fault of KVM matches" in texts["summary.txt"]
     assert report(tmp_path)["status"] == 1

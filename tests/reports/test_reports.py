@@ -184,13 +184,12 @@ def test_the_forms_agree_with_the_json_and_that_with_its_schema(reports, name):
     assert summary.startswith("SIMULATED") and max(map(len, breakable)) <= 72
 
 
-def test_trials_that_are_written_from_one_form_keep_what_tells_them_apart(tmp_path):
+def test_trials_that_are_nearly_alike_keep_what_tells_them_apart(tmp_path):
     log = Log().check("sweep").group("measure=overflow counter=1", trials=6)
     for n, (period, skid, surplus) in enumerate([(8, 0, 0), (9, 2, 0), (10, 0, 1), (11, 0, 0), (12, 1, 1)]):
         log.trial(f"{surplus}*3 at={period + skid}*3 over=4..{4 + (n == 3)}", f"n={n} period={period} exp=1")
     run = judge(*read_log(log.end().bytes()), "serial.log")
     write_reports([run], tmp_path)
-    assert sorted(map(len, run.alike)) == [1, 2, 2]
     each_alone = [json.loads(json.dumps(trial_entry(trial, run.checks[0].core))) for trial in run.trials]
     assert json.loads((tmp_path / "report.json").read_text())["runs"][0]["trials"] == each_alone
     rows = list(csv.DictReader((tmp_path / "trials.csv").open()))

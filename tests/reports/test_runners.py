@@ -20,7 +20,9 @@ def linux_log(hypervisor="", core="", counter=0, fields=""):
     log = Log()
     log.lines.clear()
     log.add("begin format=1 build=1 plan=2 id=3 runner=linux")
-    log.add(f'machine vendor=GenuineIntel boot=linux linux="6.1.0-41-amd64" paranoid=2 hypervisor={hypervisor}')
+    log.add(
+        f'machine vendor=GenuineIntel boot=linux linux="6.1.0-41-amd64" paranoid=2 hypervisor={hypervisor}'
+    )
     log.add(f"core name=test smt=on driver=intel busy=f1 {core} -- label=Test")
     return log.check("exact-count").group("ring=3").count(*EXACT, counter=counter, fields=fields).end()
 

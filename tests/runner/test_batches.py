@@ -33,8 +33,12 @@ def plan(events, ring, kernels=KERNELS, extra=""):
 def assert_alike(booted, events):
     records = booted.of("event")
     assert len(records) == events and len({record["n"] for record in records}) == 1
-    (counts,) = {record[scan] for record in records for scan in ("s1", "s2")}
-    assert [cell.partition("/")[0] for cell in counts.split(",")[:2]] == ["6000"] * 2
+    scans = [record[scan].split(",") for record in records for scan in ("s1", "s2")]
+    for cells in zip(*scans, strict=True):
+        # Under Linux a window that interrupts keep spoiling is counted in pieces, and has no intercept.
+        counts, _, intercepts = zip(*(cell.partition("/") for cell in cells), strict=True)
+        assert len(set(counts)) == 1 and len(set(intercepts) - {""}) <= 1, cells
+    assert [cell.partition("/")[0] for cell in scans[0][:2]] == ["6000"] * 2
 
 
 @pytest.mark.parametrize(
