@@ -9,8 +9,11 @@ from pathlib import Path
 
 import capstone
 
+from pmuvet.base.fields import parse_fields
 from pmuvet.kernels.declarations import shipped_kernels
 from pmuvet.kernels.forms import all_forms
+from pmuvet.plan.surveys import opcode_survey
+from pmuvet.processors.catalogue import find_processor
 
 STEP = Path(__file__).parents[2] / "build/tests/kernels/step"
 ROOM, LOOP = 64, 5
@@ -51,3 +54,13 @@ def test_each_form_is_one_instruction_with_the_branches_that_it_declares(tmp_pat
             faulted.add(form.text)
     assert ran >= 1500
     assert faulted <= {"rdpmc", "rdpru"}
+
+
+def test_forms_that_a_hypervisor_may_intercept_get_windows_that_fit_between_its_ticks():
+    scans = [
+        parse_fields(line) for line in opcode_survey([find_processor("zen4")]) if line.startswith("scan")
+    ]
+    turns = {
+        form.partition("|")[0]: int(scan["turns"]) for scan in scans for form in scan["forms"].split(";")
+    }
+    assert (turns["cpuid"], turns["rdpmc"], turns["pause"], turns["nop"]) == (12, 12, 12, 100)

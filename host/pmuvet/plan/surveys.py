@@ -25,6 +25,8 @@ _NOT_SURVEYED = ("interrupts", "snippet", "long")
 _MIXED, _CHASES = "mixed", "chase-"
 _KERNELS_IN_A_SCAN = 10
 _FORMS_IN_A_SCAN, _SCANS_IN_A_BLOCK = 16, 8
+_TURNS_WITH_EXITS = 12
+"""Few enough for a window to pass between two ticks of a host's timer, and more than the judge allows for."""
 _TEST_REPEATS = 5
 _OPCODE_EVENTS = ("instructions", "branches", "loads", "stores")
 # These count instructions that load or store, where the others count micro-operations.
@@ -112,7 +114,9 @@ def opcode_survey(processors: Sequence[Processor], for_stick: Collection[int] = 
         events = event_lines({each.name: list(_opcode_subjects(each, for_stick)) for each in takers})
         forms = [form for form in all_forms() if form.is_xop == is_xop and takers]
         cpus = ",".join(each.name for each in takers) if is_xop else ""
-        for block in _chunks(_chunks(forms, _FORMS_IN_A_SCAN), _SCANS_IN_A_BLOCK):
+        kinds = ([form for form in forms if may_trap(form.code) == traps] for traps in (False, True))
+        scans = [scan for own in kinds for scan in _chunks(own, _FORMS_IN_A_SCAN)]
+        for block in _chunks(scans, _SCANS_IN_A_BLOCK):
             lines += [*(_forms_scan(scan, cpus) for scan in block), *events]
     return lines
 
@@ -138,7 +142,7 @@ def _forms_scan(forms: Sequence["Form"], cpus: str) -> str:
         "cpus": cpus,
         "snippets": ",".join(codes),
         "ring": 3,
-        "turns": shipped_kernels()["snippet"].turns,
+        "turns": _TURNS_WITH_EXITS if may_trap(forms[0].code) else shipped_kernels()["snippet"].turns,
     }
     return plan_line("scan", fields, {"forms": ";".join(described)})
 
