@@ -40,9 +40,14 @@ def mixes(errata):
     return kept + [[each] for each in errata if each in NEED_NO_SMT]
 
 
+def case_id(cpu, kept):
+    """It names the mended errata too, so that `-k ID` selects both outcomes."""
+    return "-".join([cpu, *kept, "without", *(each for each in CPUS[cpu] if each not in kept)])
+
+
 @pytest.mark.parametrize(
     ("cpu", "kept"),
-    [pytest.param(cpu, kept, id="-".join([cpu, *kept])) for cpu in CPUS for kept in mixes(CPUS[cpu])],
+    [pytest.param(cpu, kept, id=case_id(cpu, kept)) for cpu in CPUS for kept in mixes(CPUS[cpu])],
 )
 def test_just_the_errata_that_are_there_are_reproduced(boot, cpu, kept):
     result = only(boot, cpu, *kept)

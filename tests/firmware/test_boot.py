@@ -118,6 +118,6 @@ def test_without_a_plan_file_the_built_in_one_runs(tmp_path, cpu, boot, trials):
     # The built-in plan waits at its end, so that the screen can be read.
     limited = ["timeout", "120", *command(image, cpu, boot=boot)]
     with subprocess.Popen(limited, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as qemu:
-        summary = next((line for line in qemu.stdout if line.startswith(b"Finished")), b"")
+        end = next((line for line in qemu.stdout if b" end status=" in line), b"")
         qemu.terminate()
-    assert f"(complete): {trials} trials, 0 deviating, 0 invalid".encode() in summary
+    assert b" status=complete " in end and f" trials={trials} deviating=0 invalid=0 ".encode() in end
