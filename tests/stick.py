@@ -50,6 +50,7 @@ def boot_image(image, cpu, timeout=120, **options):
 
 def boot_plan(folder, cpu, lines, settings="", **options):
     image = folder / "stick.img"
+    image.unlink(missing_ok=True)
     write_image(image, f"plan format=1 end=poweroff {settings}\n{lines}")
     return boot_image(image, cpu, **options)
 
