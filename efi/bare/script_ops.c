@@ -27,7 +27,8 @@ typedef struct {
     uint64_t awaited;
     bool takes_nmis; /* every NMI is taken for an overflow's */
     bool uses_lvt;
-    bool needs_busy; /* it has reached for a counter of the firmware's */
+    bool may_interrupt; /* it has set a counter to */
+    bool needs_busy;    /* it has reached for a counter of the firmware's */
 } Request;
 
 static void remember(Journal *journal, uint32_t msr, uint64_t old)
@@ -238,6 +239,13 @@ static bool needs_busy_counter(const Thread *thread, Opcode code, const uint64_t
     return bits == UINT64_MAX || (code != OP_RDMSR && arguments[1] & bits);
 }
 
+static bool sets_interrupt(const Thread *thread, Opcode code, const uint64_t *arguments)
+{
+    const Pmu *pmu = &thread->window->core->pmu;
+    bool is_counters_own = counter_bits(pmu, pmu->counters, arguments[0]) == UINT64_MAX;
+    return (code == OP_WRMSR || code == OP_RUN) && is_counters_own && arguments[1] & SELECT_INTERRUPT;
+}
+
 static bool only_reads(Opcode code)
 {
     return code == OP_RDMSR || code == OP_CPUID || code == OP_STEP || code == OP_READ_LVT ||
@@ -278,6 +286,7 @@ static unsigned ask(void *context, Opcode code, const uint64_t *arguments, uint6
     request->needs_busy |= needs_busy_counter(request->thread, code, arguments);
     if (request->needs_busy || (request->thread->window->group->is_rehearsal && !only_reads(code)))
         return 0;
+    request->may_interrupt |= sets_interrupt(request->thread, code, arguments);
     request->code = code;
     request->arguments = arguments;
     request->result = 0;
@@ -369,7 +378,9 @@ void script_measure_on(Thread *thread, const Slot *slot)
     if (gate)
         wrmsr(gate, beside_firmware(thread, gate, 0));
     clear_status(pmu, &msrs);
-    if (request.takes_nmis)
+    /* Where nothing tells an overflow's NMI from another, a script that ends early has not yet counted its
+     * own. */
+    if (request.takes_nmis || (request.may_interrupt && !pmu->driver->masks_lvt && !window->is_control))
         thread->cpu->foreign_nmis = 0;
     thread->cpu->stray_pmis = 0;
 }

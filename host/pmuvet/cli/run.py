@@ -2,17 +2,21 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated, NoReturn
 
 import typer
 
-from pmuvet.base.errors import complain
+from pmuvet.base.errors import Status, UsageError, complain
 from pmuvet.cli.options import Folder, Verbose, all_but, takes
 from pmuvet.findings.deviations import DISCOVERY
 from pmuvet.judge.expect_file import find_expect_file, read_expected
 from pmuvet.plan.checks import check_names
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.target_warnings import vet_target
+from pmuvet.programs.rules import check_ids
+from pmuvet.report.folder.files import prepare_folder
 from pmuvet.run.collecting import collected, set_up
+from pmuvet.run.discovery import NEEDS_STICK, Stopped, discover_programs
 from pmuvet.run.results import report_runs
 from pmuvet.run.selection import select
 from pmuvet.targets.options import OPTIONS, RunOptions
@@ -25,9 +29,44 @@ def run(options: RunOptions, output: Folder, verbose: Verbose = False) -> None:
 
 
 @takes(all_but("only", "experiment", "event_table"))
-def discover(options: RunOptions, output: Folder, verbose: Verbose = False) -> None:
-    """Sweep periods, counters, siblings and lengths with no model, and infer the rule of any fault."""
+def discover(
+    options: RunOptions,
+    output: Folder,
+    programs: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=10**9, help="Run so many generated programs instead."),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, max=2**63, help="Draw those from this seed; 1 by default."),
+    ] = None,
+    verbose: Verbose = False,
+) -> None:
+    """Look for faults that no rule was written for: by a wide sweep, or by generated programs."""
+    if programs is not None:
+        _run_programs(options, programs, 1 if seed is None else seed, output, verbose)
+    if seed is not None:
+        raise UsageError("--seed is for --programs")
     _run(replace(options, only=(DISCOVERY,)), output, verbose)
+
+
+def _run_programs(options: RunOptions, number: int, seed: int, output: Path, verbose: bool) -> NoReturn:
+    if options.runs_linux:
+        raise UsageError(NEEDS_STICK)
+    for name in options.given().keys() & {"skip", "soak", "require", "cores", "any_plan"}:
+        raise UsageError(f"{OPTIONS[name].flag} is not for --programs")
+    setup = set_up(options)
+    expect_file = None if options.expect is None else find_expect_file(options.expect)
+    expected = read_expected(expect_file, {**check_names(()), **check_ids()}) if expect_file else {}
+    inputs = [*options.inputs, *filter(None, [expect_file])]
+    prepare_folder(output)
+    try:
+        setup, plan = discover_programs(setup, number, seed)
+    except Stopped as reason:
+        complain(reason)
+        raise typer.Exit(Status.INCOMPLETE) from None
+    with collected(setup, plan, output, inputs, expected) as (runs, folder):
+        raise typer.Exit(report_runs(runs, folder, inputs, verbose))
 
 
 def _run(options: RunOptions, output: Path, verbose: bool) -> None:

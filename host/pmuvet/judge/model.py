@@ -1,5 +1,6 @@
 """The judge's view of a run."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -90,6 +91,12 @@ class JudgedTrial:
     def is_plain(self) -> bool:
         """No model has a say in it, so a rule may be inferred from it."""
         return self.check.kind == "rule" and not self.check.method
+
+    @property
+    def uses_its_counter(self) -> bool:
+        """A script may name its registers by number instead."""
+        script = self.group.fields.get("says")
+        return not script or bool(re.search(r"\b(COUNT|SELECT|counter|bit|rdpmc_index)\b", script))
 
     @property
     def stays_in_its_ring(self) -> bool:

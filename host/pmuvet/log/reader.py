@@ -138,6 +138,8 @@ class _BootReader:
         match record.type:
             case "begin":
                 self.boot.begin = fields
+                if "stopped" in fields:
+                    self.boot.problems.append(Problem(None, f"the search is not whole: {fields['stopped']}"))
                 if fields.get("format") != FORMAT:
                     self._readable = False
                     self._lose(Problem(record.line, f"only log format {FORMAT} can be read"))

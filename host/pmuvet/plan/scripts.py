@@ -67,7 +67,7 @@ def statements(script: str) -> list[str]:
     return [line for line in lines if line]
 
 
-@functools.cache
+@functools.lru_cache(1024)
 def compile_script(script: str, driver: str) -> str:
     compiler, code = _Compiler(driver), []
     for number, line in enumerate(statements(script), 1):

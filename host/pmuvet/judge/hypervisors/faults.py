@@ -62,6 +62,11 @@ class KnownFault:
     description: str
     since: str | None
     fix: Fix | None
+    program: tuple[str, ...] = ()
+    """The promise that a generated program breaks by it, and then what such a program needs."""
+
+    def is_seen_by(self, check: str) -> bool:
+        return check == self.check or self.program[:1] == (_promise_of(check),)
 
     def can_be_in(self, hypervisor: Hypervisor, cpu_vendor: str) -> bool:
         own, first = parse_version(hypervisor.version), parse_version(self.since)
@@ -69,7 +74,9 @@ class KnownFault:
         is_for_vendor = self.vendor in (None, _VENDORS.get(cpu_vendor))
         return self.hypervisor == hypervisor.name and is_for_vendor and not is_older
 
-    def shows_in(self, group: str, effects: Collection[str]) -> bool:
+    def shows_in(self, check: str, group: str, effects: Collection[str]) -> bool:
+        if check != self.check:
+            return set(self.program[1:]) <= set(group.split(", "))
         return (not self.groups or group in self.groups) and (not self.effect or self.effect in effects)
 
     def state_in(self, hypervisor: Hypervisor) -> State:
@@ -92,6 +99,11 @@ class FaultMatch:
     fault: KnownFault | None = None
 
 
+def _promise_of(check: str) -> str | None:
+    found = re.fullmatch(r"program-(.*?)(?:-\d+)?", check)
+    return found[1] if found else None
+
+
 def _parameter(word: str) -> tuple[str, str]:
     """As Linux reads it: a dash in a name is an underscore, and a bare name, Y and 1 all mean on."""
     name, _, value = word.partition("=")
@@ -106,14 +118,14 @@ def match_faults(
     A mended fault is suspected only in groups that no fault of this version accounts for.
     """
     rows = [
-        row for row in load_faults(SHIPPED) if row.check == check and row.can_be_in(hypervisor, cpu_vendor)
+        row for row in load_faults(SHIPPED) if row.is_seen_by(check) and row.can_be_in(hypervisor, cpu_vendor)
     ]
     matches: list[FaultMatch] = []
     left = list(groups)
     for mended in False, True:
         for row in rows:
             state = row.state_in(hypervisor)
-            own = [group for group in left if row.shows_in(group, groups[group])]
+            own = [group for group in left if row.shows_in(check, group, groups[group])]
             if own and (state == State.REGRESSION) == mended:
                 matches.append(FaultMatch(state, own, row))
         left = [group for group in left if all(group not in match.groups for match in matches)]
@@ -128,7 +140,7 @@ def load_faults(path: Path) -> list[KnownFault]:
 
 
 def _fault(row: Table) -> KnownFault:
-    row.allow(("hypervisor", "vendor", "check", "groups", "effect", "description", "since", "fix"))
+    row.allow(("hypervisor", "vendor", "check", "groups", "effect", "description", "since", "fix", "program"))
     return KnownFault(
         hypervisor=row.choice("hypervisor", ("kvm", "xen")),
         vendor=row.choice("vendor", ("amd", "intel")) if "vendor" in row else None,
@@ -138,6 +150,7 @@ def _fault(row: Table) -> KnownFault:
         description=row.get("description", str).rstrip("."),
         since=_release(row, "since", row.get("since", str)) if "since" in row else None,
         fix=_fix(row.table("fix")) if "fix" in row else None,
+        program=tuple(row.strings("program")),
     )
 
 

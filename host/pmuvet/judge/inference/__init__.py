@@ -31,7 +31,8 @@ def unexplained(trials: Sequence[JudgedTrial]) -> list[Finding]:
     findings = []
     for check, own in by_check(trial for trial in trials if trial.unexplained).items():
         number = "1 trial" if len(own) == 1 else f"{len(own)} trials"
-        text = f"{NO_ERRATUM} the deviation in {number} of {check.id}, {on_counters(own)}."
+        where = f", {on_counters(own)}" if any(trial.uses_its_counter for trial in own) else ""
+        text = f"{NO_ERRATUM} the deviation in {number} of {check.id}{where}."
         deviating, total = sum(trial.deviating for trial in own), sum(trial.total for trial in own)
         rate = f"{deviating} of {'its' if len(own) == 1 else 'their'} {total} tries deviate."
         findings.append(Finding("unexplained", None, text, own, evidence=rate))

@@ -10,6 +10,7 @@ from pmuvet.findings.deviations import Deviation, list_deviations
 from pmuvet.judge.model import Finding, JudgedCheck, JudgedTrial, Run
 from pmuvet.judge.statistics import SIGNIFICANCE
 from pmuvet.log.model import EVIDENCE, Core, Cpu
+from pmuvet.log.program_counts import programs_of
 from pmuvet.measures.tries import Try
 from pmuvet.report.forms.finding_files import deviation_entry
 from pmuvet.report.words import machine
@@ -88,6 +89,7 @@ def _run(run: Run, deviations: Sequence[Deviation]) -> Json:
         "checks": [_check(run, check) for check in run.checks],
         "findings": [_finding(run, finding, experiments.get(id(finding))) for finding in run.findings],
         "deviations": entries,
+        **({"programs": programs._asdict()} if (programs := programs_of(boot)) else {}),
         **survey_json(run),
     }
 

@@ -38,12 +38,13 @@ def _paragraphs(deviation: Deviation) -> Iterator[str]:
     yield "\n".join(wrap(text, f"{label}:", 12) for label, text in machine.facts(run.boot).items())
     yield wrap(" ".join(wording.caveats(run)))
     fields = judged.check.fields
+    event = f"{trial.group.decoded or trial.group.event} ({trial.group.fields.get('event')})"
     rows = {
         "Check": f"{judged.check.id}: {fields.get('title', '')}",
         "Source": fields.get("source"),
         "Expects": fields.get("prediction"),
-        "Event": f"{trial.group.decoded or trial.group.event} ({trial.group.fields.get('event')})",
-        "Counter": trial.trial.point.counter,
+        "Event": event if trial.uses_its_counter else None,
+        "Counter": trial.trial.point.counter if trial.uses_its_counter else None,
         "Result": describe_deviation(trial),
     }
     yield "\n".join(wrap(text, f"{label}:", 12) for label, text in rows.items() if text)

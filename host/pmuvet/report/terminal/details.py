@@ -92,7 +92,8 @@ def _print_machine(console: Console, run: Run) -> None:
         console.print(plain(f"{cpu['vendor']} {identity}"))
     facts = wording.facts(run)
     for label in filter(
-        facts.__contains__, ("Board", "Firmware", "Date", "Runner", "Hypervisor", "Measured")
+        facts.__contains__,
+        ("Board", "Firmware", "Date", "Runner", "Hypervisor", "Measured", "Programs", "Exercised"),
     ):
         console.print(plain(f"{label}: {facts[label]}"))
     if run.boot.microcode:

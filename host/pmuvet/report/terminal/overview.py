@@ -30,7 +30,7 @@ def print_overview(console: Console, run: Run) -> None:
     console.print(plain(wording.banner(run), "bold yellow"))
     facts = wording.facts(run)
     labels = ("Processor", "Hypervisor", "Measured") if hypervisor_of(run.boot) else ("Processor", "Measured")
-    for label in filter(facts.__contains__, labels):
+    for label in filter(facts.__contains__, (*labels, "Programs", "Exercised")):
         row(label, facts[label])
     for note in (*wording.caveats(run), *run.boot.notes):
         row("Note", note)

@@ -8,6 +8,7 @@ from pathlib import Path
 from pmuvet.base.fields import format_numbers
 from pmuvet.judge.model import Run
 from pmuvet.log.model import Boot
+from pmuvet.log.program_counts import programs_of
 from pmuvet.log.source import hypervisor_of
 from pmuvet.plan.checks import SHIPPED, select_checks, shipped_headings
 from pmuvet.report.words import machine
@@ -36,6 +37,9 @@ def repeat_command(run: Run, check: str | None = None) -> str:
     target = target_options(run)
     if cores := _cores(run.boot):
         target = [*target, *OPTIONS["cores"].words([cores])]
+    if programs := programs_of(run.boot):
+        search = ["--programs", str(programs.asked), "--seed", str(programs.seed)]
+        return shlex.join(["pmuvet", "discover", *target, *search, "-o", "again"])
     if run.surveys:
         kind = run.surveys[0][0].check.kind
         command = {"opcodes": ["survey", "--opcodes"], "measure": ["measure", "-e", "EVENTS", "ASSEMBLY"]}

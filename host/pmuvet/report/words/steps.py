@@ -15,7 +15,7 @@ from pmuvet.log.model import ANY_COUNTER, Boot, Core
 
 _MOST_LINES = 60
 _MOST_COUNTERS = {"netburst": 18}
-_ADDRESS = re.compile(r"MSR\[(0x[0-9a-f]+)(?: \+ (2 \* )?(n)\b|\])")
+_ADDRESS = re.compile(r"MSR\[(0x[0-9a-f]+)(?: \+ (?:(\d) \* )?(n)\b|\])")
 _ACCESS = re.compile(r"(?:([a-z0-9]+)\.)?([0-9a-f]+):([0-9a-f]+)")
 _RDPMC_FIXED = 1 << 30
 _SIBLINGS = {
@@ -115,7 +115,7 @@ def _msr_names(driver: str) -> dict[int, str]:
     names = {}
     for name, expression in (tables["all"] | tables.get(driver.replace("zhaoxin", "intel"), {})).items():
         if found := _ADDRESS.match(expression):
-            first, stride = int(found[1], 16), 2 if found[2] else 1
+            first, stride = int(found[1], 16), int(found[2] or 1)
             for n in range(_MOST_COUNTERS.get(driver, 10) if found[3] else 1):
                 names[first + stride * n] = f"{name}{n}" if found[3] else name
     return names

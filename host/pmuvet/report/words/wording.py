@@ -6,6 +6,7 @@ from pmuvet.base.errors import Status
 from pmuvet.base.fields import format_numbers
 from pmuvet.judge.hypervisors.matching import matches
 from pmuvet.judge.model import GRAVITY, Finding, JudgedCheck, JudgedTrial, Run, Verdict, cpus_of
+from pmuvet.log.program_counts import programs_of
 from pmuvet.log.source import hypervisor_of, is_simulated
 from pmuvet.log.topology import name_cpus
 from pmuvet.processors.periods import Limit
@@ -76,6 +77,10 @@ def caveats(run: Run) -> list[str]:
 def facts(run: Run) -> dict[str, str]:
     """The machine's, and how much of it was measured."""
     known = machine.facts(run.boot)
+    if programs := programs_of(run.boot):
+        ran = f"{programs.ran:,} of {programs.asked:,} ran, from seed {programs.seed}"
+        known["Programs"] = f"{ran}, and {programs.deviated:,} deviated"
+        known["Exercised"] = ", ".join(f"{name} {times:,}" for name, times in programs.exercised.items())
     return known and known | {"Measured": describe_coverage(run)}
 
 
