@@ -52,6 +52,18 @@ def test_what_is_a_change(kinds, before, after, changed):
     assert kinds(machine(**before), machine(**after)) == kinds(machine(**after), machine(**before)) == changed
 
 
+@pytest.mark.parametrize(("deviation", "changed"), [(0, set()), (24, {"count"})])
+def test_a_count_has_moved_only_if_the_judge_says_that_it_deviates(tmp_path, deviation, changed):
+    file = tmp_path / "report.json"
+    write_json([judge(boot, "log") for boot in read_log(machine(trigger=None))], file)
+    before, document = read_report(file), json.loads(file.read_text())
+    for trial in document["runs"][0]["trials"]:
+        for attempt in trial["tries"]:
+            attempt.update(observed=trial["expected"] + 24, deviation=deviation, intercept=None)
+    file.write_text(json.dumps(document))
+    assert {change.kind for change in compare(before, read_report(file))} == changed
+
+
 def test_a_dead_machine_has_lost_coverage_and_nothing_else(kinds):
     assert kinds(machine(tries=[(10000, 33)] * 3), b"") == {"coverage"}
 

@@ -254,7 +254,9 @@ def _add(group: ReportedGroup, trial: Json, without_fixed: bool) -> None:
     for attempt in trial["tries"]:
         tries += attempt["times"]
         deviating += attempt["times"] * bool(attempt["effects"])
-        observed[attempt["observed"]] += attempt["times"]
+        # Reference cycles move in steps, so a try can differ from what is expected and not deviate.
+        is_right = attempt.get("deviation") == 0 and attempt.get("intercept") is None
+        observed[trial["expected"] if is_right else attempt["observed"]] += attempt["times"]
     group.points[point] = Tally(tries, deviating)
     measure = MEASURES.get(trial["measure"])
     if measure and measure.counts_events and trial["expected"] is not None:
