@@ -242,8 +242,9 @@ static bool needs_busy_counter(const Thread *thread, Opcode code, const uint64_t
 static bool sets_interrupt(const Thread *thread, Opcode code, const uint64_t *arguments)
 {
     const Pmu *pmu = &thread->window->core->pmu;
-    bool is_counters_own = counter_bits(pmu, pmu->counters, arguments[0]) == UINT64_MAX;
-    return (code == OP_WRMSR || code == OP_RUN) && is_counters_own && arguments[1] & SELECT_INTERRUPT;
+    /* The search through the counters comes last, as it would delay every step of a script. */
+    return (code == OP_WRMSR || code == OP_RUN) && arguments[1] & SELECT_INTERRUPT &&
+           counter_bits(pmu, pmu->counters, arguments[0]) == UINT64_MAX;
 }
 
 static bool only_reads(Opcode code)
