@@ -1,8 +1,9 @@
 """Fetches Debian's KVM and Xen in several versions, and keeps a run under each in results/hypervisors.
 
-Arguments name the versions to run; none means all.
+With --programs, keeps a search by generated programs in results/programs instead.
 """
 
+import argparse
 import subprocess
 import sys
 import tempfile
@@ -39,7 +40,7 @@ VERSIONS = {
 }
 
 
-def remake(name: str, version: Version, scratch: Path) -> None:
+def remake(name: str, version: Version, scratch: Path, programs: int | None) -> None:
     files = scratch / name
     fetch = [str(ROOT / "scripts/unpack-package"), str(files), version.package, version.suite]
     status = subprocess.run(fetch, check=False).returncode
@@ -50,15 +51,22 @@ def remake(name: str, version: Version, scratch: Path) -> None:
         sys.exit(f"{name} could not be fetched")
     option = "--linux" if version.hypervisor == "kvm" else "--xen"
     arguments = ["--sim=zen4", f"--hypervisor={version.hypervisor}", f"{option}={name}", *version.options]
-    run_and_keep(arguments, scratch / "out", RESULTS / "hypervisors" / name, statuses=(0, 1))
+    if programs:
+        arguments.append(f"--programs={programs}")
+    folder, verb = ("programs", "discover") if programs else ("hypervisors", "run")
+    run_and_keep(arguments, scratch / "out", RESULTS / folder / name, (0, 1), verb)
 
 
 def main() -> None:
-    if unknown := [name for name in sys.argv[1:] if name not in VERSIONS]:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("versions", nargs="*", help="by default all")
+    parser.add_argument("--programs", type=int)
+    given = parser.parse_args()
+    if unknown := [name for name in given.versions if name not in VERSIONS]:
         sys.exit(f"There is no version {unknown[0]}; there are {', '.join(VERSIONS)}")
-    for name in sys.argv[1:] or VERSIONS:
+    for name in given.versions or VERSIONS:
         with tempfile.TemporaryDirectory() as scratch:
-            remake(name, VERSIONS[name], Path(scratch))
+            remake(name, VERSIONS[name], Path(scratch), given.programs)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,10 @@ RESULTS = ROOT / "results"
 
 
 def run_and_keep(
-    arguments: Sequence[str], output: Path, kept: Path, statuses: Collection[int] = (0,)
+    arguments: Sequence[str], output: Path, kept: Path, statuses: Collection[int] = (0,), verb: str = "run"
 ) -> None:
     """Paths among the arguments are relative to the output's parent, so that the summary names no other."""
-    command = [sys.executable, "-m", "pmuvet", "run", *arguments, "-o", str(output)]
+    command = [sys.executable, "-m", "pmuvet", verb, *arguments, "-o", str(output)]
     done = subprocess.run(command, cwd=output.parent, check=False, stdout=subprocess.PIPE, text=True)
     if done.returncode not in statuses:
         sys.exit(f"{done.stdout}{kept.name}: pmuvet ended with status {done.returncode}")

@@ -15,7 +15,7 @@ $(BUILD)/linux/initramfs: tests/linux/init.c | $(DEV_PACKAGES)
 $(RECENT_VMLINUZ): | $(VMLINUZ) $(BUILD)/hypervisors/kvm
 	cp "$$(find $(BUILD)/hypervisors/kvm -type f -name 'vmlinuz*')" $@
 
-.PHONY: linux bench matrix soak
+.PHONY: linux bench matrix soak programs
 linux: dev $(LINUX) $(RECENT_VMLINUZ) ## Boot Linux on one simulated processor for each driver, and with the runner
 	$(PYTEST) tests/linux -m 'slow or not slow'
 
@@ -27,6 +27,9 @@ matrix: dev $(LINUX) $(BUILD)/hypervisors/kvm ## Run each command on each mended
 
 soak: dev $(LINUX) $(BUILD)/hypervisors/kvm ## Run 800 drawn machines, and count false verdicts and missed faults (SOAK=options)
 	PYTHONPATH=tests $(VENV)/bin/python -m soak $(SOAK)
+
+programs: dev ## Run generated programs on each mended processor, and against each fault (PROGRAMS=options)
+	PYTHONPATH=tests $(VENV)/bin/python -m campaign $(PROGRAMS)
 
 # Firmware unlike OVMF (tests/boards).
 LAUNCHER_FLAGS := -std=gnu11 -isystem /usr/include/efi -DGNU_EFI_USE_MS_ABI -fshort-wchar -ffreestanding

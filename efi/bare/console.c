@@ -142,8 +142,31 @@ void machine_describe(Line *line)
         line_add(line, " baud=%u", uart_baud());
 }
 
+/* What generated programs must know, beyond the counters. */
+static void add_features(const Pmu *pmu, Line *line)
+{
+    const Identity *id = &pmu->identity;
+    const struct {
+        const char *name;
+        bool is_there;
+    } features[] = {{"pdcm", id->capabilities_msr},
+                    {"full-width", pmu->full_width},
+                    {"core-extension", id->core_counters},
+                    {"svm", id->svm}};
+    const char *comma = "";
+    if (id->fixed_width)
+        line_add(line, " fixed_width=%u", id->fixed_width);
+    line_add(line, " features=");
+    for (size_t i = 0; i < sizeof features / sizeof *features; i++)
+        if (features[i].is_there) {
+            line_add(line, "%s%s", comma, features[i].name);
+            comma = ",";
+        }
+}
+
 void machine_describe_core(const Core *core, Line *line)
 {
+    add_features(&core->pmu, line);
     if (core->pmu.pebs_counters)
         line_add(line, " pebs=%u", core->pmu.pebs_format);
     if (core->traits.architectural_pebs)

@@ -379,9 +379,15 @@ void script_measure_on(Thread *thread, const Slot *slot)
     if (gate)
         wrmsr(gate, beside_firmware(thread, gate, 0));
     clear_status(pmu, &msrs);
-    /* Where nothing tells an overflow's NMI from another, a script that ends early has not yet counted its
-     * own. */
-    if (request.takes_nmis || (request.may_interrupt && !pmu->driver->masks_lvt && !window->is_control))
+    /*
+     * Where nothing tells an overflow's NMI from another, a script that ends early has not yet counted its
+     * own. Where the mask does, a chip that fails to set it spoils this try, but is no evidence against later
+     * ones.
+     */
+    bool may_be_own = request.may_interrupt && !window->is_control;
+    if (may_be_own && pmu->driver->masks_lvt && !request.takes_nmis && thread->cpu->foreign_nmis)
+        window->own.invalid = INVALID_NMI;
+    if (may_be_own || request.takes_nmis)
         thread->cpu->foreign_nmis = 0;
     thread->cpu->stray_pmis = 0;
 }

@@ -37,6 +37,7 @@
 #define PMU_EXTENDED_EAX_PEBS     BIT(4) /* Linux's pebs_caps_subleaf */
 #define PMU_EXTENDED_EBX_UMASK2   BIT(0)
 #define PMU_EXTENDED_EBX_EQUAL    BIT(1)
+#define AMD_ECX_SVM               BIT(2)
 #define AMD_ECX_TOPOLOGY          BIT(22)
 #define AMD_ECX_CORE_COUNTERS     BIT(23)
 #define AMD_PMU_EAX_V2            BIT(0)
@@ -192,7 +193,9 @@ static void read_intel_pmu(LeafReader read, Identity *id)
 static void read_amd_pmu(LeafReader read, Identity *id)
 {
     Leaf pmu = read_if_present(read, LEAF_AMD_PMU, 0);
-    id->core_counters = read(LEAF_AMD_FEATURES, 0).ecx & AMD_ECX_CORE_COUNTERS;
+    uint32_t features = read(LEAF_AMD_FEATURES, 0).ecx;
+    id->core_counters = features & AMD_ECX_CORE_COUNTERS;
+    id->svm = features & AMD_ECX_SVM;
     unsigned count = id->core_counters ? 6 : 4;
     if (id->core_counters && pmu.eax & AMD_PMU_EAX_V2) {
         id->pmu_version = 2;

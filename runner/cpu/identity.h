@@ -44,6 +44,7 @@ typedef struct {
     bool architectural_pebs; /* PEBS with MSRs of its own in place of the debug store */
     bool force_abort;        /* transactions work, and an MSR can stop them */
     bool core_counters;      /* AMD's PerfCtrExtCore */
+    bool svm;
 } Identity;
 
 void identify(LeafReader read, Identity *identity);

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import counts, surveys, times
+from bench import counts, programs, surveys, times
 
 PARTS = {
     part.__name__: part
@@ -16,6 +16,8 @@ PARTS = {
         counts.serial_bytes,
         counts.under_linux,
         surveys.survey_bytes,
+        programs.program_bytes,
+        programs.program_times,
         times.boots,
         times.under_kvm,
         times.short_commands,

@@ -30,7 +30,7 @@ BROKEN_BY = {
 GROUPS_BROKEN_BY = {
     ("zen4", "lax-registers stale-period no-status-set silent-overflow unmasked-cpuid strict-registers"): {
         "rdpmc": {"index bits 31:30"},
-        "running-write": {"new period"},
+        "running-write": {"new period", "new period after counting"},
         "global-status": {"set by software", "no interrupt"},
         "counter-mask": {"emulated instruction"},
         "ignored-bits": {"select", "global registers"},
@@ -54,13 +54,13 @@ GROUPS_BROKEN_BY = {
         "event-select": {"conditional branches", "event 1C2"},
         "twin-counters": {"cycles are counted", "two general counters"},
     },
-    ("zen2", "period-align=64"): {"trapping-overflow": {"one overflow"}},
+    ("zen2", "period-align=64"): {"trapping-overflow": {"one overflow", "period 1"}},
     (
         "icelake",
         "lax-registers stale-period no-status-set silent-overflow unmasked-cpuid bare-invert misread",
     ): {
         "rdpmc": {"index bit 31"},
-        "running-write": {"new period"},
+        "running-write": {"new period", "new period after counting"},
         "global-status": {"set by software", "no interrupt"},
         "counter-mask": {"emulated instruction", "INV without CMASK"},
         "counter-width": {"beyond a fixed counter"},

@@ -23,7 +23,7 @@ def checks(name):
     ("rule", "commit", "verdicts"),
     [
         ("trapping-instructions", "9cd803d496e7", "x....."),
-        ("running-write", "75189d1de1b3", "x....."),
+        ("trapping-overflow", None, "..xxx."),
         ("event-select", "e644896f5106", "x....."),
         ("rdpmc", "ecb490770ad4", "xx...."),
         ("global-status", "68e61f6fd656", "  x..."),
@@ -37,6 +37,12 @@ def test_a_fault_shows_until_its_fix(rule, commit, verdicts):
     assert "".join(marks[check["verdict"]] for check in own) == verdicts
     fixes = {each["fix"] and each["fix"]["commit"] for check in own for each in check["known_faults"]}
     assert fixes == {commit}
+
+
+def test_one_rule_tells_a_mended_fault_from_the_one_that_came_with_its_fix():
+    faults = [checks(name)["running-write"]["known_faults"] for name in KERNELS]
+    fixes = [[each["fix"] and each["fix"]["commit"] for each in own] for own in faults]
+    assert fixes == [["75189d1de1b3"], [None], [None], [None], [None], []]
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in STORED.iterdir()))

@@ -19,7 +19,7 @@ from pmuvet.programs.source_text import script_of
 def pmu(name, version, counters, *features):
     processor, events = find_processor(name), ((0xC0, "instructions"), (0xC4, "branches"))
     promises = promises_of(processor, features)
-    return PmuLayout(name, processor.driver, version, 48, counters, frozenset(features), promises, events)
+    return PmuLayout(name, processor.driver, version, 48, 48, counters, frozenset(features), promises, events)
 
 
 SKYLAKE = pmu("skylake", 4, (0, 2, 3, 32), "global", "full-width", "wide-fixed", "freeze", "status-set")

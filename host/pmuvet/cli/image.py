@@ -10,13 +10,17 @@ import typer
 from rich.console import Console
 
 from pmuvet.base.errors import UsageError
-from pmuvet.cli.options import takes
+from pmuvet.cli.options import FIRST_SEED, Seed, takes
+from pmuvet.image.logs import find_streams
 from pmuvet.image.signing import Signer
 from pmuvet.image.write import FORMATS, write_image
+from pmuvet.log.reader import read_log
 from pmuvet.plan.checks import CheckFile
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.fitting import fit_check
 from pmuvet.plan.settings import HOLD_SECONDS, parse_uart
+from pmuvet.programs.one_way import stick_checks
+from pmuvet.programs.pmu import NEEDS_STICK, read_pmus
 from pmuvet.report.folder.files import refuse_to_overwrite
 from pmuvet.report.words.widgets import plain
 from pmuvet.run.selection import read_settings, select
@@ -46,6 +50,13 @@ def image(
         int | None,
         typer.Option(metavar="SECONDS", help=f"Keep the result on the screen; {HOLD_SECONDS} by default."),
     ] = None,
+    programs: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Run so many generated programs instead.")
+    ] = None,
+    seed: Seed = None,
+    like: Annotated[
+        Path | None, typer.Option(metavar="LOG", help="Draw those for the machine that made this log.")
+    ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Replace a file that holds logs, or is not pmuvet's image.")
     ] = False,
@@ -68,7 +79,8 @@ def image(
         hold = 0 if form == "linux" else HOLD_SECONDS
     settings = replace(read_settings(options), uart=parse_uart(uart), baud=baud, listen=listen, hold=hold)
     chosen = select(options)
-    plan = compile_plan(chosen.checks, chosen.processors, options.ending, settings)
+    checks = _programs(options, form, programs, seed, like) or chosen.checks
+    plan = compile_plan(checks, chosen.processors, options.ending, settings)
     kernels = [path for check in chosen.experiments for path in _kernel_files(check)]
     inputs = [*options.inputs, *kernels, *filter(None, (key, cert))]
     refuse_to_overwrite([output], inputs, "image", "file")
@@ -80,6 +92,27 @@ def image(
         cpus = (f"{cpu} (in part)" if fit.refusals else cpu for cpu, fit in fits.items() if fit.groups)
         Console().print(plain(f"{check.id} runs on: {', '.join(cpus)}"))
     Console().print(plain(f"Wrote {output}"), soft_wrap=True)
+
+
+def _programs(
+    options: RunOptions, form: str, number: int | None, seed: int | None, like: Path | None
+) -> list[CheckFile]:
+    if number is None:
+        if like or seed is not None:
+            raise UsageError(f"{'--like' if like else '--seed'} is for --programs")
+        return []
+    if form == "linux":
+        raise UsageError(NEEDS_STICK)
+    for name in options.given().keys() & {"only", "skip", "experiment", "soak"}:
+        raise UsageError(f"{OPTIONS[name].flag} is not for --programs")
+    if not like:
+        raise UsageError(
+            "--programs needs --like LOG: any earlier run of that machine, which tells its counters"
+        )
+    boots = [boot for log in find_streams(like) for boot in read_log(log.chunks) if boot.cores]
+    if not boots:
+        raise UsageError(f"{like} has no run that reached a core")
+    return stick_checks(read_pmus(boots[-1]), number, FIRST_SEED if seed is None else seed)
 
 
 def _kernel_files(check: CheckFile) -> Iterator[Path]:

@@ -27,6 +27,11 @@ Verbose = Annotated[
 ]
 Folder = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for the report.")]
 CpuOption = Annotated[str, typer.Option("--cpu", metavar="CPU", help="A name from `pmuvet list processors`.")]
+FIRST_SEED = 1
+Seed = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=0, max=2**63, help=f"Draw those from this seed; {FIRST_SEED} by default."),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

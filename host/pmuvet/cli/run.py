@@ -7,16 +7,17 @@ from typing import Annotated, NoReturn
 import typer
 
 from pmuvet.base.errors import Status, UsageError, complain
-from pmuvet.cli.options import Folder, Verbose, all_but, takes
+from pmuvet.cli.options import FIRST_SEED, Folder, Seed, Verbose, all_but, takes
 from pmuvet.findings.deviations import DISCOVERY
 from pmuvet.judge.expect_file import find_expect_file, read_expected
 from pmuvet.plan.checks import check_names
 from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.target_warnings import vet_target
+from pmuvet.programs.pmu import NEEDS_STICK
 from pmuvet.programs.rules import check_ids
 from pmuvet.report.folder.files import prepare_folder
 from pmuvet.run.collecting import collected, set_up
-from pmuvet.run.discovery import NEEDS_STICK, Stopped, discover_programs
+from pmuvet.run.discovery import Stopped, discover_programs
 from pmuvet.run.results import report_runs
 from pmuvet.run.selection import select
 from pmuvet.targets.options import OPTIONS, RunOptions
@@ -36,15 +37,12 @@ def discover(
         int | None,
         typer.Option(metavar="N", min=1, max=10**9, help="Run so many generated programs instead."),
     ] = None,
-    seed: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=0, max=2**63, help="Draw those from this seed; 1 by default."),
-    ] = None,
+    seed: Seed = None,
     verbose: Verbose = False,
 ) -> None:
     """Look for faults that no rule was written for: by a wide sweep, or by generated programs."""
     if programs is not None:
-        _run_programs(options, programs, 1 if seed is None else seed, output, verbose)
+        _run_programs(options, programs, FIRST_SEED if seed is None else seed, output, verbose)
     if seed is not None:
         raise UsageError("--seed is for --programs")
     _run(replace(options, only=(DISCOVERY,)), output, verbose)

@@ -34,6 +34,7 @@ from pmuvet.judge.survey import KINDS, judge_scans
 from pmuvet.judge.unaffected import skip_unaffected, skip_unsound_pebs
 from pmuvet.judge.verdicts import decide
 from pmuvet.log.model import Boot, Check, Core
+from pmuvet.log.program_counts import unaccounted_programs
 
 
 def judge(boot: Boot, log: str) -> Run:
@@ -53,6 +54,8 @@ def judge(boot: Boot, log: str) -> Run:
     if len(boot.kinds) > 1:
         run.checks = _without_needless(run.checks)
     run.findings = with_known_faults(run)
+    if not boot.problems and all(each.decision.verdict != Verdict.VIOLATED for each in run.checks):
+        boot.problems += unaccounted_programs(boot)
     return run
 
 

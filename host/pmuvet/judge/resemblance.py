@@ -93,6 +93,8 @@ def _values(text: str) -> set[str]:
 
 def _fits(model: _Model, trial: JudgedTrial) -> bool:
     check, point = model.check, trial.trial.point
+    if check.program.is_seen_by(trial.check.id):
+        return check.program.shows_in(trial.group.name)
     directions = [attempt.effects for attempt in trial.tries if attempt.recurs]
     if not directions or not all(each <= PREDICTED[check.predicts or "any"] for each in directions):
         return False

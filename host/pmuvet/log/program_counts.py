@@ -3,7 +3,10 @@
 import re
 from typing import NamedTuple
 
-from pmuvet.log.model import Boot
+from pmuvet.log.model import Boot, Problem
+
+_FEW_STRAYS, _MOST_STRAYS = 2, 0.001
+"""So many programs, or such a share of them, may deviate once by chance."""
 
 
 class Programs(NamedTuple):
@@ -22,3 +25,12 @@ def programs_of(boot: Boot) -> Programs | None:
     asked, seed, ran, deviated = map(int, numbers)
     exercised = re.findall(r"([a-z-]+):([0-9]{1,20})", boot.begin.get("exercised", ""))
     return Programs(asked, seed, ran, deviated, {name: int(times) for name, times in exercised})
+
+
+def unaccounted_programs(boot: Boot) -> list[Problem]:
+    """For a log in which no promise is violated: a search with many deviations does not clear the chip."""
+    programs = programs_of(boot)
+    if not programs or programs.deviated <= max(_FEW_STRAYS, programs.ran * _MOST_STRAYS):
+        return []
+    text = f"{programs.deviated:,} programs deviated, but none does on its own"
+    return [Problem(None, f"{text}; one may leave a register stuck, which fails those after it")]

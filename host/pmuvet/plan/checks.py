@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from pmuvet.base.errors import UsageError, unknown
 from pmuvet.base.mistakes import MistakeList
+from pmuvet.base.program_sign import ProgramSign
 from pmuvet.base.toml_table import Table
 from pmuvet.kernels.declarations import Kernel, shipped_kernels, special_kernels
 from pmuvet.log.model import Boot
@@ -37,6 +38,7 @@ _KEYS = (
     *_BOUNDS,
     "resembles",
     "resemblance",
+    "program",
     "on_request",
     "guessed",
     "method",
@@ -90,6 +92,7 @@ class CheckFile:
     """The user chose it, and so is told even if it does not apply."""
     narrows: str = ""
     """If pmuvet wrote it to narrow a deviation down: the trial that it starts from."""
+    program: ProgramSign = field(default_factory=ProgramSign)
 
 
 def load_check(path: Path) -> CheckFile:
@@ -140,7 +143,7 @@ def _heading(file: Table) -> CheckFile:
     for key, names in ("id", [name]), ("aliases", file.strings("aliases")):
         if not all(map(_ID.fullmatch, names)):
             raise file.error(key, "use up to 31 letters, digits, dots and dashes")
-    for key in "predicts", "guessed", "resembles", *_BOUNDS:
+    for key in "predicts", "guessed", "resembles", "program", *_BOUNDS:
         if kind == "rule" and key in file:
             raise file.error(key, 'is for an erratum; add kind = "erratum"')
     return CheckFile(
@@ -162,6 +165,7 @@ def _heading(file: Table) -> CheckFile:
         narrows=file.get("narrows", str, ""),
         needs=file.choices("needs", NEEDS),
         soak=file.number("soak", _SOAK_SECONDS, 0),
+        program=ProgramSign.read(file),
         file=file,
         affects=read_revisions(file),
         every_cpu=file.get("every_cpu", bool, False),

@@ -57,3 +57,12 @@ class Program(NamedTuple):
     kernel: str = "loop"
     ring: int = 0
     turns: int = 300
+
+
+def as_select(control: int) -> int:
+    """Takes a fixed counter's four bits of control."""
+    bits = {FIXED_OS: OS | EN, FIXED_USR: USR | EN, FIXED_INT: INT}
+    select = 0
+    for bit in filter(control.__and__, bits):
+        select |= bits[bit]
+    return select

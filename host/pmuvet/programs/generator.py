@@ -19,8 +19,10 @@ _FEATURES = {
     "reserved": 0.15,
     "select bits": 0.15,
     "readback": 0.4,
+    "running write": 0.2,
     "freeze": 0.1,
     "lvt": 0.05,
+    "masked lvt": 0.05,
 }
 """How often a program may use each."""
 _KERNELS = (("loop", 300), ("loop", 2000), ("cpuid", 40))
@@ -28,6 +30,7 @@ _OVERFLOWING = ("counting", "overflowing")
 _AIMS: dict[str, tuple[Sequence[str], Sequence[str]]] = {
     **dict.fromkeys(("high-event-bits", "host-guest-bits"), (("select bits",), ("select",))),
     **dict.fromkeys(("rdpmc-index", "reserved-bits"), (("reserved",), ())),
+    "control-readback": (("second control",), ("control",)),
     "status-set": (("status",), (a.STATUS,)),
     "status-reset": ((*_OVERFLOWING, "status"), (a.STATUS,)),
     "ignored-bits": (("reserved",), ("select",)),
@@ -36,6 +39,7 @@ _AIMS: dict[str, tuple[Sequence[str], Sequence[str]]] = {
     "wrap": (_OVERFLOWING, ("count",)),
     "overflow-status": (_OVERFLOWING, (a.STATUS,)),
     "interrupt": ((*_OVERFLOWING, "interrupts"), (a.INTERRUPTS,)),
+    "no-interrupt": ((*_OVERFLOWING, "interrupts"), (a.INTERRUPTS, a.INTERRUPTS)),
     "lvt-mask": ((*_OVERFLOWING, "interrupts", "lvt"), (a.INTERRUPTS, a.LVT)),
     "freeze": ((*_OVERFLOWING, "interrupts", "freeze"), (a.INTERRUPTS, "frozen")),
 }
@@ -69,20 +73,31 @@ def draw(pmu: PmuLayout, seed: int, number: int) -> tuple[Program, list[Statemen
     return program, expectations(program, pmu)
 
 
+def shares(number: int, kinds: int) -> list[range]:
+    """The numbers of the programs that each kind of core gets."""
+    return [range(number * index // kinds, number * (index + 1) // kinds) for index in range(kinds)]
+
+
 class _Drawing:
     def __init__(self, pmu: PmuLayout, chance: random.Random, needed: Sequence[str]) -> None:
         self._pmu, self._chance = pmu, chance
         self._uses = {name for name, share in _FEATURES.items() if chance.random() < share} | set(needed)
         self._counters = chance.sample(pmu.counters, min(chance.choice((1, 1, 2, 2, 3)), len(pmu.counters)))
-        self._ring = chance.choice((0, 3))
+        # A counter that runs in ring 0 would overflow in the runner's own code, at no certain moment.
+        self._ring = 3 if "running write" in self._uses else chance.choice((0, 3))
 
     def program(self, last_reads: Sequence[str]) -> Program:
         pmu, chance = self._pmu, self._chance
-        actions = [*self._opening(), *map(self._write_count, self._counters)]
+        counts = [self._write_count(each) for each in self._counters]
+        actions = [*self._opening(), *counts]
         rest: list[Action] = [self._write_control(each) for each in self._counters]
         if pmu.has_global_control:
             rest.append(self._write_global())
         chance.shuffle(rest)
+        if "running write" in self._uses:
+            actions[-1] = counts[-1]._replace(value=0)
+            rest.append(counts[-1])
+            self._uses.discard("gates")
         last = rest[-1]
         rest[-1:] = (
             [RunLoop(last)] if "gates" in self._uses and isinstance(last, Write) else [last, RunLoop()]
@@ -91,6 +106,8 @@ class _Drawing:
             rest.insert(chance.randrange(len(rest) + 1), self._any_action())
         if chance.random() < 0.3:
             rest += [self._read(), self._any_action(), RunLoop()]
+        if "second control" in self._uses:
+            rest.append(self._write_control(chance.choice(self._counters)))
         if "select bits" in self._uses or "reserved" in self._uses or "status" in self._uses:
             rest.append(self._any_action())
         reads = [*map(self._aimed_read, last_reads), *(self._read() for _ in range(chance.choice((1, 1, 2))))]
@@ -102,8 +119,9 @@ class _Drawing:
             self._uses.discard("gates")
             return [Write(Register(a.DEBUG_CONTROL), a.FREEZE_ON_PMI)]
         # The runner tells an overflow's NMI by the mask that it sets, unless the script touches LVTPC.
-        mask = 0 if "overflowing" in self._uses else a.LVT_MASKED
-        return [Write(Register(a.LVT), a.LVT_NMI | mask)] if "lvt" in self._uses else []
+        if "lvt" in self._uses:
+            return [Write(Register(a.LVT), a.LVT_NMI)]
+        return [Write(Register(a.LVT), a.LVT_NMI | a.LVT_MASKED)] if "masked lvt" in self._uses else []
 
     def _any_action(self) -> Action:
         counter = self._chance.choice(self._counters)
@@ -226,6 +244,8 @@ class _Drawing:
         pmu, counter = self._pmu, self._chance.choice(self._counters)
         if what == "frozen":
             return Read(Register(a.STATUS if pmu.version >= 4 else a.GLOBAL_CONTROL))
+        if what == "control":
+            return Read(Register(a.FIXED_CONTROL if counter >= a.FIRST_FIXED else a.GLOBAL_CONTROL))
         if what == "select" and counter < a.FIRST_FIXED:
             return Read(self._one_of(pmu.selects(counter)))
         return Read(self._one_of(pmu.counts(counter)) if what in ("select", "count") else Register(what))

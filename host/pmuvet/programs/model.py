@@ -4,6 +4,7 @@ A counter's value is an interval, and an overflow or an interrupt is certain, po
 a manual leaves something open, such as what the script's own instructions add, every answer is allowed.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,6 +25,12 @@ _MARGIN = 100
 """An overflow so many events before the end of a loop has surely been noticed by then."""
 _UNREACHED = 15
 """No core retires so many branches in a cycle, nor so many instructions around CPUID."""
+_UPPER_BITS = {
+    "ignored-bits": a.AMD_IGNORED,
+    "host-guest-bits": a.GUEST_ONLY | a.HOST_ONLY,
+    "high-event-bits": a.HIGH_EVENT_BITS,
+}
+"""What each of these promises is about in a select's upper half. A fault in another bit leaves it kept."""
 
 
 class Unsound(Exception):
@@ -40,7 +47,8 @@ class Statement(NamedTuple):
     mask: int | None = None
     """A read gives from `least` to `most`, in these bits."""
     is_refused: bool = False
-    is_running_write: bool = False
+    traits: frozenset[str] = frozenset()
+    """What is special about it, beyond what its text shows."""
 
     @property
     def can_fail(self) -> bool:
@@ -77,7 +85,7 @@ class _Model:
         self._counters[pmu.counters[0]] = _Counter(least=0, select=0)
         self._global = 1 << pmu.counters[0] if pmu.has_global_control else -1
         self._fixed: int | None = None
-        self._surely_set = self._maybe_set = 0
+        self._fixed_bits = self._surely_set = self._maybe_set = 0
         self._status_change = "overflow-status", 0
         """The promise by which the status last changed, and the bits that this is about."""
         self._most_interrupts = 0
@@ -129,8 +137,9 @@ class _Model:
             state.promise = promise
         elif name == a.FIXED_CONTROL:
             self._fixed = value
+            self._fixed_bits |= value
             for each in (each for each in pmu.counters if each >= a.FIRST_FIXED):
-                self._set_select(each, _as_select(value >> 4 * (each - a.FIRST_FIXED)))
+                self._set_select(each, a.as_select(value >> 4 * (each - a.FIRST_FIXED)))
         elif name == a.GLOBAL_CONTROL:
             self._global = value & pmu.all_bits
             self._is_frozen &= pmu.version >= 4
@@ -153,7 +162,20 @@ class _Model:
         else:
             self._is_masked, promise = bool(value & a.LVT_MASKED), "no-interrupt"
         self._may_be_frozen |= self._freezes and self._most_interrupts > 0
-        return Statement(write, promise, is_running_write=name in a.COUNTS and self._is_on(counter or 0))
+        return Statement(write, promise, traits=frozenset(self._traits(write)))
+
+    def _traits(self, write: Write) -> Iterator[str]:
+        (name, counter), value = write
+        if counter is None:
+            return
+        if name in a.SELECTS:
+            if self._pmu.counted_by(counter, value & a.EVENT) == "branches":
+                yield "branches"
+            return
+        if self._is_on(counter):
+            yield "running write"
+        if self._counters[counter].least == (1 << self._pmu.width_of(counter)) - 1:
+            yield "period 1"
 
     def _set_select(self, counter: int, value: int) -> None:
         was_interrupting = self._interrupts(counter)
@@ -192,7 +214,7 @@ class _Model:
                 self._advance(counter, 0, most if is_code else UNBOUNDED)
 
     def _run(self, run: RunLoop) -> Statement:
-        before, promise = self._counters_now(), "counts"
+        before, promise, traits = self._counters_now(), "counts", frozenset[str]()
         if gate := run.gate:
             (name, counter), undone = (
                 gate.register,
@@ -202,7 +224,8 @@ class _Model:
             # A select that was never written is off, and is put back as it was.
             if self._freezes or self._refuses(gate) or (closed is None and counter is None):
                 raise Unsound
-            promise = self._write(gate).promise
+            written = self._write(gate)
+            promise, traits = written.promise, written.traits
         might_freeze, self._status_change = self._may_be_frozen, ("overflow-status", self._pmu.all_bits)
         for counter in self._counters:
             self._count_loop(counter, might_freeze)
@@ -212,7 +235,7 @@ class _Model:
             self._write(Write(gate.register, closed or 0))
             if closed is None and gate.register.counter is not None:
                 self._counters[gate.register.counter].select = None
-        return Statement(run, promise)
+        return Statement(run, promise, traits=traits)
 
     def _counters_now(self) -> tuple[dict[int, int | None], int]:
         return {counter: state.least for counter, state in self._counters.items()}, self._surely_set
@@ -282,8 +305,9 @@ class _Model:
         if name == a.LVT:
             is_known = self._interrupt_has_come and "lvt-mask" in self._pmu.promises
             return _equals(read, "lvt-mask", a.LVT_MASKED, a.LVT_MASKED) if is_known else None
-        if name == a.FIXED_CONTROL:
-            return None if self._fixed is None else _equals(read, "control-readback", self._fixed)
+        if name == a.FIXED_CONTROL:  # As with the status, a bit that sticks outlasts the program that set it.
+            bits = self._fixed_bits
+            return _equals(read, "control-readback", self._fixed or 0, bits) if bits else None
         if self._pmu.version < 4 and self._may_be_frozen:  # These versions freeze by clearing the register.
             return _equals(read, "freeze", 0) if self._is_frozen else None
         return _equals(read, "control-readback", self._global)
@@ -292,7 +316,10 @@ class _Model:
         if (select := self._counters[counter].select) is None:
             return None
         promise = self._promise_of_select(select)
-        return _equals(read, promise, select & ~a.AMD_IGNORED if promise == "ignored-bits" else select)
+        if promise not in _UPPER_BITS:
+            return _equals(read, promise, select)
+        mask = _UPPER_BITS[promise] | 0xFFFF_FFFF
+        return _equals(read, promise, select & mask & ~a.AMD_IGNORED, mask)
 
     def _read_count(self, read: Read, counter: int) -> Statement | None:
         state = self._counters[counter]
@@ -313,29 +340,18 @@ class _Model:
         return _equals(read, promise, self._surely_set, known) if known else None
 
     def _await(self, read: Read) -> Statement | None:
-        if self._interrupt_is_due:
-            is_first = not self._interrupt_has_come
-            self._between_lines(UNBOUNDED)
+        self._between_lines(UNBOUNDED)
+        if self._interrupt_is_due and not self._interrupt_has_come:
             self._interrupt_has_come = True
             # Only the first interrupt of an Intel chip is sure to freeze, since it masks LVTPC.
-            self._is_frozen |= self._freezes and is_first and self._most_interrupts == 1
+            self._is_frozen |= self._freezes and self._most_interrupts == 1
             return Statement(read, "interrupt", least=1)
-        self._between_lines(UNBOUNDED)
         most = min(self._most_interrupts, 1) if "lvt-mask" in self._pmu.promises else self._most_interrupts
         return Statement(read, "no-interrupt", most=most) if most <= 1 else None
 
 
 def _equals(read: Read, promise: str, value: int, mask: int | None = None) -> Statement:
     return Statement(read, promise, value, value, mask)
-
-
-def _as_select(control: int) -> int:
-    """Takes a fixed counter's four bits of control."""
-    bits = {a.FIXED_OS: a.OS | a.EN, a.FIXED_USR: a.USR | a.EN, a.FIXED_INT: a.INT}
-    select = 0
-    for bit in filter(control.__and__, bits):
-        select |= bits[bit]
-    return select
 
 
 def _promise_of_counting(select: int) -> str:

@@ -1,28 +1,18 @@
-"""What the model and the generator must know of one kind of core, and how a first boot finds that out."""
+"""What the model and the generator must know of one kind of core, as a log gives it."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from pmuvet.base.errors import UsageError
 from pmuvet.base.fields import parse_numbers
-from pmuvet.log.model import Core
-from pmuvet.plan.compiler import plan_line
-from pmuvet.plan.scripts import compile_condition
+from pmuvet.log.model import Boot, Fields
 from pmuvet.processors.aliases import generic_events
-from pmuvet.processors.catalogue import Processor
+from pmuvet.processors.catalogue import Processor, find_processor
 from pmuvet.programs.actions import FIRST_FIXED, Register
 from pmuvet.programs.promises import promises_of
 
-_QUESTIONS = {
-    "intel": {
-        "full-width": "has_full_width",
-        "pdcm": "has_pdcm",
-        "wide-fixed": "cpuid(0xa, 0, EDX) >> 5 & 0xff == 48",
-        "narrow-fixed": "cpuid(0xa, 0, EDX) >> 5 & 0xff == 40",
-    },
-    "amd": {"svm": "has_svm", "core-extension": "cpuid(0x80000001, 0, ECX) >> 23 & 1"},
-}
-DRIVERS = tuple(_QUESTIONS)
+NEEDS_STICK = "generated programs write the PMU's registers, so they need the stick, and not Linux's runner"
+DRIVERS = ("intel", "amd")
 _FIXED_EVENTS = ("instructions", "cycles", "reference cycles")
 _LEGACY_COUNTERS = {"intel": 8, "amd": 4}
 
@@ -33,6 +23,7 @@ class PmuLayout:
     driver: str
     version: int
     width: int
+    fixed_width: int
     counters: tuple[int, ...]
     """Those that the machine's firmware leaves free. The general ones come first."""
     features: frozenset[str]
@@ -49,9 +40,7 @@ class PmuLayout:
         return "global" in self.features
 
     def width_of(self, counter: int) -> int:
-        if counter < FIRST_FIXED:
-            return self.width
-        return 48 if "wide-fixed" in self.features else 40
+        return self.width if counter < FIRST_FIXED else self.fixed_width
 
     def counted_by(self, counter: int, event: int) -> str | None:
         return (
@@ -81,29 +70,27 @@ class PmuLayout:
         return [newer, older] if counter < _LEGACY_COUNTERS[self.driver] else [newer]
 
 
-def question_lines(processors: Sequence[Processor]) -> Iterator[str]:
-    """A check whose groups run only where a feature is there."""
-    for driver, questions in _QUESTIONS.items():
-        cpus = ",".join(each.name for each in processors if each.driver == driver)
-        yield plan_line("check", {"id": "features", "cpus": cpus or "none"}, {})
-        for feature, condition in questions.items():
-            fields = {"kernel": "loop", "event": "0x200c0", "counter": "0..7", "turns": 1, "repeats": 1}
-            yield plan_line(
-                "group", fields | {"when": compile_condition(condition, driver)}, {"label": feature}
-            )
+def read_pmus(boot: Boot) -> list[PmuLayout]:
+    """One for each kind of core."""
+    if boot.runner == "linux":
+        raise UsageError(NEEDS_STICK)
+    cores = [kind[0].fields for kind in boot.kinds if kind[0].fields.get("driver") in DRIVERS]
+    if not all("features" in each for each in cores):
+        raise UsageError("the log does not list the PMU's features; make one with this version of pmuvet")
+    pmus = [_read_pmu(each, known) for each in cores if (known := find_processor(each["name"]))]
+    if not (pmus := [each for each in pmus if each.counters and each.events]):
+        raise UsageError(
+            "generated programs are for Intel's architectural PMU and for AMD's; this has neither"
+        )
+    return pmus
 
 
-def read_pmu(core: Core, processor: Processor) -> PmuLayout:
-    """Takes a core that has run `question_lines`."""
-    fields = core.fields
-    groups = (group for check in core.checks for group in check.groups.values())
-    features = {group.name for group in groups if group.should_run}
+def _read_pmu(fields: Fields, processor: Processor) -> PmuLayout:
+    features = set(fields["features"].split(","))
     busy = fields.get("busy", "").split(",")
     counters = [n for n in parse_numbers(fields["general"]) if str(n) not in busy]
-    if features & {"wide-fixed", "narrow-fixed"}:
-        names = (f"f{n}" for n in range(len(_FIXED_EVENTS)))
-        free = (name for name in names if name in fields.get("fixed", "").split(",") and name not in busy)
-        counters += (FIRST_FIXED + int(name[1:]) for name in free)
+    fixed = set(fields.get("fixed", "").split(",")) - set(busy)
+    counters += (FIRST_FIXED + n for n in range(len(_FIXED_EVENTS)) if f"f{n}" in fixed)
     version, width = int(fields.get("version", "1")), int(fields["width"])
     derived = {
         "global": version >= 2,
@@ -124,6 +111,7 @@ def read_pmu(core: Core, processor: Processor) -> PmuLayout:
         processor.driver,
         version,
         width,
+        int(fields.get("fixed_width", width)),
         tuple(counters),
         frozenset(features),
         promises,

@@ -25,7 +25,8 @@ BATCH = 2500
 """Programs in one boot. The host's memory grows with this, and not with their number."""
 _MOST_SHRUNK, FOR_A_PROMISE = 40, 4
 _ROUNDS, _IN_A_ROUND = 6, 300
-_TRIES, _LEAST_FAILING = 3, 2
+_TRIES, _MANY_TRIES, _LEAST_FAILING = 3, 16, 2
+"""A failure that does not come in every try gets many."""
 
 
 @dataclass
@@ -46,13 +47,14 @@ class Search:
 
     def run_batch(self, numbers: range, run_plan: RunPlan) -> None:
         programs = [draw(self.pmu, self.seed, number) for number in numbers]
-        for (program, lines), outcomes in zip(programs, self._run(programs, 1, run_plan), strict=True):
+        tries = self._run([(each, 1) for each in programs], run_plan)
+        for (program, lines), outcomes in zip(programs, tries, strict=True):
             if not outcomes:  # It had no valid try.
                 continue
             self.ran += 1
             (failed,) = outcomes
-            reached = lines[: abs(failed) or None]
-            self.exercised.update(line.promise for line in reached if line.can_fail)
+            *earlier, last = lines[: abs(failed) or None]
+            self.exercised.update([*(line.promise for line in earlier if line.can_fail), last.promise])
             if failed:
                 self._note(cut(program, lines, failed))
             else:
@@ -73,14 +75,15 @@ class Search:
     def shrink(self, run_plan: RunPlan) -> None:
         """A failure that does not come again is dropped in the first round."""
         failures = self._most_telling()
-        tries = self._run([(each.program, each.lines) for each in failures], _TRIES, run_plan)
-        active = [each for each, own in zip(failures, tries, strict=True) if _recurring(each[:2], own)]
+        tries = self._run([(each[:2], _MANY_TRIES) for each in failures], run_plan)
+        active = list(filter(None, map(_recurring, (each[:2] for each in failures), tries)))
         # One that had no valid try, as in a boot that broke off, has not been cleared.
         self._shrunk = [*active, *(each for each, own in zip(failures, tries, strict=True) if not own)]
         for _ in range(_ROUNDS):
             wanted = _IN_A_ROUND // (len(active) or 1)
             proposed = [(each, other) for each in active for other in candidates(each, self.pmu, wanted)]
-            tries = self._run([other for _, other in proposed], _TRIES, run_plan)
+            runs = [(other, _MANY_TRIES if each.is_intermittent else _TRIES) for each, other in proposed]
+            tries = self._run(runs, run_plan)
             best: dict[Program, Failure] = {}
             for (failure, other), outcomes in zip(proposed, tries, strict=True):
                 if (smaller := _recurring(other, outcomes)) and is_same_kind(failure, smaller):
@@ -104,12 +107,12 @@ class Search:
         ranked.sort(key=lambda pair: pair[0])
         return [failure for rank, failure in ranked if rank <= FOR_A_PROMISE][:_MOST_SHRUNK]
 
-    def _run(self, programs: Sequence[Modelled], tries: int, run_plan: RunPlan) -> list[list[int]]:
-        """For each program, the line that failed in each valid try, or 0."""
+    def _run(self, programs: Sequence[tuple[Modelled, int]], run_plan: RunPlan) -> list[list[int]]:
+        """Takes each program with its number of tries. Gives the line that failed in each valid try, or 0."""
         outcomes: list[list[int]] = [[] for _ in programs]
         if not programs:
             return outcomes
-        boot = run_plan(list(plan_lines(programs, self.pmu, tries)))
+        boot = run_plan(list(plan_lines(programs, self.pmu)))
         for core in boot.cores:
             for trial in (each for check in core.checks for each in measure_trials(check, core)):
                 own = outcomes[int(trial.group.fields["p"])]
@@ -117,11 +120,11 @@ class Search:
         return outcomes
 
 
-def plan_lines(programs: Sequence[Modelled], pmu: PmuLayout, tries: int) -> Iterator[str]:
+def plan_lines(programs: Sequence[tuple[Modelled, int]], pmu: PmuLayout) -> Iterator[str]:
     """Without the scripts' text, which would double the bytes on the wire."""
     yield from blob_lines([special_kernels()["cpuid"]])
     yield plan_line("check", {"id": "programs", "cpus": pmu.name}, {})
-    for number, (program, lines) in enumerate(programs):
+    for number, ((program, lines), tries) in enumerate(programs):
         fields = {
             "kernel": program.kernel,
             "event": 0,
@@ -138,4 +141,4 @@ def plan_lines(programs: Sequence[Modelled], pmu: PmuLayout, tries: int) -> Iter
 
 def _recurring(modelled: Modelled, outcomes: list[int]) -> Failure | None:
     failed = [line for line, times in Counter(outcomes).items() if line and times >= _LEAST_FAILING]
-    return cut(*modelled, failed[0]) if failed else None
+    return cut(*modelled, failed[0])._replace(is_intermittent=0 in outcomes) if failed else None

@@ -9,6 +9,7 @@ from pmuvet.programs.model import Statement, Unsound, expectations
 from pmuvet.programs.pmu import PmuLayout
 
 _OPTIONAL_BITS = (a.INT, a.CMASK | a.INV | a.EDGE, a.EDGE, a.INV, a.USR, a.OS, a.EN)
+_PLAIN_PERIOD = 40
 _BASICS = ("counter-readback", "rdpmc", "counts", "counter-mask")
 """A counter that breaks one of these promises breaks later ones too."""
 
@@ -20,6 +21,7 @@ class Failure(NamedTuple):
     lines: list[Statement]
     raised: bool
     """The line raised #GP, which it should not."""
+    is_intermittent: bool = False
 
     @property
     def promise(self) -> str:
@@ -35,8 +37,15 @@ class Failure(NamedTuple):
         runs = any(isinstance(action, RunLoop) for action in self.program.actions)
         traits = {trait for action in self.program.actions for trait in _traits(action)}
         traits |= {"#GP"} if self.raised else set()
-        traits |= {"running write" for line in self.lines if line.is_running_write}
+        traits |= {"several counters"} if len(_counters(self.program)) > 1 else set()
+        traits |= {"only some tries"} if self.is_intermittent else set()
+        traits |= {trait for line in self.lines for trait in line.traits}
         return frozenset(traits | {"CPUID"} if runs and self.program.kernel == "cpuid" else traits)
+
+    @property
+    def needs(self) -> frozenset[str]:
+        """Its traits but for the event, since a register's fault shows with any event that can show it."""
+        return self.traits - {"branches"}
 
 
 def cut(program: Program, lines: list[Statement], failed: int) -> Failure:
@@ -73,14 +82,14 @@ def _smaller(failure: Failure, pmu: PmuLayout) -> Iterator[Failure]:
             smaller = Failure(program, expectations(program, pmu), failure.raised)
         except Unsound:
             continue
-        is_whole = len(smaller.lines) == len(program.actions)
+        is_whole = 0 < len(smaller.lines) == len(program.actions)
         if is_whole and smaller.size < failure.size and is_same_kind(failure, smaller):
             yield smaller
 
 
 def one_for_each_cause(failures: list[Failure]) -> list[Failure]:
     kept: list[Failure] = []
-    for failure in sorted(failures, key=lambda each: (_rank(each.promise), len(each.traits), each.size)):
+    for failure in sorted(failures, key=lambda each: (_rank(each.promise), len(each.needs), each.size)):
         if not any(_accounts_for(each, failure) for each in kept):
             kept.append(failure)
     return kept
@@ -88,10 +97,10 @@ def one_for_each_cause(failures: list[Failure]) -> list[Failure]:
 
 def _accounts_for(simpler: Failure, failure: Failure) -> bool:
     """The failure needs all that the simpler one does, and breaks its promise or one that rests on that."""
-    if not simpler.traits <= failure.traits:
+    if not simpler.needs <= failure.needs:
         return False
     on_same_counter = _counters(simpler.program) <= _counters(failure.program)
-    is_basic = simpler.promise in _BASICS and (on_same_counter or bool(simpler.traits))
+    is_basic = simpler.promise in _BASICS and (on_same_counter or bool(simpler.needs))
     return simpler.promise == failure.promise or is_basic
 
 
@@ -110,6 +119,8 @@ def _variations(failure: Failure, pmu: PmuLayout) -> Iterator[Program]:
     for counter in _counters(program):
         own = [each for each in writes if _counter_of(each) in (counter, None)]
         yield with_body(own)
+        moved = (_on_first_counter(each, counter, pmu) for each in program.actions)
+        yield program._replace(actions=tuple(filter(None, moved)))
         if _counter_of(last) is None:
             zeroed = list(map(_from_zero, own))
             yield with_body(zeroed, Read(pmu.counts(counter)[0]))
@@ -126,6 +137,27 @@ def _variations(failure: Failure, pmu: PmuLayout) -> Iterator[Program]:
             yield program._replace(actions=(*program.actions[:index], simpler, *program.actions[index + 1 :]))
 
 
+def _on_first_counter(action: Action, counter: int, pmu: PmuLayout) -> Action | None:
+    """Moves one counter's action to the script's own counter, which needs no write to the global control."""
+    if isinstance(action, RunLoop):
+        gate = _on_first_counter(action.gate, counter, pmu) if action.gate else None
+        return RunLoop(gate if isinstance(gate, Write) else None)
+    name, first = action.register.name, pmu.counters[0]
+    if _counter_of(action) not in (counter, None) or (isinstance(action, Write) and name == a.GLOBAL_CONTROL):
+        return None
+    if _counter_of(action) == counter:
+        register = (pmu.selects if name in a.SELECTS else pmu.counts)(first)[0]
+        return action._replace(register=Register(name, first) if name == a.RDPMC else register)
+    if isinstance(action, Write) and name == a.FIXED_CONTROL:
+        if counter < a.FIRST_FIXED:
+            return None
+        flags = a.as_select(action.value >> 4 * (counter - a.FIRST_FIXED))
+        return Write(pmu.selects(first)[0], pmu.events[0][0] | flags)
+    if isinstance(action, Write) and name in (a.STATUS_SET, a.STATUS_RESET):
+        return action._replace(value=(action.value >> counter & 1) << first)
+    return action
+
+
 def _simpler(action: Action, pmu: PmuLayout) -> Iterator[Action]:
     if isinstance(action, RunLoop):
         gates = _simpler(action.gate, pmu) if action.gate else ()
@@ -138,9 +170,10 @@ def _simpler(action: Action, pmu: PmuLayout) -> Iterator[Action]:
     if isinstance(action, Write) and name not in (a.DEBUG_CONTROL, a.LVT):
         value = action.value
         if name in a.SELECTS:
-            values = [value & ~bits for bits in _OPTIONAL_BITS]
+            values = [*(value & ~bits for bits in _OPTIONAL_BITS), value & ~a.EVENT | pmu.events[0][0]]
         elif counter is not None:
-            values = [0, value % (1 << pmu.width_of(counter))]
+            top = 1 << pmu.width_of(counter)
+            values = [0, value % top, top - _PLAIN_PERIOD]
         else:
             bits = [1 << bit for bit in range(64) if value >> bit & 1]
             values = [*bits, *(value & ~bit for bit in bits)] if len(bits) > 1 else [0]
@@ -184,4 +217,5 @@ def _size(program: Program, promise: str) -> tuple[int, ...]:
     accesses = list(filter(None, map(_access, program.actions)))
     traits = sum(len(list(_traits(each))) for each in accesses)
     bits = sum(each.value.bit_count() for each in accesses if isinstance(each, Write))
-    return _rank(promise), len(program.actions), program.kernel != "loop", traits, program.turns, bits
+    is_special, counters = program.kernel != "loop", sum(_counters(program))
+    return _rank(promise), len(program.actions), is_special, traits, program.turns, counters, bits

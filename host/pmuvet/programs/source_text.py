@@ -56,7 +56,7 @@ def _condition(read: Read, line: Statement, pmu: PmuLayout) -> str:
     register = read.register
     name = f"interrupts({line.least or 0})" if register.name == a.INTERRUPTS else _name(register)
     if line.mask is not None:
-        name += f" & {_value(register, line.mask, pmu)}"
+        name += f" & {_NAMED.get((register.name, line.mask), hex(line.mask))}"
     least, most = (None if each is None else _value(register, each, pmu) for each in (line.least, line.most))
     if least == most or (most == "0" and least is None):
         return f"{name} == {most}"

@@ -5,25 +5,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import tomli_w
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from pmuvet.base.errors import UsageError, complain
+from pmuvet.base.errors import complain
 from pmuvet.log.model import Boot
 from pmuvet.log.reader import read_log
 from pmuvet.log.records import Record
-from pmuvet.plan.checks import load_experiments
 from pmuvet.plan.compiler import compile_plan, plan_text
-from pmuvet.processors.catalogue import find_processor, load_processors
-from pmuvet.programs.pmu import DRIVERS, question_lines, read_pmu
-from pmuvet.programs.rules import experiments, summary
+from pmuvet.processors.catalogue import load_processors
+from pmuvet.programs.generator import shares
+from pmuvet.programs.pmu import read_pmus
+from pmuvet.programs.rules import as_checks, experiments, summary
 from pmuvet.programs.search import BATCH, Search
 from pmuvet.run.collecting import Setup
 from pmuvet.run.session import run_session
 from pmuvet.targets.choice import timeouts
 
-NEEDS_STICK = "generated programs write the PMU's registers, so they need the stick, and not Linux's runner"
 _MOST_LOST = 0.02
 """Of the programs. A fault that makes tries invalid must not pass for a chip on which nothing deviates."""
 
@@ -58,7 +56,7 @@ class _Target:
             boots = [each for each in read_log(log.read_bytes()) if (each.id, each.begin) in session.boots]
         boot = boots[-1] if boots else Boot(None)
         # A record that the link lost costs only its own program.
-        self._stopped = session.stopped or (None if boot.cores and boot.cores[0].checks else _why_not(boot))
+        self._stopped = session.stopped or (None if boot.cores else _why_not(boot))
         return boot
 
     def check(self) -> None:
@@ -97,35 +95,21 @@ def discover_programs(setup: Setup, number: int, seed: int) -> tuple[Setup, str]
         complain(f"{stopped}; trying what was found once more, for the report")
     notes = {**setup.settings.notes, **summary(searches, number), "stopped": stopped or ""}
     setup = replace(setup, settings=replace(setup.settings, notes=notes))
-    with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
-        paths = [Path(folder, f"{each['id']}.toml") for each in files]
-        for path, keys in zip(paths, files, strict=True):
-            path.write_text(tomli_w.dumps(keys), encoding="utf-8")
-        checks = load_experiments(paths)
-    return setup, compile_plan(checks, load_processors(), setup.options.ending, setup.settings)
+    return setup, compile_plan(as_checks(files), load_processors(), setup.options.ending, setup.settings)
 
 
 def _searches(target: _Target, seed: int) -> list[Search]:
-    """One for each kind of core."""
-    boot = target.run(list(question_lines(load_processors())))
+    """An empty plan tells what the machine has."""
+    boot = target.run([])
     target.check()
-    if boot.runner == "linux":
-        raise UsageError(NEEDS_STICK)
     if boot.problems:
         raise Stopped(_why_not(boot))
-    cores = (kind[0] for kind in boot.kinds if kind[0].fields.get("driver") in DRIVERS)
-    pmus = [read_pmu(core, known) for core in cores if (known := find_processor(core.fields["name"]))]
-    if not (pmus := [each for each in pmus if each.counters and each.events]):
-        raise UsageError(
-            "generated programs are for Intel's architectural PMU and for AMD's; this has neither"
-        )
-    return [Search(each, seed) for each in pmus]
+    return [Search(each, seed) for each in read_pmus(boot)]
 
 
 def _search(target: _Target, searches: Sequence[Search], number: int, console: Console) -> None:
     target.begin("programs", number)
-    for index, search in enumerate(searches):
-        own = range(number * index // len(searches), number * (index + 1) // len(searches))
+    for search, own in zip(searches, shares(number, len(searches)), strict=True):
         for start in range(0, len(own), BATCH):
             search.run_batch(own[start : start + BATCH], target.run)
             target.check()

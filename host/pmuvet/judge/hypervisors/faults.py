@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
+from pmuvet.base.program_sign import ProgramSign
 from pmuvet.base.toml_table import Table
 from pmuvet.base.versions import parse_version
 from pmuvet.log.source import Hypervisor
@@ -62,11 +63,10 @@ class KnownFault:
     description: str
     since: str | None
     fix: Fix | None
-    program: tuple[str, ...] = ()
-    """The promise that a generated program breaks by it, and then what such a program needs."""
+    program: ProgramSign
 
     def is_seen_by(self, check: str) -> bool:
-        return check == self.check or self.program[:1] == (_promise_of(check),)
+        return check == self.check or self.program.is_seen_by(check)
 
     def can_be_in(self, hypervisor: Hypervisor, cpu_vendor: str) -> bool:
         own, first = parse_version(hypervisor.version), parse_version(self.since)
@@ -76,7 +76,7 @@ class KnownFault:
 
     def shows_in(self, check: str, group: str, effects: Collection[str]) -> bool:
         if check != self.check:
-            return set(self.program[1:]) <= set(group.split(", "))
+            return self.program.shows_in(group)
         return (not self.groups or group in self.groups) and (not self.effect or self.effect in effects)
 
     def state_in(self, hypervisor: Hypervisor) -> State:
@@ -97,11 +97,6 @@ class FaultMatch:
     groups: list[str]
     """The deviating groups that it speaks of."""
     fault: KnownFault | None = None
-
-
-def _promise_of(check: str) -> str | None:
-    found = re.fullmatch(r"program-(.*?)(?:-\d+)?", check)
-    return found[1] if found else None
 
 
 def _parameter(word: str) -> tuple[str, str]:
@@ -150,7 +145,7 @@ def _fault(row: Table) -> KnownFault:
         description=row.get("description", str).rstrip("."),
         since=_release(row, "since", row.get("since", str)) if "since" in row else None,
         fix=_fix(row.table("fix")) if "fix" in row else None,
-        program=tuple(row.strings("program")),
+        program=ProgramSign.read(row),
     )
 
 
