@@ -54,6 +54,20 @@
     end_body
 %endmacro
 
+; The same in half precision, which needs AVX512-FP16.
+%macro half_floating 3
+    set_mxcsr
+    also_counts %1, 3
+    counts instructions, 4
+    vzeroall
+    body
+    step vadd%2 %{3}0, %{3}0, %{3}1
+    step vmul%2 %{3}1, %{3}1, %{3}1
+    step vsub%2 %{3}0, %{3}0, %{3}1
+    step vzeroupper
+    end_body
+%endmacro
+
 ; The same with two fused multiply-adds.
 %macro fused_floating 3
     set_mxcsr

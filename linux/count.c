@@ -168,10 +168,16 @@ static bool run_with_read(const EventGroup *events, KernelCall *call, Reading *r
     return before.count == events->count && after.count == events->count;
 }
 
+/* RDPMC would give the whole of IA32_PERF_METRICS, as shares of all the slots since Linux last cleared it. */
+static bool uses_rdpmc(const Thread *thread)
+{
+    return thread->cpu->pmu->rdpmc && !slot_is_share(&thread->slots[0]);
+}
+
 static Validity run_once(Thread *thread, const EventGroup *events, Reading *reading)
 {
     const Window *window = thread->window;
-    bool use_rdpmc = thread->cpu->pmu->rdpmc, marks = count_sees_interrupts() && keeps_mark(thread);
+    bool use_rdpmc = uses_rdpmc(thread), marks = count_sees_interrupts() && keeps_mark(thread);
     KernelCall call = kernel_prepare(thread, window->group->kernel, window->turns, use_rdpmc);
     Usage before = usage_now();
     set_mark();

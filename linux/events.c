@@ -12,12 +12,14 @@
 #include <unistd.h>
 
 #define RDPMC_FIXED   BIT(30)
+#define RDPMC_SHARES  BIT(29)
 #define IDLE_PERIOD   BIT(30)
 #define RING_PAGES    64 /* holds MAX_OVERFLOWS samples, within the 512 KiB that any user may lock */
 #define MAX_PLACINGS  64
 #define LEFT_TO_LINUX (SELECT_USER | SELECT_KERNEL | SELECT_INTERRUPT | SELECT_ENABLE)
 
 #define INTEL_PREC_DIST 0x100
+#define INTEL_SLOTS     0x400
 #define INTEL_BRANCHES  0xc4
 #define AMD_BRANCHES    0xc2
 
@@ -27,7 +29,8 @@ static const uint32_t second_msrs[] = {0x1a6, 0x1a7, 0x3f6, 0x3f7};
 typedef struct {
     uint64_t config, config1;
     bool user, kernel, precise, sampling;
-    bool ahead; /* of the first slot in the group */
+    bool ahead;    /* of the first slot in the group */
+    bool is_share; /* Linux takes it only in a group that the slots lead */
 } Wanted;
 
 /* A group, but for its fillers and its period. */
@@ -63,6 +66,8 @@ unsigned event_counter(const Event *event)
     uint32_t index = event->page && event->page->cap_user_rdpmc ? event->page->index : 0;
     if (!index--)
         return NO_COUNTER;
+    if (index & RDPMC_SHARES)
+        return SLOTS_COUNTER;
     return index & RDPMC_FIXED ? FIRST_FIXED + (index & ~RDPMC_FIXED) : MIN(index, NO_COUNTER);
 }
 
@@ -159,7 +164,9 @@ static int open_group(const Request *request, unsigned fillers, size_t ring_page
     group_fillers = fillers;
     struct perf_event_attr filler = attr_for(request, &request->slots[0]);
     filler.exclude_user = filler.exclude_kernel = true;
-    bool opened = add_companions(request, true);
+    struct perf_event_attr slots = attr_for(request, &request->slots[0]);
+    slots.config = INTEL_SLOTS;
+    bool opened = (!request->slots[0].is_share || add_event(slots, false)) && add_companions(request, true);
     while (opened && fillers--)
         opened = add_event(filler, false);
     if (opened && add_slot(request, 0, ring_pages) && add_companions(request, false) &&
@@ -243,7 +250,8 @@ static void request_slots(Request *request, const PerfPmu *pmu, const Slot *slot
     for (unsigned i = 0; i < count; i++) {
         const Slot *slot = &slots[i];
         Wanted *wanted = &request->slots[i];
-        wanted->config = is_fixed(slot->counter)
+        wanted->is_share = slot_is_share(slot);
+        wanted->config = is_fixed(slot->counter) && !wanted->is_share
                              ? fixed_config(pmu, slot->counter - FIRST_FIXED, slot->pebs) |
                                    (slot->event & SELECT_ANY_THREAD)
                              : slot->event & ~LEFT_TO_LINUX;

@@ -15,6 +15,12 @@ $(BUILD)/linux/initramfs: tests/linux/init.c | $(DEV_PACKAGES)
 $(RECENT_VMLINUZ): | $(VMLINUZ) $(BUILD)/hypervisors/kvm
 	cp "$$(find $(BUILD)/hypervisors/kvm -type f -name 'vmlinuz*')" $@
 
+# Its group files are tables of metrics.
+TEST_PROGRAMS += $(BUILD)/likwid
+
+$(BUILD)/likwid: | $(DEV_PACKAGES)
+	scripts/unpack-package $@ likwid
+
 .PHONY: linux bench matrix soak programs
 linux: dev $(LINUX) $(RECENT_VMLINUZ) ## Boot Linux on one simulated processor for each driver, and with the runner
 	$(PYTEST) tests/linux -m 'slow or not slow'

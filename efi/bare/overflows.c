@@ -94,7 +94,7 @@ void overflows_await(Window *window)
 {
     const Pmu *pmu = &window->core->pmu;
     unsigned seen = probe_count(), counter = window->own.slots[0].counter;
-    bool wrapped = pmu_signed(pmu, counter, pmu->driver->read(pmu, counter)) >= 0;
+    bool wrapped = pmu_signed(pmu, counter, pmu->driver->read(pmu, window->own.slots)) >= 0;
     if (wrapped && seen < MAX_OVERFLOWS && (window->handler != HANDLER_NOTE || !seen))
         late_wait(window, has_sampled, &seen);
     tsc_delay(SURPLUS_TIME);

@@ -228,7 +228,7 @@ void thread_read(Thread *thread)
     const Pmu *pmu = state->session.pmu;
     for (unsigned i = 0; i < state->session.slot_count; i++) {
         const Slot *slot = &thread->slots[i];
-        state->finals[i] = pmu->driver->read(pmu, slot->counter);
+        state->finals[i] = pmu->driver->read(pmu, slot);
         thread->counts[i] = pmu_signed(pmu, slot->counter, state->finals[i] - slot->preload);
     }
     const Group *group = thread->window->group;

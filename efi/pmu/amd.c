@@ -189,9 +189,9 @@ static void prepare_probe(const Session *session, Probe *probe)
     probe->ack_mask = session_counters(session, false);
 }
 
-static uint64_t read(const Pmu *pmu, unsigned counter)
+static uint64_t read(const Pmu *pmu, const Slot *slot)
 {
-    return rdmsr(counter_msr(pmu, counter)) & pmu_counter_mask(pmu, counter);
+    return rdmsr(counter_msr(pmu, slot->counter)) & pmu_counter_mask(pmu, slot->counter);
 }
 
 const Driver amd_driver = {

@@ -69,7 +69,7 @@ typedef struct Driver {
     void (*prepare_probe)(const Session *session, Probe *probe);
     /* Whether the handler found the first slot's overflow flag set. */
     bool (*flagged)(const Session *session, const Sample *sample);
-    uint64_t (*read)(const Pmu *pmu, unsigned counter);
+    uint64_t (*read)(const Pmu *pmu, const Slot *slot);
     /* Clears the overflow flags that the slots may have set. */
     void (*finish)(Session *session);
 } Driver;

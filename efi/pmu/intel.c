@@ -9,6 +9,7 @@
 #define MSR_SELECT        0x186U
 #define MSR_DEBUG_CONTROL 0x1d9U
 #define MSR_FIXED         0x309U
+#define MSR_METRICS       0x329U
 #define MSR_CAPABILITIES  0x345U
 #define MSR_FIXED_CONTROL 0x38dU
 #define MSR_STATUS        0x38eU
@@ -38,6 +39,8 @@ enum { FIXED_KERNEL = 1, FIXED_USER = 2, FIXED_ANY_THREAD = 4, FIXED_INTERRUPT =
 #define CAN_FREEZE_IN_SMM   BIT(12)
 #define CAN_WRITE_IN_FULL   BIT(13)
 #define CAN_ADAPT_PEBS      BIT(14)
+#define CAN_SHARE_SLOTS     BIT(15)
+#define GLOBAL_METRICS      BIT(48)
 #define CONTENT_REGISTERS   BIT(1)
 #define DEBUG_FREEZE_IN_SMM BIT(14)
 #define STATUS_FROZEN       BIT(59)
@@ -98,6 +101,7 @@ static void survey_capabilities(Pmu *pmu)
     uint64_t capabilities = rdmsr(MSR_CAPABILITIES);
     pmu->full_width = capabilities & CAN_WRITE_IN_FULL;
     pmu->smm_freeze = capabilities & CAN_FREEZE_IN_SMM;
+    pmu->has_shares = capabilities & CAN_SHARE_SLOTS;
     pmu->pebs_format = field(capabilities, 11, 8);
     /* Format 0 is Core 2's, which can hang on a buffer of useful size. */
     if (!pmu->identity.debug_store || rdmsr(MSR_MISC_ENABLE) & MISC_PEBS_UNAVAILABLE || !pmu->pebs_format ||
@@ -146,7 +150,8 @@ static const char *survey_zhaoxin(Pmu *pmu)
 
 static bool can_count(const Pmu *pmu, const Slot *slot)
 {
-    return pmu_is_free(pmu, slot->counter) && (!slot->pebs || pmu->pebs_counters & BIT(slot->counter));
+    return pmu_is_free(pmu, slot->counter) && (!slot->pebs || pmu->pebs_counters & BIT(slot->counter)) &&
+           (pmu->has_shares || !slot_is_share(slot));
 }
 
 static bool sees(const Slot *slot, Who whose, unsigned ring, bool sibling_active)
@@ -223,6 +228,9 @@ static void program_slot(Session *session, unsigned index)
     /* The firmware may have taken it since the survey. */
     session->misread |= is_running(session->pmu, slot->counter);
     load(session, slot);
+    /* Linux clears the two together (icl_set_topdown_event_period). */
+    if (slot_is_share(slot))
+        journal_write(&session->journal, MSR_METRICS, 0);
     bool adaptive = slot->pebs && has_adaptive_pebs(session->pmu);
     if (is_fixed(slot->counter)) {
         off = rdmsr(msr) & ~(FIXED_FIELD << fixed_shift(slot->counter));
@@ -282,8 +290,11 @@ static void program(Session *session)
             session_control(session, MSR_PEBS_CONTENT, CONTENT_REGISTERS, false);
         session_control(session, MSR_PEBS_ENABLE, pebs, true);
     }
+    uint64_t on = firmware | session_counters(session, false);
+    for (unsigned i = 0; i < session->slot_count; i++)
+        on |= slot_is_share(&session->slots[i]) ? GLOBAL_METRICS : 0;
     if (pmu_has_global(pmu))
-        session_add_gate(session, MSR_GLOBAL, firmware | session_counters(session, false), firmware);
+        session_add_gate(session, MSR_GLOBAL, on, firmware);
 }
 
 static void prepare_probe(const Session *session, Probe *probe)
@@ -297,9 +308,12 @@ static void prepare_probe(const Session *session, Probe *probe)
     probe->ack_mask = status_bits(session);
 }
 
-static uint64_t read(const Pmu *pmu, unsigned counter)
+static uint64_t read(const Pmu *pmu, const Slot *slot)
 {
-    return rdmsr(counter_msr(pmu, counter)) & pmu_counter_mask(pmu, counter);
+    uint64_t count = rdmsr(counter_msr(pmu, slot->counter)) & pmu_counter_mask(pmu, slot->counter);
+    if (!slot_is_share(slot))
+        return count;
+    return count * (uint8_t)(rdmsr(MSR_METRICS) >> 8 * field(slot->event, 10, 8)) / UINT8_MAX;
 }
 
 const Driver intel_driver = {

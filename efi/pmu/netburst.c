@@ -150,9 +150,9 @@ static bool flagged(const Session *session, const Sample *sample)
     return sample->gate & CCCR_OVERFLOW || !(sample->gate & CCCR_ENABLE);
 }
 
-static uint64_t read(const Pmu *pmu, unsigned counter)
+static uint64_t read(const Pmu *pmu, const Slot *slot)
 {
-    return rdmsr(MSR_COUNTER + counter) & pmu_counter_mask(pmu, counter);
+    return rdmsr(MSR_COUNTER + slot->counter) & pmu_counter_mask(pmu, slot->counter);
 }
 
 /* The flags are in the CCCRs, which closing the gates has rewritten. */

@@ -37,6 +37,17 @@ typedef struct {
     bool pebs;
 } Slot;
 
+/*
+ * Fixed counter 3 counts issue slots. With Linux's code for a field of IA32_PERF_METRICS as its event, it
+ * gives that field's share of them (INTEL_TD_METRIC_RETIRING in arch/x86/include/asm/perf_event.h).
+ */
+#define SLOTS_COUNTER (FIRST_FIXED + 3)
+
+static inline bool slot_is_share(const Slot *slot)
+{
+    return slot->counter == SLOTS_COUNTER && (slot->event & 0xf8ff) == 0x8000;
+}
+
 typedef struct {
     uint32_t msr;
     uint64_t value;
@@ -74,7 +85,7 @@ typedef struct {
     uint64_t no_plain_write; /* counters that have no sign-extending MSR */
     unsigned pebs_format;
     bool pebs_is_basic; /* its records have an address, but no registers */
-    bool full_width, smm_freeze;
+    bool full_width, smm_freeze, has_shares;
 } Pmu;
 
 /* A bitmap of those that the processor has. */

@@ -109,3 +109,9 @@ void echo_end(Line *record, const PlanLine *line, Text skip)
         echo_judge(record, line->judge, skip);
     log_commit();
 }
+
+void echo_about(const PlanLine *line)
+{
+    echo_without(log_begin("about"), line->judge, NULL);
+    log_commit();
+}

@@ -8,3 +8,6 @@
 void echo_fields(Line *record, const PlanLine *line, const char *left_out);
 /* Adds `skip`, unless it is empty, and the judge's part, and commits the record. */
 void echo_end(Line *record, const PlanLine *line, Text skip);
+
+/* Copies a line that only the judge reads. */
+void echo_about(const PlanLine *line);

@@ -106,7 +106,7 @@ static Mistake check_line(Plan *plan, const PlanLine *line, bool first, bool in_
         return (Mistake){"bad value for", text_of("hex")};
     if (text_is(line->word, "check") && !in_check && !library_is_sound(plan->kernels))
         return (Mistake){"a kernel is damaged before this", text_of("check")};
-    if (!text_lists(text_of("group,scan,event"), line->word))
+    if (!text_lists(text_of("group,scan,event,about"), line->word))
         return check_keys(line);
     if (!in_check)
         return (Mistake){text_is(line->word, "group") ? "a group must follow a" : "this line must follow a",
@@ -114,6 +114,8 @@ static Mistake check_line(Plan *plan, const PlanLine *line, bool first, bool in_
     Text needed = plan_field(line->fields, "needs");
     if (needed.start && !list_length(&needs, needed))
         return (Mistake){"bad value for", text_of("needs")};
+    if (text_is(line->word, "about"))
+        return NO_MISTAKE;
     if (text_is(line->word, "scan"))
         return scan_parse(&(Scan){0}, line->fields, plan->kernels);
     if (text_is(line->word, "event"))

@@ -163,6 +163,8 @@ uint64_t scans_run(const Plan *plan, const Core *core, Text id, PlanReader reade
             add_scan(&line);
         else if (text_is(line.word, "event"))
             add_event(&line);
+        else if (text_is(line.word, "about"))
+            echo_about(&line);
     }
     run_waiting();
     return block.trials;

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import counts, programs, surveys, times
+from bench import counts, metrics, programs, surveys, times
 
 PARTS = {
     part.__name__: part
@@ -18,6 +18,7 @@ PARTS = {
         surveys.survey_bytes,
         programs.program_bytes,
         programs.program_times,
+        metrics.metric_figures,
         times.boots,
         times.under_kvm,
         times.short_commands,

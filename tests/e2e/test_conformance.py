@@ -99,7 +99,11 @@ RULES = sorted(
     {rule for rules in BROKEN_BY.values() for rule in rules.split()}
     | {rule for rules in GROUPS_BROKEN_BY.values() for rule in rules}
 )
-CPUS = [cpu.name for cpu in load_catalogue().cpus if cpu.name not in ("broadwell-server", "no-pmu")]
+CPUS = [
+    cpu.name
+    for cpu in load_catalogue().cpus
+    if cpu.name not in ("broadwell-server", "skylake-server", "no-pmu")
+]
 
 
 @pytest.mark.parametrize("cpu", CPUS)

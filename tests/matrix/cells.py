@@ -32,7 +32,7 @@ SNIPPET_COUNTS = {"instructions": 14, "branches": 3}
 
 def processor_of(cpu):
     """Of a hybrid chip, its big core."""
-    return find_processor({"broadwell-server": "broadwellx"}.get(cpu, cpu))
+    return find_processor({"broadwell-server": "broadwellx", "skylake-server": "skylakex"}.get(cpu, cpu))
 
 
 def obstacle(cpu, runner):

@@ -114,6 +114,7 @@ CORES = {
     **{name: [name] for name in ("skylake", "icelake", "sierraforest", "graniterapids")},
     **{name: [name] for name in ("k10", "zen2", "milan", "zen4", "zen5")},
     "broadwell-server": ["broadwellx"],
+    "skylake-server": ["skylakex"],
     "alderlake": ["alderlake", "e-core"],
     "lunarlake": ["lunarlake", "skymont"],
     "arrowlake": ["arrowlake", "arrowlake-skymont", "arrowlake-crestmont"],

@@ -14,7 +14,7 @@ _COMMANDS = {
     **{name: (name, name) for name in ("image", "report", "diff", "lab", "accept", "bundle")},
     **{name: ("survey", name) for name in ("survey", "measure")},
     **{name: ("encode", name) for name in ("encode", "decode")},
-    **{name: (name, name) for name in ("period", "cpu", "sim")},
+    **{name: (name, name) for name in ("metrics", "period", "cpu", "sim")},
     "list": ("list_command", "list_catalogue"),
 }
 

@@ -2,7 +2,6 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +9,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from pmuvet.base.errors import Status, UsageError, complain, unknown
+from pmuvet.base.errors import Status, UsageError, complain
 from pmuvet.base.option import items
 from pmuvet.cli.options import Folder, JsonOption, all_but, takes
 from pmuvet.events.syntax import split_list
@@ -19,30 +18,26 @@ from pmuvet.judge.expect_file import find_expect_file, read_expected
 from pmuvet.judge.model import Run, Verdict
 from pmuvet.judge.survey import KINDS
 from pmuvet.plan.checks import check_names
-from pmuvet.plan.compiler import plan_text
 from pmuvet.plan.snippets import snippet_kernels
-from pmuvet.plan.surveys import controls, event_survey, measurement, opcode_survey
-from pmuvet.processors.catalogue import Processor, find_processor, load_processors, processor_names
-from pmuvet.processors.event_files import with_event_files
+from pmuvet.plan.surveys import event_survey, measurement, opcode_survey
 from pmuvet.report.folder.files import write_reports
 from pmuvet.report.terminal.next_steps import print_next_steps
 from pmuvet.report.words import machine, wording
 from pmuvet.report.words.survey_text import survey_json, survey_lines
 from pmuvet.report.words.widgets import plain
-from pmuvet.run.collecting import Setup, collected, set_up
-from pmuvet.run.probe import own_processors, unmodelled, without_events
+from pmuvet.run.collecting import collected, set_up
 from pmuvet.run.results import report_runs
+from pmuvet.run.survey_plans import Lines, survey_plan
 from pmuvet.targets.options import RunOptions
 
 Cpu = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The processor behind --serial or --exec, for a much shorter plan."),
 ]
-_OPTIONS = all_but("only", "skip", "experiment", "soak", "require")
-_Lines = Callable[[Sequence[Processor], Collection[int]], list[str]]
+SURVEY_OPTIONS = all_but("only", "skip", "experiment", "soak", "require")
 
 
-@takes(_OPTIONS)
+@takes(SURVEY_OPTIONS)
 def survey(
     options: RunOptions,
     output: Folder,
@@ -60,17 +55,17 @@ def survey(
         raise UsageError("--opcodes counts instructions, branches, loads and stores; leave out --events")
     if not all(patterns):
         raise UsageError("--events has an empty pattern")
-    expect_file, expected = _expected(options.expect)
+    expect_file, expected = expected_of(options.expect)
     setup = set_up(options)
-    lines: _Lines = opcode_survey if opcodes else lambda chosen, left: event_survey(chosen, patterns, left)
+    lines: Lines = opcode_survey if opcodes else lambda chosen, left: event_survey(chosen, patterns, left)
     inputs = [*options.inputs, *expect_file]
-    with collected(setup, _plan(setup, cpu, lines), output, inputs, expected) as (runs, folder):
+    with collected(setup, survey_plan(setup, cpu, lines), output, inputs, expected) as (runs, folder):
         for each in runs:
             each.choice += ["--events", ",".join(patterns)] if patterns else []
         raise typer.Exit(report_runs(runs, folder, inputs))
 
 
-@takes(_OPTIONS)
+@takes(SURVEY_OPTIONS)
 def measure(
     options: RunOptions,
     assembly: Annotated[
@@ -96,12 +91,12 @@ def measure(
     names = [
         name for text in events or ["instructions,cycles"] for group in split_list(text) for name in group
     ]
-    expect_file, expected = _expected(options.expect)
+    expect_file, expected = expected_of(options.expect)
     if not output:  # There is nowhere to keep what narrowing would show.
         options = replace(options, narrow=False)
     setup = set_up(options)
     head, kernels, one_run = snippet_kernels(assembly, setup_code, bool(options.hypervisor))
-    plan = _plan(
+    plan = survey_plan(
         setup, cpu, lambda chosen, left: head + measurement(chosen, names, kernels, one_run, ring, left)
     )
     inputs = [*options.inputs, *expect_file]
@@ -117,7 +112,7 @@ def measure(
     raise typer.Exit(runs[-1].status if runs[-1].surveys else Status.INCOMPLETE)
 
 
-def _expected(expect: str | None) -> tuple[list[Path], dict[str, Verdict]]:
+def expected_of(expect: str | None) -> tuple[list[Path], dict[str, Verdict]]:
     """The file, if there is one, and what it lists. One file may serve every command."""
     if expect is None:
         return [], {}
@@ -140,23 +135,3 @@ def _print_measured(run: Run, as_json: bool) -> None:
         console.print(
             plain(judged.core.label, "bold"), *survey_lines(result), plain(judged.decision.reason), sep="\n"
         )
-
-
-def _plan(setup: Setup, cpu: str | None, lines: _Lines) -> str:
-    processors = with_event_files(load_processors(), setup.options.event_table)
-    if cpu is None:
-        chosen = own_processors(setup.options, processors)
-    elif named := find_processor(cpu.lower()):
-        chosen = [each for each in processors if each.chip == named.chip]
-    else:
-        raise unknown("CPU", cpu, processor_names())
-    planned = lines(chosen, ())
-    refused = unmodelled(setup.options, processors, planned)
-    if refused and setup.options.hypervisor:
-        planned = without_events(planned, refused)
-        if not any(line.startswith("event ") for line in planned):
-            raise UsageError("the simulator models none of these events; docs/simulator.md lists its own")
-        complain(f"events that the simulator does not model are left out: {len(refused)}")
-    elif refused:
-        planned = lines(chosen, refused)
-    return plan_text([*planned, *controls(chosen)], processors, setup.options.ending, setup.settings)

@@ -27,6 +27,14 @@ _NANOBENCH_TERMS = {
     **{"cmsk": "cmask", "anyt": "any", "edg": "edge", "inv": "inv"},
     **{"msr_3f6h": "ldlat", "msr_pf": "frontend", "msr_rsp0": "offcore_rsp", "msr_rsp1": "offcore_rsp"},
 }
+_INTELS_MASK = re.compile("u0x[0-9a-f]{1,4}", re.IGNORECASE)
+_INTELS_WORDS = {"sup": "k", "user": "u", "perf_metrics": None}
+_SHARES = {
+    **{"RETIRING": "topdown-retiring", "BAD_SPECULATION": "topdown-bad-spec"},
+    **{"FRONTEND_BOUND": "topdown-fe-bound", "BACKEND_BOUND": "topdown-be-bound"},
+    **{"HEAVY_OPERATIONS": "topdown-heavy-ops", "BRANCH_MISPREDICTS": "topdown-br-mispredict"},
+    **{"FETCH_LATENCY": "topdown-fetch-lat", "MEMORY_BOUND": "topdown-mem-bound"},
+}
 _LIST_ITEM = re.compile(r"\{([^{}]*)\}(?::(\w+))?|(?:/(?:'[^']*'|[^/'{}])*/|[^,/{}])+")
 
 
@@ -49,7 +57,7 @@ class Parts:
 
 
 def parse(typed: str) -> Parts:
-    text, parts = typed.strip(), Parts()
+    text, parts = _respelt(typed.strip()), Parts()
     if match := _NANOBENCH.fullmatch(text):
         _read_nanobench(parts, match)
         tail = match[4] or ""
@@ -72,9 +80,24 @@ def parse(typed: str) -> Parts:
         raise EventError(f"{typed!r} asks for too much precision; the most is :ppp")
     if not parts.words:
         parts.words = [""]
+    parts.terms += [f"umask={word[1:]}" for word in words if _INTELS_MASK.fullmatch(word)]
+    words = [word for word in words if not _INTELS_MASK.fullmatch(word)]
     # libpfm4 has an ldlat of its own.
     parts.words += [word for word in words if word.lower().startswith("ldlat") or not _take(parts, word)]
     return parts
+
+
+def _respelt(text: str) -> str:
+    """Takes the forms of metrics' formulas: perf's `cpu@...@`, and Intel's names and modifiers."""
+    if of_pmu := re.fullmatch(r"([\w.]+)@(.*)@(\w*)", text):
+        return "/".join(of_pmu.groups()).replace("\\", "")
+    if share := re.fullmatch(r"PERF_METRICS\.(\w+)", text.upper()):
+        return _SHARES.get(share[1], text)
+    head, *words = text.split(":")
+    spelt = (
+        _INTELS_WORDS.get(word.lower(), re.sub("(?i)^ocr_msr_val=", "offcore_rsp=", word)) for word in words
+    )
+    return ":".join([head, *(word for word in spelt if word is not None)])
 
 
 def _take(parts: Parts, term: str) -> bool:

@@ -1,6 +1,6 @@
 """What a survey of events, one of instructions, or the measurement of a snippet came to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -106,12 +106,60 @@ class Measured(NamedTuple):
     refusal: str = ""
 
 
+METRIC_CLASSES = ("wrong", "unusable", "right", "consistent", "unchecked")
+"""The gravest first."""
+
+
+class MetricMiss(NamedTuple):
+    """A metric on one kernel. Its numbers are as its formula gives them, and None if they are undefined."""
+
+    kernel: str
+    mode: str
+    value: float | None
+    right: float | None
+    counts: Mapping[str, float]
+    """Of its events."""
+
+
+@dataclass(frozen=True)
+class JudgedMetric:
+    name: str
+    table: str
+    formula: str
+    category: str = "unchecked"
+    evidence: str = ""
+    answer: str | None = None
+    """What it should be, in the kernels' quantities."""
+    fault: str | None = None
+    """`formula`, `encoding`, `counter` or `unknown`, if it is wrong."""
+    misses: Sequence[MetricMiss] = ()
+    values: Mapping[str, float | None] = field(default_factory=dict)
+    """By kernel, with the sibling halted or SMT off."""
+
+    @property
+    def kernels(self) -> list[str]:
+        return [each.kernel for each in self.misses]
+
+
+class Tree(NamedTuple):
+    """The top-down shares on a kernel that is meant to have one bottleneck."""
+
+    table: str
+    kernel: str
+    meant: str
+    largest: str
+    shares: Mapping[str, float]
+    is_as_meant: bool
+
+
 @dataclass
 class Survey:
     events: list[JudgedEvent] = field(default_factory=list)
     forms: list[JudgedForm] = field(default_factory=list)
     miscounted: list[Miscounted] = field(default_factory=list)
     measured: list[Measured] = field(default_factory=list)
+    metrics: list[JudgedMetric] = field(default_factory=list)
+    trees: list[Tree] = field(default_factory=list)
 
     @property
     def has_counts(self) -> bool:

@@ -27,6 +27,7 @@ QUANTITIES = (
 FURTHER_QUANTITIES = (
     *("indirect_jumps", "indirect_calls", "divides", "split_loads", "split_stores", "faults", "fp_divides"),
     *(f"fp_{width}_{precision}" for width in ("scalar", 128, 256, 512) for precision in ("single", "double")),
+    *(f"fp_{width}_half" for width in ("scalar", "complex", 128, 256, 512)),
     *(
         f"{kind}_flops_{each}"
         for kind in ("add", "multiply", "divide", "fma")

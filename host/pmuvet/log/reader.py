@@ -168,7 +168,7 @@ class _BootReader:
                     add_trial(group, record, core.cpus, shared)
                 elif not self._check.problems:
                     self._lose(Problem(record.line, "the trial belongs to no group"))
-            case "scan" | "event" if self._check:
+            case "scan" | "event" | "about" if self._check:
                 self._check.scans.add(record)
             case "done":
                 self._done(record)

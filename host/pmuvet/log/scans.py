@@ -97,10 +97,19 @@ class Scans:
     events: list[Scanned] = field(default_factory=list)
     planned: int = 0
     """The number of events."""
+    about: list[dict[str, str]] = field(default_factory=list)
+    """The fields of its `about` records."""
     _scans: dict[tuple[str, str], Scan] = field(default_factory=dict)
+
+    @property
+    def kernels(self) -> list[Item]:
+        return [item for scan in self._scans.values() if scan.test == "library" for item in scan.items]
 
     def add(self, record: Record) -> None:
         fields = record.fields
+        if record.type == "about":
+            self.about.append(fields)
+            return
         if record.type == "scan":
             self._scans[fields["b"], "s" + fields["s"]] = _scan(fields)
             self.planned = int(fields["of"])

@@ -9,10 +9,10 @@ from pmuvet.plan.compiler import plan_line
 from pmuvet.plan.resolve import resolve_event
 from pmuvet.plan.scheduler import exists, format_counters
 from pmuvet.processors.catalogue import Processor
-from pmuvet.processors.constraints import is_merged
+from pmuvet.processors.constraints import is_merged, is_top_down_share
 from pmuvet.processors.event_lists import table_key
 from pmuvet.processors.generic import Event, escr_of
-from pmuvet.processors.meanings import has_mask_of_bits, meaning_of
+from pmuvet.processors.meanings import has_mask_of_bits, listed_meanings
 
 _SECOND_MSRS = 32
 """The bits of `uses` below this stand for NetBurst's ESCRs."""
@@ -37,6 +37,7 @@ def subject(event: Event, processor: Processor, for_stick: Collection[int] = (),
     uses = sum(1 << _SECOND_MSRS + int(step.split(":")[1], 16) % _SECOND_MSRS for step in event.steps)
     if processor.driver == "netburst":
         uses |= 1 << escr_of(event.code, 0)[1]
+    is_share = event.fixed is not None and is_top_down_share(event.code)
     fields = {
         "event": hex(event.code),
         "counter": format_counters(counters) or "any",
@@ -44,20 +45,24 @@ def subject(event: Event, processor: Processor, for_stick: Collection[int] = (),
         "steps": ",".join(event.steps),
         "uses": hex(uses) if uses else None,
         # A batch knows nothing of Merge, which under KVM costs the host a third counter.
-        "alone": 1 if event.alone or is_merged(processor, event.code) else None,
+        "alone": 1 if event.alone or is_merged(processor, event.code) or is_share else None,
         **processor.workarounds,
         **event.workarounds,
     }
     listed = processor.events_table.get(table_key(event.name)) or processor.events_table.get(
         table_key(event.decoded)
     )
-    meaning = meaning_of(listed.name, listed.umasks[0]) if listed and listed.name == event.name else None
+    is_named = listed and listed.name == event.name
+    meaning, claims = (
+        listed_meanings(processor, listed.name, listed.value) if listed and is_named else (None, None)
+    )
     meaning = meaning or (None if event.counts == "unknown" else event.counts)
     is_mask = listed and len(listed.values) == 1 and listed.fixed is None and not listed.msrs
     is_mask = is_mask and listed and has_mask_of_bits(listed.name, processor)
     notes = {
         "name": event.name,
         "quantity": meaning if processor.counts_without_pebs(event) else None,
+        "claims": claims,
         "errata": ",".join(listed.errata) if listed else None,
         "mask": hex(listed.umasks[0]) if listed and is_mask and not listed.cmask else None,
         **notes,

@@ -1,7 +1,8 @@
 """The checks of `survey`, `survey --opcodes` and `measure`, which are made of scans (docs/tools.md)."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import filterfalse
 from typing import TYPE_CHECKING, TypeVar
 
 from pmuvet.base.errors import UsageError
@@ -41,22 +42,28 @@ def event_survey(
         if not any(matching_names(each, [pattern]) for each in processors):
             cpu = processors[0].name if len(processors) < 4 else "CPU"
             raise UsageError(f"no event matches {pattern!r}; see `pmuvet list events --cpu {cpu}`")
-    library = [
-        each for each in shipped_kernels().values() if 3 in each.rings and each.name not in _NOT_SURVEYED
-    ]
-    library.sort(key=lambda kernel: kernel.name != _MIXED)  # The runner tries each event on the first.
-    plain = [each for each in library if _can_lead(each)]
-    others = [each for each in library if not _can_lead(each)]
     return [
-        _check("survey", "Each event counts what it claims"),
-        *(_scan(kernels, "library", lead=1) for kernels in _chunks(plain, _KERNELS_IN_A_SCAN)),
-        *(_scan(kernels, "library") for kernels in _chunks(others, _KERNELS_IN_A_SCAN)),
+        check_line("survey", "Each event counts what it claims"),
+        *scans(filter(can_lead, library()), "library", lead=1),
+        *scans(filterfalse(can_lead, library()), "library"),
         *_tests(processors),
         *event_lines(lines),
     ]
 
 
-def _can_lead(kernel: Kernel) -> bool:
+def library() -> list[Kernel]:
+    """The runner tries each event on the first."""
+    kernels = (
+        each for each in shipped_kernels().values() if 3 in each.rings and each.name not in _NOT_SURVEYED
+    )
+    return sorted(kernels, key=lambda kernel: kernel.name != _MIXED)
+
+
+def scans(kernels: Iterable[Kernel], test: str, **fields: object) -> list[str]:
+    return [_scan(some, test, **fields) for some in _chunks(list(kernels), _KERNELS_IN_A_SCAN)]
+
+
+def can_lead(kernel: Kernel) -> bool:
     """Whether the tests may run on it: in either ring, and on both siblings at once."""
     return 0 in kernel.rings and not kernel.microcoded and not kernel.name.startswith(_CHASES)
 
@@ -108,15 +115,15 @@ def _level_bits(processors: Sequence[Processor], driver: str, level: str) -> int
 def opcode_survey(processors: Sequence[Processor], for_stick: Collection[int] = ()) -> list[str]:
     from pmuvet.kernels.forms import all_forms  # Only this needs iced-x86, which is slow to load.
 
-    lines = [_check("opcodes", "Each instruction counts once")]
+    lines = [check_line("opcodes", "Each instruction counts once")]
     for is_xop in False, True:
         takers = [each for each in processors if not is_xop or each.facts.has_xop]
         events = event_lines({each.name: list(_opcode_subjects(each, for_stick)) for each in takers})
         forms = [form for form in all_forms() if form.is_xop == is_xop and takers]
         cpus = ",".join(each.name for each in takers) if is_xop else ""
         kinds = ([form for form in forms if may_trap(form.code) == traps] for traps in (False, True))
-        scans = [scan for own in kinds for scan in _chunks(own, _FORMS_IN_A_SCAN)]
-        for block in _chunks(scans, _SCANS_IN_A_BLOCK):
+        parts = [scan for own in kinds for scan in _chunks(own, _FORMS_IN_A_SCAN)]
+        for block in _chunks(parts, _SCANS_IN_A_BLOCK):
             lines += [*(_forms_scan(scan, cpus) for scan in block), *events]
     return lines
 
@@ -174,7 +181,7 @@ def measurement(
         "traps": 1 if any(may_trap(each.blob[each.body : each.close]) for each in kernels.values()) else None,
     }
     return [
-        _check("measure", "Counts for one run of a snippet"),
+        check_line("measure", "Counts for one run of a snippet"),
         plan_line("scan", fields, notes),
         *event_lines(lines),
     ]
@@ -192,7 +199,7 @@ def _resolved(name: str, processors: Sequence[Processor], level: str) -> list[tu
     return found
 
 
-def _check(name: str, title: str) -> str:
+def check_line(name: str, title: str) -> str:
     return plan_line("check", {"id": name}, {"kind": name, "title": title})
 
 

@@ -73,6 +73,11 @@ def second_register(value: int, table: EventTable | None = None) -> int | None:
     return _match(_SECOND_REGISTERS, INTEL.code(value), INTEL.get(value, "umask"))
 
 
+def is_top_down_share(value: int) -> bool:
+    """Whether an Intel event is Linux's code for a field of IA32_PERF_METRICS."""
+    return value & 0xF8FF == 0x8000
+
+
 def is_merged(processor: Processor, value: int) -> bool:
     """Whether the event takes the counter after its own too."""
     return any(

@@ -101,7 +101,8 @@ def _accounts_for(simpler: Failure, failure: Failure) -> bool:
         return False
     on_same_counter = _counters(simpler.program) <= _counters(failure.program)
     is_basic = simpler.promise in _BASICS and (on_same_counter or bool(simpler.needs))
-    return simpler.promise == failure.promise or is_basic
+    is_its_status = simpler.promise == "overflow-status" and failure.promise.startswith("status-")
+    return simpler.promise == failure.promise or is_basic or (is_its_status and bool(simpler.needs))
 
 
 def _counters(program: Program) -> set[int]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from pmuvet.base.errors import complain
+from pmuvet.base.errors import complain, writing
 from pmuvet.judge.model import Run, Verdict
 from pmuvet.log.capture import CAPTURE
 from pmuvet.log.records import Record
@@ -98,6 +98,23 @@ def collected(
             each.expected = dict(expected)
         if options.microcode and any(each.boot.runner == "linux" for each in runs):
             complain("--microcode was not applied: the target ran the Linux runner, not the stick")
+        yield runs, folder.path
+
+
+@contextmanager
+def kept(
+    log: bytes, output: Path, inputs: Sequence[Path], expected: Mapping[str, Verdict]
+) -> Iterator[tuple[list[Run], Path]]:
+    """The same for a log that needed no machine."""
+    refuse_to_overwrite([output / name for name in (CAPTURE, *WRITERS)], inputs, "run", "folder")
+    with locked_folder(output):
+        folder = RunFolder(output, inputs)
+        with writing(folder.capture):
+            folder.capture.parent.mkdir(exist_ok=True)
+            folder.capture.write_bytes(log)
+        folder.take_over()
+        runs = judge_logs([folder.capture])
+        runs[-1].expected = dict(expected)
         yield runs, folder.path
 
 

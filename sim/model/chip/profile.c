@@ -185,6 +185,9 @@ const struct profile profiles[] = {
      "Skylake-Client-noTSX-IBRS,stepping=3,check=off,model-id=Simulated Core (Skylake)",
      0xe2, /* older than the microcode of 2021, which aborts every transaction and so frees counter 3 */
      .core = &skylake},
+    {"skylake-server", "Xeon Scalable (family 6, model 55): architectural PMU version 4, PEBS format 3",
+     "Skylake-Client-noTSX-IBRS,model=85,stepping=4,check=off,model-id=Simulated Xeon (Skylake)", 0x2000065,
+     .core = &skylake},
     {"icelake", "Tenth-generation Core (family 6, model 7E): architectural PMU version 5, PEBS format 4",
      "Skylake-Client-noTSX-IBRS,model=126,stepping=5,check=off,model-id=Simulated Core (Ice Lake)", 0xc2,
      .core = &icelake},

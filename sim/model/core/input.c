@@ -81,7 +81,12 @@ static bool is_live(const struct input *input, const struct cpu *owner, const st
 
 static uint64_t ticks_per_event(const struct input *input, const struct cpu *owner)
 {
-    return input->source.clock == CLOCK_CORE ? 1 : owner->type->bus_ratio;
+    enum clock clock = input->source.clock;
+    uint64_t sharers =
+        clock == CLOCK_CORE_SHARED || clock == CLOCK_BUS_SHARED ? cpu_active_threads(owner) : 1;
+
+    return (clock == CLOCK_CORE || clock == CLOCK_CORE_SHARED ? 1 : owner->type->bus_ratio) *
+           (sharers ? sharers : 1);
 }
 
 static uint64_t ops_in(const struct source *source, const struct activity *activity)
@@ -108,6 +113,10 @@ static uint64_t events_in(const struct input *input, const struct cpu *owner, co
     }
     for (uint64_t left = input->source.signals; left; left &= left - 1)
         events += span->activity.of[__builtin_ctzll(left)];
+    if (input->source.slots)
+        return owner->config->injected[FAULT_LOST_SLOTS]
+                   ? 0
+                   : input->source.slots * span->activity.of[SIGNAL_TICKS] - events;
     return events + ops_in(&input->source, &span->activity);
 }
 
@@ -199,6 +208,8 @@ void input_limit(const struct input *input, const struct cpu *owner, const struc
         uint64_t ratio = ticks_per_event(input, owner);
         activity_limit(room, SIGNAL_TICKS, (increments + 1) * ratio - 1 - owner->machine->clock % ratio);
     }
+    if (input->source.slots)
+        activity_limit(room, SIGNAL_TICKS, increments / input->source.slots);
     for (uint64_t left = input->source.signals; left; left &= left - 1)
         activity_limit(room, __builtin_ctzll(left), increments);
     if (counts_ops(&input->source))

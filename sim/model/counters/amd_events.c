@@ -1,5 +1,7 @@
 #include "model/counters/amd_events.h"
 
+#include "model/counters/slots.h"
+
 #include <string.h>
 
 #define SELECT_COMPARATOR (BIT(18) | BITS(31, 23))
@@ -26,7 +28,13 @@ static const struct event {
     {ZEN2, 0xd1, {.signals = CONDITIONAL_BRANCHES}},
     {ZEN2, 0x2b, {.signals = BIT(SIGNAL_SMIS)}},
     {ZEN2, MERGE, {0}},
-    {ZEN3, 0xffaa, {.signals = BIT(SIGNAL_OPS)}},         /* dispatched, from every source */
+    {ZEN3, 0xffaa, {.signals = BIT(SIGNAL_OPS)}}, /* dispatched, from every source */
+    {ZEN4, 0xc1, SLOTS_RETIRING},
+    {ZEN4, 0x07aa, SLOTS_RETIRING}, /* dispatched */
+    {ZEN4, 0x1000001a0, SLOTS_FRONT_END},
+    {ZEN5, 0x100001ea0, SLOTS_BACK_END(8)},
+    {ZEN4, 0x100001ea0, SLOTS_BACK_END(6)},
+    {ZEN4, 0x1000060a0, {0}},                             /* the slots that the sibling took */
     {ZEN4, 0x1000000c2, {.signals = BIT(SIGNAL_CPUIDS)}}, /* ex_ret_ucode_ops */
     {ZEN4, 0x20000038f, {.signals = TAKEN_BRANCHES}},     /* op_cache_hit_miss: the hits */
     {ZEN4, 0x20000078f, {.signals = TAKEN_BRANCHES}},     /* and the accesses */

@@ -5,6 +5,7 @@
 #include "model/core/input.h"
 #include "model/core/pmi.h"
 #include "model/counters/pebs.h"
+#include "model/counters/slots.h"
 #include "model/records/lbr.h"
 #include "model/state/faults.h"
 
@@ -179,7 +180,7 @@ static void count(struct cpu *cpu, const struct span *span)
         increments =
             counter_faults_count(&c->faults, cpu, &c->input, is_general(c), errata_count(at, increments));
         if (c->bit == INTEL_SLOTS_BIT && span->runner == cpu && input_hears(&c->input, cpu))
-            cpu->intel.retiring += span->activity.of[SIGNAL_INSTRUCTIONS];
+            slots_note(cpu, &span->activity);
         /* A record waits for an instruction of its own thread. */
         pmi |= span->runner == cpu ? advance(cpu, c, increments, span) : add(cpu, c, increments);
     }

@@ -1,5 +1,7 @@
 #include "model/counters/intel_events.h"
 
+#include "model/counters/slots.h"
+
 /* The events that each kind of Intel core has. */
 
 #define SELECT_EVENT      BITS(7, 0)
@@ -169,7 +171,9 @@ enum {
     SUNNY_COVE = 8,
     LATER_COVES = 16,
     GRACEMONT = 32,
-    LATER_MONTS = 64, /* from Crestmont on */
+    CRESTMONT = 64,
+    SKYMONT = 128,
+    LATER_MONTS = CRESTMONT | SKYMONT,
     COVES = SUNNY_COVE | LATER_COVES,
     MONTS = GRACEMONT | LATER_MONTS,
     SINCE_SANDY_BRIDGE = BIG_CORE | COVES | MONTS,
@@ -196,12 +200,48 @@ static const struct watched_event {
     {LATER_MONTS, 0xd1, 0x80, SIGNAL_L2_MISSES},
 };
 
+/* What metrics need, by Intel's perfmon. The first row that fits counts. The E-cores lose no slot in the
+ * front end. */
+enum { ANY_MASK = 0xffff };
+#define MONT_BACK_END(width)                                                                                 \
+    {                                                                                                        \
+        .signals = BIT(SIGNAL_INSTRUCTIONS), .slots = (width)                                                \
+    }
+static const struct metric_event {
+    unsigned cores;
+    uint8_t code;
+    uint16_t umask;
+    struct source source;
+} metric_events[] = {
+    {BIG_CORE, 0x0e, 0x01, SLOTS_RETIRING}, /* issued */
+    {BIG_CORE | SKYMONT, 0xc2, 0x02, SLOTS_RETIRING},
+    {BIG_CORE | COVES, 0x9c, 0x01, SLOTS_FRONT_END},
+    {BIG_CORE | SUNNY_COVE, 0x0d, ANY_MASK, {0}}, /* recoveries, and dropped micro-operations */
+    {LATER_COVES, 0xad, ANY_MASK, {0}},
+    {LATER_COVES, 0xcf, ANY_MASK, {0}}, /* half precision, which QEMU cannot run */
+    {COVES, 0xec, 0x02, {.clock = CLOCK_CORE_SHARED}},
+    {COVES, 0x3c, 0x08, {.clock = CLOCK_BUS_SHARED}},
+    {COVES, 0xa4, 0x01, {.clock = CLOCK_CORE}},
+    {GRACEMONT, 0xc2, 0x00, SLOTS_RETIRING},
+    {LATER_MONTS, 0x72, 0x00, SLOTS_RETIRING},
+    {GRACEMONT, 0x74, 0x00, MONT_BACK_END(5)},
+    {SKYMONT, 0x74, 0x00, MONT_BACK_END(8)},
+    {SKYMONT, 0xa4, 0x02, MONT_BACK_END(8)},
+    {CRESTMONT, 0x74, 0x00, MONT_BACK_END(6)},
+    {SKYMONT, 0x9c, 0x01, {0}},
+    {MONTS, 0x71, ANY_MASK, {0}},
+    {MONTS, 0x73, ANY_MASK, {0}},
+    {MONTS, 0x74, ANY_MASK, {0}},
+};
+
 static unsigned kind_of(const struct core_type *type)
 {
     enum { GRACEMONT_PEBS_FORMAT = 4 };
 
     if (type->events == small_core_events)
-        return type->pebs_format == GRACEMONT_PEBS_FORMAT ? GRACEMONT : LATER_MONTS;
+        return type->pebs_format == GRACEMONT_PEBS_FORMAT ? GRACEMONT
+               : type->fixed & BIT(4)                     ? SKYMONT
+                                                          : CRESTMONT;
     if (type->lbr == LBR_ARCHITECTURAL)
         return LATER_COVES;
     if (type->events == icelake_events)
@@ -233,6 +273,11 @@ bool intel_is_unknown(const struct cpu *cpu, const struct input *input, struct s
     for (const struct watched_event *e = watched_events; e < watched_events + LENGTH(watched_events); e++)
         if (e->cores & kind && e->code == event && e->umask == umask) {
             *source = (struct source){.signals = BIT(e->signal)};
+            return false;
+        }
+    for (const struct metric_event *e = metric_events; e < metric_events + LENGTH(metric_events); e++)
+        if (e->cores & kind && e->code == event && (e->umask == umask || e->umask == ANY_MASK)) {
+            *source = e->source;
             return false;
         }
     *code = counter->select & (SELECT_EVENT | SELECT_UMASK | SELECT_UMASK2 | SELECT_COMPARATOR);

@@ -1,8 +1,10 @@
 #include "model/core/counter_faults.h"
+
 #include "model/core/erratum.h"
 #include "model/core/masks.h"
 #include "model/core/quirks.h"
 #include "model/counters/intel.h"
+#include "model/counters/slots.h"
 #include "model/counters/unmodelled.h"
 #include "model/records/lbr.h"
 #include "model/records/pebs_record.h"
@@ -190,12 +192,9 @@ static uint64_t capabilities(const struct cpu *cpu)
            (type->has_retire_latency ? CAPABILITY_PEBS_TIMING : 0);
 }
 
-/* Byte 0 is the share of the slots that retired, and byte 3 that which the back end held up: all the rest. */
 static uint64_t metrics(const struct cpu *cpu)
 {
-    uint64_t slots = cpu->intel.counters[counter_at(cpu, FIXED_CTR0 + FIXED_SLOTS)].value;
-    uint64_t retiring = slots ? UINT8_MAX * smaller(cpu->intel.retiring, slots) / slots : 0;
-    return slots ? retiring | (UINT8_MAX - retiring) << 24 : 0;
+    return slots_metrics(cpu, cpu->intel.counters[counter_at(cpu, FIXED_CTR0 + FIXED_SLOTS)].value);
 }
 
 static bool has_status_set(const struct cpu *cpu)
@@ -306,7 +305,7 @@ void intel_load_counter(const struct cpu *cpu, struct intel_counter *counter, ui
 static void store_count(struct cpu *cpu, struct intel_counter *counter, uint64_t value)
 {
     if (counter->bit == INTEL_SLOTS_BIT)
-        cpu->intel.retiring = 0;
+        __builtin_memset(cpu->intel.shares, 0, sizeof cpu->intel.shares);
     counter->relapses = counter->bit == INTEL_REFERENCE_BIT && counter->has_interrupted &&
                         cpu->type->has_slow_reload && cpu->intel.reloads++ % SLOW_RELOAD_IN == 0;
     counter->has_interrupted = false;

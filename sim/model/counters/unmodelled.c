@@ -46,6 +46,10 @@ void unmodelled_connect(const struct cpu *cpu, struct input *input)
     bool is_unknown = cpu_is_amd(cpu)      ? amd_is_unknown(cpu, input, &input->source, &code)
                       : cpu->type->version ? intel_is_unknown(cpu, input, &input->source, &code)
                                            : netburst_is_unknown(cpu, input, &code);
+    /* A comparator is slow, and one with no input has no output. */
+    if (!is_unknown && !input->source.signals && input->source.clock == CLOCK_NONE && !input->invert &&
+        !cpu_is_amd(cpu))
+        input->threshold = 0;
     if (!is_unknown)
         return;
     input->source = invented_source(config->fault[FAULT_ALL_EVENTS], code);

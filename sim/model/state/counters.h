@@ -7,9 +7,11 @@ struct cpu;
 
 enum clock {
     CLOCK_NONE,
-    CLOCK_CORE,      /* while the thread is active; it runs at the TSC's rate */
-    CLOCK_BUS,       /* the same, but slower */
-    CLOCK_BUS_ALONE, /* and only while the sibling is halted */
+    CLOCK_CORE,        /* while the thread is active; it runs at the TSC's rate */
+    CLOCK_BUS,         /* the same, but slower */
+    CLOCK_BUS_ALONE,   /* and only while the sibling is halted */
+    CLOCK_CORE_SHARED, /* like these two, but at half the rate while both threads are active */
+    CLOCK_BUS_SHARED,
 };
 
 /* Which threads of a core are active. */
@@ -32,6 +34,7 @@ struct source {
     bool thread_independent; /* the whole core's events, while any thread is heard */
     uint16_t ops[FP_WIDTHS]; /* a bit for each type that is counted */
     enum op_weight weight;
+    uint8_t slots;   /* if not 0, it counts so many in a tick, less its signals */
     uint16_t jitter; /* up to so many in WHOLE_JITTER of the events are lost, at random */
 };
 
@@ -66,6 +69,19 @@ struct counter_faults {
 };
 
 enum { INTEL_MAX_GENERAL = 10, INTEL_MAX_FIXED = 7, INTEL_FIRST_FIXED_BIT = 32 };
+/* The fields of PERF_METRICS. */
+enum share {
+    RETIRING,
+    BAD_SPECULATION,
+    FRONT_END,
+    BACK_END,
+    HEAVY,
+    MISPREDICTED,
+    FETCH_LATENCY,
+    MEMORY,
+    SHARES
+};
+
 enum { INTEL_REFERENCE_BIT = 34, INTEL_SLOTS_BIT = 35 };
 
 /* The versions that brought AnyThread, and the freeze by a status bit with its two MSRs. */
@@ -102,9 +118,9 @@ struct intel_pmu {
     unsigned general, total;
     struct intel_counter counters[INTEL_MAX_GENERAL + INTEL_MAX_FIXED]; /* general, then fixed */
     uint64_t fixed_ctrl, global_ctrl, status;
-    uint64_t stuck;    /* bits of the status, by BJ58 */
-    uint64_t reloads;  /* of fixed counter 2, after its interrupts */
-    uint64_t retiring; /* of the slots since their counter was loaded */
+    uint64_t stuck;          /* bits of the status, by BJ58 */
+    uint64_t reloads;        /* of fixed counter 2, after its interrupts */
+    uint64_t shares[SHARES]; /* of the slots since their counter was loaded */
 };
 
 enum { AMD_LEGACY_COUNTERS = 4, AMD_MAX_COUNTERS = 6 };

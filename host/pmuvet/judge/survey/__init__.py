@@ -10,6 +10,7 @@ from pmuvet.judge.positive_controls import SeenCounting
 from pmuvet.judge.survey.cells import CONTROL
 from pmuvet.judge.survey.classes import judge_events
 from pmuvet.judge.survey.counted import Counted
+from pmuvet.judge.survey.metrics import judge_metrics
 from pmuvet.judge.survey.opcodes import judge_opcodes
 from pmuvet.judge.survey.snippet import judge_snippet
 from pmuvet.judge.survey_results import Survey
@@ -19,6 +20,7 @@ KINDS: dict[str, Callable[[list[Counted], Core], tuple[Decision, Survey]]] = {
     "survey": judge_events,
     "opcodes": judge_opcodes,
     "measure": judge_snippet,
+    "metrics": judge_events,
 }
 
 
@@ -38,6 +40,8 @@ def judge_scans(check: Check, trials: Trials, seen: SeenCounting, core: Core) ->
         if "control" not in event.fields
     ]
     decision, survey = KINDS[check.kind](events, core)
+    if check.kind == "metrics":
+        decision, survey = judge_metrics(check, events, decision, survey, core)
     decision = replace(decision, reason=decision.reason + note_exits(trials))
     for counter in sorted({each.trial.point.counter for each in controls if each.recurs}, reverse=True):
         decision = Decision(Verdict.VIOLATED, f"Counter {counter} never counts. {decision.reason}")

@@ -65,8 +65,16 @@ def _judged(counted: Counted, core: Core) -> JudgedEvent:
         event = replace(event, category=INCONCLUSIVE, evidence=why)
     else:
         event = _held_to_quantity(event, judged) if judged else _with_bands(_described(event), trials)
-    event = _with_variation(event, trials)
+    event = _with_claim(_with_variation(event, trials), record.fields.get("claims"))
     return replace(event, evidence=event.evidence + note_known(trials, core) + note_exits(trials))
+
+
+def _with_claim(event: JudgedEvent, claim: str | None) -> JudgedEvent:
+    """The chip is held to the event's code. A name that says something else is the list's mistake."""
+    if not claim:
+        return event
+    text = f"Its name says {claim}, but its code selects {event.quantity}: the list of events is at fault."
+    return replace(event, category="miscounts", evidence=f"{text} {event.evidence}")
 
 
 def _why_refused(counted: Counted) -> str:

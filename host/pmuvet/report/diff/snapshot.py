@@ -225,6 +225,8 @@ def _surveyed(run: Json) -> Iterator[tuple[str, str | None, str]]:
         failed = [f"fails the test of {test['name']}" for test in event["tests"] if test["result"] == "fails"]
         details = "; ".join(filter(None, [out, event["formula"], *failed]))
         yield event["name"], event["core"], event["class"] + (f" ({details})" if details else "")
+    for metric in run.get("metrics", ()):
+        yield f"metric {metric['name']}", metric["core"], metric["class"]
     if opcodes := run.get("opcodes"):
         yield from ((each["form"], each["core"], "counted right") for each in opcodes["counts"])
         wrong: dict[tuple[str, str | None], dict[str, None]] = defaultdict(dict)

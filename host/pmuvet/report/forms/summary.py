@@ -9,6 +9,7 @@ from pmuvet.judge.survey_results import INCONCLUSIVE
 from pmuvet.report.words import survey_text, wording
 from pmuvet.report.words.commands import folded
 from pmuvet.report.words.headlines import headline, limit_conclusion
+from pmuvet.report.words.metric_text import describe_metric, metrics_by_gravity
 from pmuvet.report.words.remarks import remarks
 from pmuvet.report.words.repeat import repeat_command
 from pmuvet.report.words.warnings import answer, warnings
@@ -53,6 +54,9 @@ def _lines(run: Run, named: bool) -> Iterator[str]:
         if (verdict not in _BRIEF or judged.survey) and judged.decision.reason not in headline(judged):
             yield wrap(judged.decision.reason, "", 18)
         yield from (wrap(remark, "", 18) for remark in remarks(run, judged))
+        for metric in metrics_by_gravity(judged.survey) if judged.survey else ():
+            if metric.category in ("wrong", "unusable"):
+                yield wrap(f"{metric.name}, {metric.category}: {' '.join(describe_metric(metric))}", "", 18)
         if judged.survey and judged.survey.events:
             faulty = (
                 event for event in judged.survey.events if event.is_faulty or event.category == INCONCLUSIVE

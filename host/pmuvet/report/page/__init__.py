@@ -11,9 +11,11 @@ from markupsafe import Markup
 from pmuvet.base.errors import printable
 from pmuvet.findings.deviations import list_deviations
 from pmuvet.judge.model import JudgedCheck, JudgedTrial, Run, Verdict
+from pmuvet.metrics.answers import shares
+from pmuvet.metrics.values import show
 from pmuvet.report.forms.finding_files import deviation_entry
 from pmuvet.report.page.cpu_map import sockets
-from pmuvet.report.page.heat import heat_map
+from pmuvet.report.page.heat import heat_map, metric_map
 from pmuvet.report.page.plots import plots
 from pmuvet.report.page.recipe import recipe
 from pmuvet.report.page.sections import cards, sections
@@ -22,6 +24,7 @@ from pmuvet.report.words.advice import next_step
 from pmuvet.report.words.companions import registers
 from pmuvet.report.words.fleet import matrix
 from pmuvet.report.words.headlines import DEVIATING, describe_deviation, describe_evidence, headline
+from pmuvet.report.words.metric_text import metrics_by_gravity
 from pmuvet.report.words.remarks import remarks
 from pmuvet.report.words.repeat import repeat_command
 from pmuvet.report.words.standing import describe_standing
@@ -75,6 +78,10 @@ def _template() -> jinja2.Template:
         "machine": machine,
         "wording": wording,
         "survey": survey_text,
+        "metric_map": metric_map,
+        "metrics_by_gravity": metrics_by_gravity,
+        "shares": shares(),
+        "show_value": show,
         "signs": _SIGNS,
         "headline": headline,
         "describe_evidence": describe_evidence,

@@ -1,9 +1,10 @@
-"""The heat map of a survey: events by kernels."""
+"""The heat map of a survey: events or metrics by kernels."""
 
 import math
 from typing import NamedTuple
 
 from pmuvet.judge.survey_results import Survey
+from pmuvet.report.words.metric_text import metrics_by_gravity
 from pmuvet.report.words.survey_text import by_gravity, per_turn
 
 _SHADES = 5
@@ -26,8 +27,20 @@ def heat_map(survey: Survey) -> tuple[list[str], dict[str, list[Square]]]:
     return kernels, rows
 
 
+def metric_map(survey: Survey) -> tuple[list[str], list[tuple[str, list[Square]]]]:
+    metrics = [each for each in metrics_by_gravity(survey) if each.values or each.misses]
+    kernels = sorted({kernel for each in metrics for kernel in (*each.values, *each.kernels)})
+    rows = []
+    for metric in metrics:
+        largest, out = max(filter(None, metric.values.values()), default=0), set(metric.kernels)
+        rows.append(
+            (metric.name, [_square(metric.values.get(each), largest, each in out) for each in kernels])
+        )
+    return kernels, rows
+
+
 def _square(count: float | None, largest: float, is_out: bool) -> Square:
     if count is None:
-        return Square("unrun", "not run")
+        return Square("out" if is_out else "unrun", "no number")
     shade = math.ceil(_SHADES * count / largest) if count > 0 else 0
     return Square("out" if is_out else f"h{shade}", f"{count:g}")

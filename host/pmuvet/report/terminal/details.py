@@ -8,6 +8,7 @@ from rich.text import Text
 
 from pmuvet.base.errors import Status
 from pmuvet.judge.model import Finding, JudgedCheck, JudgedTrial, Run, Verdict
+from pmuvet.log.paper import PAPER
 from pmuvet.log.source import hypervisor_of, is_simulated
 from pmuvet.report.terminal.grids import check_tables, trial_table
 from pmuvet.report.words import machine, wording
@@ -84,6 +85,9 @@ def _indented(console: Console, content: RenderableType) -> None:
 
 def _print_machine(console: Console, run: Run) -> None:
     console.print(plain(wording.banner(run), "bold yellow"))
+    if run.boot.runner == PAPER:
+        console.print(plain(run.boot.machine.get("brand", ""), "bold"))
+        return
     if run.boot.machine:
         cpu = machine.cpu(run.boot)
         keys = ("family", "model", "stepping", "microcode")

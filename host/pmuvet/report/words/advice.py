@@ -8,6 +8,7 @@ from pmuvet.findings.deviations import Deviation
 from pmuvet.findings.experiments import NARROWING, SMALLEST, experiment_files
 from pmuvet.findings.narrowing import find_narrowing
 from pmuvet.judge.model import Expectation, JudgedTrial, Run, Verdict
+from pmuvet.log.paper import PAPER
 from pmuvet.log.source import hypervisor_of, is_simulated
 from pmuvet.report.words import wording
 from pmuvet.report.words.commands import experiment_command, image_command, run_command, simulated_chip
@@ -76,6 +77,12 @@ def _can_run_under_linux(deviation: Deviation) -> bool:
 def next_step(run: Run, page: str = "report.html") -> str:
     """For the run as a whole."""
     verdicts = {each.decision.verdict for each in run.checks}
+    if any(survey.metrics for _, survey in run.surveys) and run.status != Status.INCOMPLETE:
+        if run.status == Status.UNEXPLAINED:
+            return f"{page[0].upper()}{page[1:]} has each wrong metric's formula, counts and right value."
+        if run.boot.runner == PAPER:
+            return "To measure the metrics, give a target such as --local in place of --cpu."
+        return f"{page[0].upper()}{page[1:]} has each metric's value on each kernel."
     if run.status == Status.UNEXPLAINED:
         return f"{page[0].upper()}{page[1:]} has the trials behind each deviation, and what to try next."
     if run.status == Status.INCOMPLETE:

@@ -3,12 +3,15 @@
 from collections import Counter
 
 from pmuvet.log.model import Boot, Fields
+from pmuvet.log.paper import PAPER
 from pmuvet.log.source import hypervisor_of, is_simulated, signature
 
 
 def source(boot: Boot) -> str:
     if not boot.machine:
         return "unknown"
+    if boot.runner == PAPER:
+        return PAPER
     if is_simulated(boot):
         return "simulated"
     return "virtual" if hypervisor_of(boot) else "hardware"
@@ -98,6 +101,8 @@ def facts(boot: Boot) -> dict[str, str]:
     if not boot.machine:
         return {}
     its, fields = cpu(boot), boot.machine
+    if boot.runner == PAPER:
+        return {"Processor": str(its["brand"])}
     numbers = (f"{key} {n} ({n:#x})" for key in ("family", "model") if isinstance(n := its[key], int))
     busy = ", ".join(dict.fromkeys(filter(None, (core.fields.get("busy") for core in boot.cores))))
     boards = _named(fields, "system_vendor", "system"), _named(fields, "board_vendor", "board")

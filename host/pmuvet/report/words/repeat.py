@@ -8,6 +8,7 @@ from pathlib import Path
 from pmuvet.base.fields import format_numbers
 from pmuvet.judge.model import Run
 from pmuvet.log.model import Boot
+from pmuvet.log.paper import PAPER
 from pmuvet.log.program_counts import programs_of
 from pmuvet.log.source import hypervisor_of
 from pmuvet.plan.checks import SHIPPED, select_checks, shipped_headings
@@ -40,6 +41,8 @@ def repeat_command(run: Run, check: str | None = None) -> str:
     if programs := programs_of(run.boot):
         search = ["--programs", str(programs.asked), "--seed", str(programs.seed)]
         return shlex.join(["pmuvet", "discover", *target, *search, "-o", "again"])
+    if run.boot.runner == PAPER:
+        target = ["--cpu", run.boot.cores[0].fields.get("name", "CPU") if run.boot.cores else "CPU"]
     if run.surveys:
         kind = run.surveys[0][0].check.kind
         command = {"opcodes": ["survey", "--opcodes"], "measure": ["measure", "-e", "EVENTS", "ASSEMBLY"]}

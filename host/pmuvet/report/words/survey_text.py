@@ -9,6 +9,7 @@ from rich.console import RenderableType
 from pmuvet.judge.model import Run
 from pmuvet.judge.survey.counted import tidy
 from pmuvet.judge.survey_results import CLASSES, REFUSED, JudgedEvent, Measured, Miscounted, Survey
+from pmuvet.report.words.metric_text import metric_json, metric_lines
 from pmuvet.report.words.widgets import add_row, new_table, plain
 
 Json = dict[str, Any]
@@ -21,7 +22,12 @@ def survey_json(run: Run) -> Json:
     for judged, survey in run.surveys:
         kinds[judged.check.kind].append((judged.core.fields.get("name"), survey))
     document: Json = {}
-    if own := kinds["survey"]:
+    if own := kinds["metrics"]:
+        document["metrics"] = [metric_json(each, core) for core, survey in own for each in survey.metrics]
+        document["top_down"] = [
+            each._asdict() | {"core": core} for core, survey in own for each in survey.trees
+        ]
+    if own := kinds["survey"] or kinds["metrics"]:
         document["events"] = [_event(event, core) for core, survey in own for event in survey.events]
     if own := kinds["opcodes"]:
         forms = [(core, form) for core, survey in own for form in survey.forms]
@@ -100,7 +106,9 @@ def describe_measured(each: Measured) -> tuple[str, str, str]:
 
 
 def survey_lines(survey: Survey) -> Iterator[RenderableType]:
-    if survey.events:
+    if survey.metrics:
+        yield from metric_lines(survey)
+    elif survey.events:
         yield from _event_lines(survey)
     if rows := by_mnemonic(survey):
         table = new_table("mnemonic", "event", "counts", "forms", "such as")

@@ -6,6 +6,7 @@ from pmuvet.base.errors import Status
 from pmuvet.base.fields import format_numbers
 from pmuvet.judge.hypervisors.matching import matches
 from pmuvet.judge.model import GRAVITY, Finding, JudgedCheck, JudgedTrial, Run, Verdict, cpus_of
+from pmuvet.log.paper import PAPER
 from pmuvet.log.program_counts import programs_of
 from pmuvet.log.source import hypervisor_of, is_simulated
 from pmuvet.log.topology import name_cpus
@@ -20,6 +21,7 @@ SOURCES = {
     "simulated": "SIMULATED: this shows what pmuvet can detect, and nothing about a real chip.",
     "virtual": "VIRTUAL: these are a hypervisor's counters.",
     "hardware": "HARDWARE: the processor reports no hypervisor.",
+    PAPER: "ON PAPER: nothing was measured. Each event is taken to count what its encoding selects.",
     "unknown": "UNKNOWN SOURCE: the log does not say what it ran on.",
 }
 _SENTENCES = {
@@ -81,7 +83,7 @@ def facts(run: Run) -> dict[str, str]:
         ran = f"{programs.ran:,} of {programs.asked:,} ran, from seed {programs.seed}"
         known["Programs"] = f"{ran}, and {programs.deviated:,} deviated"
         known["Exercised"] = ", ".join(f"{name} {times:,}" for name, times in programs.exercised.items())
-    return known and known | {"Measured": describe_coverage(run)}
+    return known | {"Measured": describe_coverage(run)} if known and run.boot.runner != PAPER else known
 
 
 def describe_coverage(run: Run) -> str:
@@ -186,6 +188,8 @@ def name_status(run: Run) -> str:
 
 def source_label(run: Run) -> str:
     """What follows a verdict that must not pass for a real chip's."""
+    if run.boot.runner == PAPER:
+        return " (on paper)"
     needed = is_simulated(run.boot) or hypervisor_of(run.boot)
     return f" ({machine.describe_source(run.boot)})" if needed else ""
 
