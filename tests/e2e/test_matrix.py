@@ -19,7 +19,7 @@ CPUS = {
     for cpu in load_catalogue().cpus
     if (errata := [erratum.id for erratum in cpu.errata if erratum.id in ERRATA])
 }
-del CPUS["broadwell-server"], CPUS["skylake-server"]  # They differ from their kin in the signature alone.
+del CPUS["broadwell-server"]  # It differs from broadwell in its signature alone.
 
 
 def only(boot, cpu, *kept):

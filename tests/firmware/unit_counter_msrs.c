@@ -97,7 +97,7 @@ static void last_counters(unsigned version, uint32_t select, uint32_t counter, u
     Probe probe = program(&session);
     EXPECT(session.gates[0].msr == select && session.gates[0].on == 0x114004211c4);
     EXPECT(msrs[counter] == 0xffffffffff9c && probe.counter_msr == counter);
-    EXPECT(msrs[fixed] == 7 && pmu.driver->read(&pmu, FIRST_FIXED + 6) == 7);
+    EXPECT(msrs[fixed] == 7 && pmu.driver->read(&pmu, &(Slot){.counter = FIRST_FIXED + 6}) == 7);
     EXPECT(msrs[0x38d] == (BIT(24) | BIT(56)) && msrs[0x3f1] == 0x4000000200);
     EXPECT(session.gates[1].on == 0x4000000200 && restores(&session));
 

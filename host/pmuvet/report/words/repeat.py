@@ -1,6 +1,7 @@
 """The command that runs a check again."""
 
 import functools
+import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
@@ -78,7 +79,8 @@ def _cores(boot: Boot) -> str:
 def _target(boot: Boot) -> list[str]:
     cpu, source, linux = machine.cpu(boot), machine.source(boot), boot.runner == "linux"
     if source == "simulated":
-        options = RunOptions(sim=str(cpu["name"]), smt=str(cpu["smt"]), boot="linux" if linux else None)
+        sim = re.sub("x$", "-server", str(cpu["name"]))  # As skylakex is `--sim skylake-server`.
+        options = RunOptions(sim=sim, smt=str(cpu["smt"]), boot="linux" if linux else None)
         if hypervisor := hypervisor_of(boot):
             arguments = [" ".join(hypervisor.arguments)] if hypervisor.arguments else []
             options = replace(options, hypervisor=hypervisor.name, linux_arg=arguments)
