@@ -9,7 +9,7 @@
 #define NO_COUNTER  64
 #define MAX_SHOWN   3 /* control registers in the log */
 #define MAX_PRIMERS 4
-#define MAX_SLOTS   10 /* the subject, 8 more and a witness */
+#define MAX_SLOTS   16 /* the subject, 14 more and a witness */
 
 #define MAX_PEBS_RECORDS 4000
 

@@ -4,7 +4,7 @@
 #include "runner/lib/line.h"
 
 #define TALLY_ROWS  12
-#define TALLY_WIDTH 20
+#define TALLY_WIDTH 32
 
 typedef struct {
     unsigned width;

@@ -5,7 +5,7 @@
 #include "runner/plan/kernel.h"
 #include "runner/plan/script.h"
 
-#define MAX_COMPANIONS 8
+#define MAX_COMPANIONS 14
 #define MAX_STEPS      24
 #define MAX_SERIES     128
 #define MAX_POINTS     10000000

@@ -5,7 +5,7 @@
 #include "runner/window/core.h"
 #include "runner/window/window.h"
 
-#define MAX_BATCH (1 + MAX_COMPANIONS)
+#define MAX_BATCH 9 /* more would hardly shorten a survey, whose events are mostly kept to a few counters */
 
 /* What an event's record gathers over all scans. */
 typedef struct {

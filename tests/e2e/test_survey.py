@@ -140,6 +140,27 @@ def test_measure(emulator, pmuvet):
     assert measure(pmuvet, "-e", "instructions,loads", "mov rax, [r14]; add rax, 1") == (0, [(2, 2), (1, 1)])
 
 
+def test_measure_takes_nanobenchs_assembly_and_config(emulator, pmuvet, tmp_path):
+    (tmp_path / "config.txt").write_bytes(b"# Loads\r\nD0.81 ALL_LOADS\r\n\r\nC4.02.CTR=1 CALLS\r\n")
+    options = "--syntax=intel", f"--config={tmp_path}/config.txt", "--setup=mov RAX, R14; mov [RAX], RAX"
+    snippet = "mov RAX, [RAX]; add qword ptr [rbp], 1; jmp 1f; ud2; 1: 4*|nop|; |15"
+    assert measure(pmuvet, *options, snippet) == (0, [(8, 8), (8, None), (2, 2), (0, 0)])
+
+
+def test_a_survey_takes_a_raw_code_a_generic_name_and_a_whole_name(survey):
+    result = survey("zen4", "--without=all", "--smt=off", "--events=r5100d1,conditional,ex_ret_brn")
+    classes = {each["name"]: each["class"] for each in result.run["events"]}
+    assert classes == dict.fromkeys(("r5100d1", "conditional", "ex_ret_brn"), "exact")
+
+
+def test_a_group_may_fill_an_ice_lake(boot, experiments):
+    events = "instructions,cycles,slots,ref-tsc,branches,loads,stores,conditional,far,not-taken"
+    result = boot(
+        "icelake", "--without=all", *experiments({"ten": f'kernels = "loop"\nevents = "{{{events}}}"'})
+    )
+    assert (result.status, result.verdicts) == (0, {"ten": "holds"})
+
+
 def test_measure_with_a_loop_and_more_events_than_counters(emulator, pmuvet):
     names = "loads,branches,instructions,stores,conditional,not-taken"
     status, counts = measure(pmuvet, "-e", names, "mov ecx, 3; again: push rcx; pop rdx; dec ecx; jnz again")

@@ -9,14 +9,17 @@ from stick import mtools
 from pmuvet.base.errors import UsageError
 from pmuvet.plan.settings import parse_uart
 from pmuvet.processors.microcode import read_microcode
+from pmuvet.processors.signature import Signature
 
 
 def words(*values):
     return struct.pack(f"<{len(values)}I", *(value % 2**32 for value in values))
 
 
-def update(version=1, loader=1, signature=0x306D4, size=976, total=1024, length=976, others=()):
-    head = [version, 0x2F, 0x11122019, signature, 0, loader, 0xC0, size, total, 0, 0, 0]
+def update(
+    version=1, loader=1, signature=0x306D4, size=976, total=1024, length=976, others=(), platforms=0xC0
+):
+    head = [version, 0x2F, 0x11122019, signature, 0, loader, platforms, size, total, 0, 0, 0]
     head[4] = -sum(head)
     entries = [word for other in others for word in (other, 0xC0, head[4] + signature - other)]
     table = words(len(others), -len(others) - sum(entries), 0, 0, 0, *entries) if others else b""
@@ -86,11 +89,36 @@ BAD_MICROCODE = {
 }
 
 
+def test_of_a_folder_only_the_chips_own_updates_are_taken(tmp_path):
+    for name, data in {
+        "a": update(),
+        "b": EXTENDED,
+        "c": update(signature=0x506E3),
+        "notes": b"text",
+    }.items():
+        (tmp_path / name).write_bytes(data)
+    assert read_microcode([tmp_path], Signature("GenuineIntel", 6, 0x47, 1)) == EXTENDED
+    assert read_microcode([tmp_path], Signature("GenuineIntel", 6, 0x3D, 4)) == update() + EXTENDED
+    assert len(read_microcode([tmp_path])) == 3 * 1024
+    with pytest.raises(UsageError, match="no update for this processor, 06-3d-05"):
+        read_microcode([tmp_path], Signature("GenuineIntel", 6, 0x3D, 5))
+
+
+def test_a_first_boot_tells_which_updates_to_send(emulator, pmuvet, tmp_path):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "folder/own").write_bytes(update(platforms=0xFF))
+    for name in "abc":  # Together they are more than a plan can hold.
+        (tmp_path / "folder" / name).write_bytes(update(signature=0x506E3) * 3000)
+    options = "--sim=broadwell", "--boot=bios", "--only=wrap", f"--microcode={tmp_path}/folder"
+    result = pmuvet("run", *options, output=tmp_path / "out")
+    assert (result.status, {each["result"] for each in result.run["microcode"]}) == (0, {"current"})
+
+
 @pytest.mark.parametrize("cause", BAD_MICROCODE)
 def test_bad_microcode(tmp_path, cause):
     (tmp_path / "update").write_bytes(BAD_MICROCODE[cause])
     with pytest.raises(UsageError, match=cause):
-        read_microcode(tmp_path / "update")
+        read_microcode([tmp_path / "update"])
 
 
 @pytest.mark.parametrize(

@@ -9,14 +9,16 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from pmuvet.base.errors import Status, UsageError, complain
+from pmuvet.base.errors import Status, UsageError, complain, unknown
 from pmuvet.base.option import items
 from pmuvet.cli.options import Folder, JsonOption, all_but, takes
+from pmuvet.events.config_files import read_config
 from pmuvet.events.syntax import split_list
 from pmuvet.findings.deviations import list_deviations
 from pmuvet.judge.expect_file import find_expect_file, read_expected
 from pmuvet.judge.model import Run, Verdict
 from pmuvet.judge.survey import KINDS
+from pmuvet.kernels.gnu_syntax import SYNTAXES
 from pmuvet.plan.checks import check_names
 from pmuvet.plan.snippets import snippet_kernels
 from pmuvet.plan.surveys import event_survey, measurement, opcode_survey
@@ -68,9 +70,7 @@ def survey(
 @takes(SURVEY_OPTIONS)
 def measure(
     options: RunOptions,
-    assembly: Annotated[
-        str, typer.Argument(metavar="ASSEMBLY", help="In nasm's syntax, with ; between instructions.")
-    ],
+    assembly: Annotated[str, typer.Argument(metavar="ASSEMBLY", help="With ; between instructions.")],
     events: Annotated[
         list[str] | None,
         typer.Option("-e", "--events", metavar="EVENT,...", help="By default instructions and cycles."),
@@ -78,6 +78,12 @@ def measure(
     setup_code: Annotated[
         str, typer.Option("--setup", metavar="ASSEMBLY", help="Runs once, uncounted.")
     ] = "",
+    syntax: Annotated[
+        str, typer.Option(metavar="nasm|intel|att", help="intel is nanoBench's; nasm by default.")
+    ] = "nasm",
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Count the events of this config file of nanoBench's.")
+    ] = None,
     ring: Annotated[int, typer.Option(metavar="0|3", help="The ring to run it in; 3 by default.")] = 3,
     as_json: JsonOption = False,
     output: Annotated[
@@ -88,18 +94,20 @@ def measure(
     """Print each event's count for one run of a snippet."""
     if ring not in (0, 3):
         raise UsageError(f"bad ring {ring}; give 0 or 3")
-    names = [
-        name for text in events or ["instructions,cycles"] for group in split_list(text) for name in group
-    ]
+    if syntax not in ("nasm", *SYNTAXES):
+        raise unknown("syntax", syntax, ["nasm", *SYNTAXES])
+    usual = [] if events else ["instructions", "cycles"]
+    typed = [*usual, *(name for text in events or () for group in split_list(text) for name in group)]
+    names = [*((name, name) for name in typed), *(read_config(config) if config else ())]
     expect_file, expected = expected_of(options.expect)
     if not output:  # There is nowhere to keep what narrowing would show.
         options = replace(options, narrow=False)
     setup = set_up(options)
-    head, kernels, one_run = snippet_kernels(assembly, setup_code, bool(options.hypervisor))
+    head, kernels, one_run = snippet_kernels(assembly, setup_code, bool(options.hypervisor), syntax)
     plan = survey_plan(
         setup, cpu, lambda chosen, left: head + measurement(chosen, names, kernels, one_run, ring, left)
     )
-    inputs = [*options.inputs, *expect_file]
+    inputs = [*options.inputs, *expect_file, *filter(None, [config])]
     with (
         tempfile.TemporaryDirectory(prefix="pmuvet-") as scratch,
         collected(setup, plan, output or Path(scratch), inputs, expected) as (runs, folder),

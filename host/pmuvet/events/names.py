@@ -1,6 +1,7 @@
 """The events that a processor has names for."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
@@ -10,6 +11,8 @@ from pmuvet.events.model import Encoding, EventError, NoLibrary
 from pmuvet.processors.aliases import alias_name, generic_events
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.event_lists import table_key
+
+_RAW = re.compile(r"(r|0x|r0x)[0-9a-f]{2,16}(:\w+)?", re.IGNORECASE)
 
 
 def matches(name: str, pattern: str) -> bool:
@@ -37,16 +40,24 @@ def _names(cpu: Processor) -> Iterator[tuple[str, str]]:
 
 
 def matching_names(processor: Processor, patterns: Sequence[str]) -> list[str]:
-    """A pattern that is a generic name stands for that event alone."""
+    """A pattern that is an event's whole name, or a raw code, stands for that event alone."""
     names = [event.name for event in processor.events_table.values()]
     if not processor.table:
         with suppress(NoLibrary):
             names += [each.typed for source, each in list_events(processor) if source == "libpfm4"]
-    generic = [name for name in patterns if alias_name(name)]
-    wanted = [each for each in patterns if each not in generic]
+    by_key = {table_key(name): name for name in names}
+    whole = {each: name for each in patterns if (name := _whole(each.strip(), by_key, processor)) is not None}
+    wanted = [each for each in patterns if each not in whole]
     chosen = [
         n
         for n in names or generic_events(processor)
         if not patterns or any(matches(n, each) for each in wanted)
     ]
-    return list(dict.fromkeys([*(name for name in generic if name in generic_events(processor)), *chosen]))
+    return list(dict.fromkeys([*filter(None, whole.values()), *chosen]))
+
+
+def _whole(pattern: str, by_key: Mapping[str, str], processor: Processor) -> str | None:
+    """Empty for a generic name that the processor lacks."""
+    if alias_name(pattern):
+        return pattern if pattern in generic_events(processor) else ""
+    return by_key.get(table_key(pattern)) or (pattern if _RAW.fullmatch(pattern) else None)

@@ -35,7 +35,7 @@ _SHARES = {
     **{"HEAVY_OPERATIONS": "topdown-heavy-ops", "BRANCH_MISPREDICTS": "topdown-br-mispredict"},
     **{"FETCH_LATENCY": "topdown-fetch-lat", "MEMORY_BOUND": "topdown-mem-bound"},
 }
-_LIST_ITEM = re.compile(r"\{([^{}]*)\}(?::(\w+))?|(?:/(?:'[^']*'|[^/'{}])*/|[^,/{}])+")
+_LIST_ITEM = re.compile(r"\{([^{}]*)\}(?::(\w+))?|(?:/(?:'[^']*'|[^/'{}])*/|@[^@]*@|[^,/{}])+")
 
 
 @dataclass

@@ -14,6 +14,8 @@ _DEPENDS = (iced.OpAccess.COND_READ, iced.OpAccess.COND_WRITE, iced.OpAccess.REA
 _X87_OPCODES = range(0xD8, 0xE0)
 _WIDEST_ACCESS = 64
 _LONGEST_TURN = 100_000
+_SYSTEM_CALL = 0x80
+_RESERVED = {getattr(iced.Register, name): name for name in ("R11", "R12", "R13", "R15")}
 _LOOP = {"instructions": 1, "branches": 1, "conditional": 1, "taken": 1}
 
 
@@ -87,3 +89,16 @@ def _add(instruction: iced.Instruction, counts: Counter[str], unknown: set[str])
         unknown.add("x87")
     first_byte = encoding.op_code >> 8 * (encoding.op_code_len - 1)
     counts["x87"] += encoding.table == iced.OpCodeTableKind.NORMAL and first_byte in _X87_OPCODES
+
+
+def misuse(code: bytes) -> str | None:
+    """Why a snippet's machine code cannot be run, if that is plain from it."""
+    for instruction in iced.Decoder(64, code):
+        is_call = instruction.mnemonic in (iced.Mnemonic.SYSCALL, iced.Mnemonic.SYSENTER)
+        if is_call or (instruction.mnemonic == iced.Mnemonic.INT and instruction.immediate8 == _SYSTEM_CALL):
+            return f"`{instruction}` is a system call, which the stick lacks and which could end the runner"
+        for used in iced.InstructionInfoFactory().info(instruction).used_registers():
+            name = _RESERVED.get(iced.RegisterExt.full_register(used.register))
+            if name and used.access in (*_WRITES, iced.OpAccess.COND_WRITE, iced.OpAccess.READ_COND_WRITE):
+                return f"`{instruction}` writes {name}; R11 to R13 and R15 are reserved for the loop"
+    return None

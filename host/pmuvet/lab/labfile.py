@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -146,9 +147,14 @@ def _check(options: RunOptions, keys: _Keys, mistakes: MistakeList) -> None:
     for mistake in wrong:
         mistakes.add(_located(keys, mistake))
     options = options.unset(*(mistake.name for mistake in wrong))
-    for step in check_named_files, read_settings, _compile_experiments:
+    for step in check_named_files, _read_files, _compile_experiments:
         with mistakes.catching(), _locating(keys):
             step(options)
+
+
+def _read_files(options: RunOptions) -> None:
+    """A folder of microcode is read once the chip is known."""
+    read_settings(replace(options, microcode=[path for path in options.microcode if not path.is_dir()]))
 
 
 def _compile_experiments(options: RunOptions) -> None:

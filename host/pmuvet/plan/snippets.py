@@ -8,6 +8,7 @@ from pathlib import Path
 from pmuvet.base.errors import UsageError
 from pmuvet.kernels.assembler import Line, assemble
 from pmuvet.kernels.declarations import Kernel, may_trap, with_counts
+from pmuvet.kernels.gnu_syntax import SYNTAXES, machine_code
 from pmuvet.plan.own_kernels import blob_lines, work_out
 
 _COPIES = (4, 8)
@@ -17,6 +18,7 @@ _TURNS_WITH_EXITS = 5
 _LARGEST = 2048
 # A quoted `;` is a character, and a quote that is never closed is left for nasm to name.
 _STATEMENT = re.compile(r"""(?:"[^"\n]*"|'[^'\n]*'|[^;\n])+""")
+_GNU_SIGNS = re.compile(r"\bptr\b|%[re]?[a-d]x|\b\d[fb]\b|\*\s*\||^\s*\||\.byte", re.IGNORECASE)
 
 _FRAME = """
 %include "kernel.inc"
@@ -73,10 +75,10 @@ _PLAIN_LOOP = '%include "kernel.inc"\nkernel "{name}", {turns}, ""\nbody\n{body}
 
 
 def snippet_kernels(
-    assembly: str, setup: str, slow_exits: bool = False
+    assembly: str, setup: str, slow_exits: bool = False, syntax: str = "nasm"
 ) -> tuple[list[str], dict[int, Kernel], dict[str, int]]:
     """The plan's lines that carry them; each by its number of copies; and what one run does, if known."""
-    code = _statements(assembly, "the snippet")
+    code, set_up = _lines(assembly, syntax, "the snippet"), _lines(setup, syntax, "--setup")
     once = _kernel("once", code)
     empty = _kernel("empty", [])
     body = _own_bytes(code)
@@ -93,7 +95,7 @@ def snippet_kernels(
             f"_measure-{copies}",
             [Line(f"times {copies} {copy}", "the snippet")],
             _FRAME,
-            _statements(setup, "--setup"),
+            set_up,
             turns,
         )
         for copies in _COPIES
@@ -107,6 +109,30 @@ def snippet_kernels(
         source = kernel.source.replace(f'kernel "{kernel.name}", {turns}, ""', head)
         kernels[copies] = replace(with_counts(kernel, {"instructions": instructions + 2}), source=source)
     return blob_lines(kernels.values()), kernels, one_run
+
+
+def _lines(text: str, syntax: str, origin: str) -> list[Line]:
+    """In nasm's syntax."""
+    from pmuvet.kernels.counting import misuse  # iced-x86 is slow to load.
+
+    if not text.strip():
+        return []
+    if syntax in SYNTAXES:
+        code = machine_code(text, syntax, origin)
+        lines = [Line(f"db {','.join(map(str, code))}", origin)] if code else []
+    else:
+        lines = _statements(text, origin)
+        try:
+            code = _own_bytes(lines)
+        except UsageError as error:
+            if _GNU_SIGNS.search(text):
+                raise UsageError(
+                    f"{error}; for GNU's or nanoBench's syntax, give --syntax intel or att"
+                ) from None
+            raise
+    if reason := misuse(code):
+        raise UsageError(f"{origin}: {reason}")
+    return lines
 
 
 def _own_bytes(code: list[Line]) -> bytes:

@@ -52,7 +52,7 @@ def subject(event: Event, processor: Processor, for_stick: Collection[int] = (),
     listed = processor.events_table.get(table_key(event.name)) or processor.events_table.get(
         table_key(event.decoded)
     )
-    is_named = listed and listed.name == event.name
+    is_named = listed and listed.value == processor.layout.without_levels(event.code)
     meaning, claims = (
         listed_meanings(processor, listed.name, listed.value) if listed and is_named else (None, None)
     )

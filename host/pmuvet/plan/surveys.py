@@ -29,6 +29,7 @@ _FORMS_IN_A_SCAN, _SCANS_IN_A_BLOCK = 16, 8
 _TURNS_WITH_EXITS = 12
 """Few enough for a window to pass between two ticks of a host's timer, and more than the judge allows for."""
 _TEST_REPEATS = 5
+_LONGEST_LIST = 500
 _OPCODE_EVENTS = ("instructions", "branches", "loads", "stores")
 # These count instructions that load or store, where the others count micro-operations.
 _COUNTS_INSTRUCTIONS = re.compile("(MEM_)?INST_RETIRED")
@@ -156,16 +157,19 @@ def _forms_scan(forms: Sequence["Form"], cpus: str) -> str:
 
 def measurement(
     processors: Sequence[Processor],
-    names: Sequence[str],
+    names: Sequence[tuple[str, str]],
     kernels: Mapping[int, Kernel],
     one_run: Mapping[str, int],
     ring: int,
     for_stick: Collection[int] = (),
 ) -> list[str]:
-    """`kernels` each hold so many copies of a snippet, which does `one_run`, as far as that is known."""
+    """`kernels` each hold so many copies of a snippet, which does `one_run`, as far as that is known.
+
+    `names` has each event as it is to be shown, and as a string to encode.
+    """
     lines: dict[str, list[str]] = {each.name: [] for each in processors}
-    for order, name in enumerate(names):
-        for processor, event in _resolved(name, processors, "user" if ring else "kernel"):
+    for order, (name, text) in enumerate(names):
+        for processor, event in _resolved(text, processors, "user" if ring else "kernel"):
             lines[processor.name].append(subject(event, processor, for_stick, name=name, order=order))
     fields = {
         "kernels": ",".join(each.name for each in kernels.values()),
@@ -175,7 +179,7 @@ def measurement(
     notes = {
         "runs": ",".join(str(copies * kernel.turns) for copies, kernel in kernels.items()),
         "declared": _declaration(one_run),
-        "events": ";".join(names),
+        "events": events if len(events := ";".join(text for _, text in names)) <= _LONGEST_LIST else None,
         "code": kernels[min(kernels)].source,
         "copies": min(kernels),
         "traps": 1 if any(may_trap(each.blob[each.body : each.close]) for each in kernels.values()) else None,

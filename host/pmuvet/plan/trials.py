@@ -22,7 +22,7 @@ MOST_STEPS = 24
 WIDE_WINDOWS = {"paired", "part"}
 
 _POSITIVE = range(1, 1 << 31)
-_MOST_EXTRA_COUNTERS = 8
+_MOST_EXTRA_COUNTERS = 14
 _MOST_PRIMERS = 4
 _NUMBER = r"(?:0x[0-9a-fA-F]{1,16}|[0-9]{1,19})"
 _STEP = re.compile(rf"(?:write|set|clear):(?:0x[0-9a-fA-F]{{1,8}}|[0-9]{{1,9}}):{_NUMBER}")

@@ -17,7 +17,7 @@ _CCCR_ESCR_SELECT_SHIFT = 13
 _CCCR_MODE_SHIFT = 16
 _PLAN_ESCR_SHIFT = 32
 
-_MODIFIERS = {"any_thread": 21, "invert": 23, "cmask": 24, "bit_43": 43}
+_MODIFIERS = {"any_thread": 21, "invert": 23, "cmask": 24, "in_tx": 32, "in_tx_cp": 33, "bit_43": 43}
 _KEYS = ("listed", "select", "mask", "escr", "second", "name", "counters", "counts", "needs", "workarounds")
 
 
@@ -91,7 +91,7 @@ def read_event(name: str, row: Table) -> Event:
     listed: The maker's names for the event. The first that the processor has gives the code
     select, mask, escr, second, name: In its place: the code, NetBurst's ESCR select, the second MSR's value,
         and libpfm4's name
-    any_thread, invert, cmask, bit_43: Further fields of the event select
+    any_thread, invert, cmask, in_tx, in_tx_cp, bit_43: Further fields of the event select
     counters, counts: The general counters and the quantity, where the constraints would give others
     needs, workarounds: What keeps a known erratum out of other checks
     """

@@ -1,9 +1,11 @@
 """Checks files of Intel microcode updates (SDM volume 3, "Microcode Update Facilities")."""
 
 import struct
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pmuvet.base.errors import UsageError
+from pmuvet.processors.signature import Signature
 
 MOST_BYTES = 8 << 20
 _HEADER = struct.Struct("<9I12x")
@@ -13,7 +15,41 @@ _TABLE_ENTRY = struct.Struct("<3I")
 _OLD_SIZES = 2000, 2048
 
 
-def read_microcode(path: Path) -> bytes:
+def read_microcode(paths: Sequence[Path], signature: Signature | None = None) -> bytes:
+    """Of a folder's updates, only those for the signature, if that is known."""
+    updates: list[bytes] = []
+    for path in paths:
+        if not path.is_dir():
+            updates += _updates(path)
+            continue
+        files = sorted(each for each in path.iterdir() if each.is_file() and _is_update(each))
+        if not files:
+            raise UsageError(f"{path} has no file of Intel microcode updates")
+        own = [each for file in files for each in _updates(file) if not signature or _is_for(each, signature)]
+        if signature and not own:
+            name = f"{signature.family:02x}-{signature.model:02x}-{signature.stepping:02x}"
+            raise UsageError(f"{path} has no update for this processor, {name}")
+        updates += own
+    return b"".join(updates)
+
+
+def _is_update(path: Path) -> bool:
+    """A folder of them may also hold a licence, or notes."""
+    with path.open("rb") as file:
+        return file.read(4) == (1).to_bytes(4, "little")
+
+
+def _is_for(update: bytes, signature: Signature) -> bool:
+    _, _, _, first, _, _, _, size, _ = _HEADER.unpack_from(update)
+    table = update[_HEADER.size + (size or _OLD_SIZES[0]) + _TABLE_HEADER_BYTES :]
+    numbers = [first, *(entry[0] for entry in _TABLE_ENTRY.iter_unpack(table))]
+    own = (signature.family, signature.model, signature.stepping)
+    return any(
+        ((n >> 8 & 0xF) + (n >> 20 & 0xFF), n >> 4 & 0xF | n >> 12 & 0xF0, n & 0xF) == own for n in numbers
+    )
+
+
+def _updates(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         data = file.read(MOST_BYTES + 1)
     if not data:
@@ -23,10 +59,11 @@ def read_microcode(path: Path) -> bytes:
     offset = 0
     while offset < len(data):
         try:
-            offset += _check_update(memoryview(data)[offset:])
+            length = _check_update(memoryview(data)[offset:])
         except ValueError as error:
             raise UsageError(f"{path}: the microcode update at byte {offset} {error}") from None
-    return data
+        yield data[offset : offset + length]
+        offset += length
 
 
 def _check_update(data: memoryview) -> int:

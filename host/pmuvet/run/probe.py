@@ -5,14 +5,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from pmuvet.base.errors import UsageError
 from pmuvet.base.fields import parse_fields
 from pmuvet.log.model import Core
 from pmuvet.log.reader import read_log
 from pmuvet.plan.compiler import plan_line, plan_text
 from pmuvet.plan.settings import Settings
 from pmuvet.processors.catalogue import Processor
+from pmuvet.processors.signature import Signature
 from pmuvet.run.session import run_session
 from pmuvet.targets.choice import make_target, timeouts
+from pmuvet.targets.link import Target
 from pmuvet.targets.options import OF_THE_RUNNER, RunOptions
 
 
@@ -27,6 +30,23 @@ def own_processors(options: RunOptions, processors: Sequence[Processor]) -> list
     return [each for each in processors if each.name in names] or [
         each for each in processors if not each.known
     ]
+
+
+def find_signature(options: RunOptions, target: Target) -> Signature:
+    """By an empty plan. A real machine then reboots, and listens for the next."""
+    end = "poweroff" if target.virtual else "reboot"
+    plan = plan_text([], [], end, Settings("auto", baud=options.baud, listen=target.listen))
+    with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
+        session = run_session(target, plan, Path(folder, "serial.log"), timeouts(options))
+        boots = [
+            boot for boot in read_log(session.log.read_bytes()) if (boot.id, boot.begin) in session.boots
+        ]
+    if not boots or not {"family", "model", "stepping"} <= (fields := boots[-1].machine).keys():
+        why = session.stopped or "its log does not say"
+        raise UsageError(
+            f"--microcode has a folder, but the chip's signature is not known: {why}; give a file"
+        )
+    return Signature(fields.get("vendor", ""), *(int(fields[key]) for key in ("family", "model", "stepping")))
 
 
 def unmodelled(options: RunOptions, processors: Sequence[Processor], lines: Sequence[str]) -> set[int]:

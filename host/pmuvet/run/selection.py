@@ -8,6 +8,7 @@ from pmuvet.plan.settings import Settings, parse_cores
 from pmuvet.processors.catalogue import Processor, load_processors
 from pmuvet.processors.event_files import with_event_files
 from pmuvet.processors.microcode import read_microcode
+from pmuvet.processors.signature import Signature
 from pmuvet.targets.options import RunOptions
 
 
@@ -39,8 +40,8 @@ def select(options: RunOptions) -> Selection:
     return Selection(processors, experiments, own, soaked(checks, options.soak), required)
 
 
-def read_settings(options: RunOptions) -> Settings:
+def read_settings(options: RunOptions, signature: Signature | None = None) -> Settings:
     """Those of a plan's settings that depend on no target."""
     with about("microcode"):
-        microcode = b"".join(map(read_microcode, options.microcode))
+        microcode = read_microcode(options.microcode, signature)
         return Settings(baud=options.baud, microcode=microcode, cores=parse_cores(options.cores))

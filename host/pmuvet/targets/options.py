@@ -111,7 +111,9 @@ class RunOptions:
         "Narrow each deviation down in a further run, where that reboots no real machine.", default=True
     )
     # The log shows these two, and the command that repeats a run takes them from there.
-    microcode: Sequence[Path] = many("FILE", "Apply Intel microcode updates. May repeat.", _STICK)
+    microcode: Sequence[Path] = many(
+        "FILE", "Apply Intel microcode updates: a file, or a folder. May repeat.", _STICK
+    )
     cores: Sequence[str] = many(
         "N,...|all", "Run the whole plan on these cores, not on one of each kind.", commas=True
     )

@@ -15,7 +15,13 @@ _REFUSALS = {
     "counter": "No counter that may count it is free.",
     "reset": "The machine hung or reset while it was being counted.",
 }
-_VECTORS = {"!6": "the processor lacks it (#UD)", "!13": "it raised #GP", "!timeout": "it did not end"}
+_VECTORS = {
+    "!6": "the processor lacks it (#UD)",
+    "!13": "it raised #GP",
+    "!12": "its stack pointer went astray (#SS)",
+    "!14": "it touched memory that is not its own (#PF)",
+    "!timeout": "it did not end",
+}
 _MOST_NAMED = 6
 
 

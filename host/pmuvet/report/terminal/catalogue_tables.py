@@ -6,9 +6,11 @@ from typing import Any
 
 from rich.table import Table
 
+from pmuvet.base.errors import UsageError, unknown
+from pmuvet.events.names import matches
 from pmuvet.kernels.declarations import shipped_kernels
 from pmuvet.plan.checks import shipped_checks
-from pmuvet.processors.catalogue import load_processors, processor_names, select
+from pmuvet.processors.catalogue import find_processor, load_processors, processor_names, select
 from pmuvet.processors.census import published_errata, unchecked_errata
 from pmuvet.report.words.widgets import add_row, new_table
 from pmuvet.targets.simulator import load_catalogue
@@ -101,6 +103,28 @@ CATALOGUES: dict[str, tuple[Callable[[], Rows], tuple[str, ...]]] = {
     "cpus": (lambda: list(map(asdict, load_catalogue().cpus)), ("name", "errata", "description")),
     "faults": (lambda: list(map(asdict, load_catalogue().faults)), ("name", "min", "max", "description")),
 }
+
+
+def chosen_rows(rows: Rows, pattern: str | None, cpu: str | None) -> Rows:
+    """A pattern is held to names and aliases. A hybrid chip's name means all its cores."""
+    if cpu:
+        if not (named := find_processor(cpu)):
+            raise unknown("CPU", cpu, processor_names())
+        cores = [
+            each
+            for each in load_processors()
+            if each == named or (named.unit == "cpu_core" and each.chip == named.chip)
+        ]
+        rows = [row for row in rows if any(each.is_among(row["processors"]) for each in cores)]
+    if pattern:
+        rows = [
+            row
+            for row in rows
+            if any(matches(name, pattern) for name in (row.get("id") or row["name"], *row.get("aliases", ())))
+        ]
+    if pattern and not rows:
+        raise UsageError(f"nothing matches {pattern!r}")
+    return rows
 
 
 def catalogue_table(rows: Rows, keys: tuple[str, ...]) -> Table:
