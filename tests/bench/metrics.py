@@ -8,7 +8,7 @@ from bench.counts import WIRE
 from bench.figure import Figure
 from bench.times import PMUVET, medians, seconds
 
-from pmuvet.metrics.installed import installed_tables
+from pmuvet.metrics.local_tables import installed_tables
 from pmuvet.processors.catalogue import find_processor
 
 STANDARD_LOG = Path(__file__).parents[2] / "results/simulated/graniterapids"

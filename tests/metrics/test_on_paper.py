@@ -7,7 +7,7 @@ import re
 import pytest
 from metrics.tables import CYCLES, FLOPS, FP, LIKWID, TOP_DOWN, by_name, classes, perf_json
 
-from pmuvet.metrics import installed
+from pmuvet.metrics import local_tables
 from pmuvet.processors.catalogue import find_processor
 
 
@@ -180,7 +180,7 @@ def changed(formula, chance):
 @pytest.mark.parametrize("cpu", ["skylake", "sapphirerapids"])
 def test_a_drawn_change_to_any_of_perfs_formulas_with_a_known_answer_is_caught(on_paper, cpu):
     formulas = {
-        each.name: each.formula for each in installed.installed_tables([find_processor(cpu)])[0].metrics
+        each.name: each.formula for each in local_tables.installed_tables([find_processor(cpu)])[0].metrics
     }
     right = [name for name, kind in classes(on_paper(cpu, perf_json(formulas))).items() if kind == "right"]
     assert len(right) >= 25

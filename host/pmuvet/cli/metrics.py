@@ -9,17 +9,16 @@ import typer
 
 from pmuvet.base.errors import UsageError
 from pmuvet.base.option import items
-from pmuvet.cli.options import Folder, takes
-from pmuvet.cli.survey import SURVEY_OPTIONS, expected_of
+from pmuvet.cli.options import SURVEY_OPTIONS, Folder, takes
 from pmuvet.log.paper import paper_log
-from pmuvet.metrics.installed import installed_tables
+from pmuvet.metrics.local_tables import installed_tables
 from pmuvet.metrics.tables import read_table
-from pmuvet.plan.metrics import ChosenMetrics, choose_metrics, metric_survey, paper_lines
+from pmuvet.plan.metric_surveys import ChosenMetrics, choose_metrics, metric_survey, paper_lines
 from pmuvet.processors.catalogue import Processor, find_processor, load_processors
 from pmuvet.processors.event_files import with_event_files
 from pmuvet.run.collecting import collected, kept, set_up
 from pmuvet.run.results import report_runs
-from pmuvet.run.survey_plans import cores_of, survey_plan
+from pmuvet.run.survey_plans import cores_of, expected_of, survey_plan
 from pmuvet.targets.options import OPTIONS, RunOptions
 
 _TARGETS = {"sim", "kvm", "local", "serial", "exec"}

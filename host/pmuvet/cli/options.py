@@ -39,6 +39,9 @@ def all_but(*names: str) -> list[str]:
     return [name for name in OPTIONS if name not in names]
 
 
+SURVEY_OPTIONS = all_but("only", "skip", "experiment", "soak", "require")
+
+
 def takes(names: Iterable[str]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Adds these options to the signature that Typer reads. The command gets them as `options`."""
     added = list(map(_parameter, names))

@@ -11,15 +11,12 @@ from rich.console import Console
 
 from pmuvet.base.errors import Status, UsageError, complain, unknown
 from pmuvet.base.option import items
-from pmuvet.cli.options import Folder, JsonOption, all_but, takes
+from pmuvet.cli.options import SURVEY_OPTIONS, Folder, JsonOption, takes
 from pmuvet.events.config_files import read_config
 from pmuvet.events.syntax import split_list
 from pmuvet.findings.deviations import list_deviations
-from pmuvet.judge.expect_file import find_expect_file, read_expected
-from pmuvet.judge.model import Run, Verdict
-from pmuvet.judge.survey import KINDS
+from pmuvet.judge.model import Run
 from pmuvet.kernels.gnu_syntax import SYNTAXES
-from pmuvet.plan.checks import check_names
 from pmuvet.plan.snippets import snippet_kernels
 from pmuvet.plan.surveys import event_survey, measurement, opcode_survey
 from pmuvet.report.folder.files import write_reports
@@ -29,14 +26,13 @@ from pmuvet.report.words.survey_text import survey_json, survey_lines
 from pmuvet.report.words.widgets import plain
 from pmuvet.run.collecting import collected, set_up
 from pmuvet.run.results import report_runs
-from pmuvet.run.survey_plans import Lines, survey_plan
+from pmuvet.run.survey_plans import Lines, expected_of, survey_plan
 from pmuvet.targets.options import RunOptions
 
 Cpu = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The processor behind --serial or --exec, for a much shorter plan."),
 ]
-SURVEY_OPTIONS = all_but("only", "skip", "experiment", "soak", "require")
 
 
 @takes(SURVEY_OPTIONS)
@@ -118,14 +114,6 @@ def measure(
         if output and not as_json and (deviations := list_deviations(runs)):
             print_next_steps(Console(), runs[-1], deviations, folder)
     raise typer.Exit(runs[-1].status if runs[-1].surveys else Status.INCOMPLETE)
-
-
-def expected_of(expect: str | None) -> tuple[list[Path], dict[str, Verdict]]:
-    """The file, if there is one, and what it lists. One file may serve every command."""
-    if expect is None:
-        return [], {}
-    file = find_expect_file(expect)
-    return [file], read_expected(file, {**check_names(()), **dict.fromkeys(KINDS, ())})
 
 
 def _print_measured(run: Run, as_json: bool) -> None:

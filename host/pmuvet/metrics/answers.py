@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pmuvet.metrics.formula import Node, Nodes
+from pmuvet.metrics.expressions import Node, Nodes
 
 
 class Answer(NamedTuple):

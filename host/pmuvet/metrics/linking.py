@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from pmuvet.metrics.formula import BadFormula, Node, Nodes
+from pmuvet.metrics.expressions import BadFormula, Node, Nodes
 from pmuvet.metrics.model import Metric
 
 _LONGEST_CHAIN = 40

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pmuvet.events.model import Encoding
-from pmuvet.metrics.formula import Node
+from pmuvet.metrics.expressions import Node
 from pmuvet.metrics.terms import Terms
 from pmuvet.metrics.values import Evaluator, Values
 from pmuvet.processors.catalogue import Processor

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 
-from pmuvet.metrics.formula import Node
+from pmuvet.metrics.expressions import Node
 
 Value = float | None
 """None is not known. NaN is known to be undefined, as after a division by 0."""

@@ -1,8 +1,13 @@
-"""Makes the plan of a survey for the processors that a target has."""
+"""Makes the plan of a survey for the processors that a target has, and reads what is expected of it."""
 
 from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
 
 from pmuvet.base.errors import UsageError, complain, unknown
+from pmuvet.judge.expect_file import find_expect_file, read_expected
+from pmuvet.judge.model import Verdict
+from pmuvet.judge.survey import KINDS
+from pmuvet.plan.checks import check_names
 from pmuvet.plan.compiler import plan_text
 from pmuvet.plan.surveys import controls
 from pmuvet.processors.catalogue import Processor, find_processor, load_processors, processor_names
@@ -34,3 +39,11 @@ def survey_plan(setup: Setup, cpu: str | None, lines: Lines) -> str:
     elif refused:
         planned = lines(chosen, refused)
     return plan_text([*planned, *controls(chosen)], processors, setup.options.ending, setup.settings)
+
+
+def expected_of(expect: str | None) -> tuple[list[Path], dict[str, Verdict]]:
+    """The file, if there is one, and what it lists. One file may serve every command."""
+    if expect is None:
+        return [], {}
+    file = find_expect_file(expect)
+    return [file], read_expected(file, {**check_names(()), **dict.fromkeys(KINDS, ())})

@@ -10,7 +10,7 @@ from pmuvet.judge.positive_controls import SeenCounting
 from pmuvet.judge.survey.cells import CONTROL
 from pmuvet.judge.survey.classes import judge_events
 from pmuvet.judge.survey.counted import Counted
-from pmuvet.judge.survey.metrics import judge_metrics
+from pmuvet.judge.survey.metric_classes import judge_metrics
 from pmuvet.judge.survey.opcodes import judge_opcodes
 from pmuvet.judge.survey.snippet import judge_snippet
 from pmuvet.judge.survey_results import Survey

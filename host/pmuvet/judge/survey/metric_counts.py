@@ -9,7 +9,7 @@ from pmuvet.judge.survey.counted import Counted, counts_of
 from pmuvet.judge.survey_results import MetricMiss
 from pmuvet.log.scans import Item
 from pmuvet.metrics.answers import Answer
-from pmuvet.metrics.formula import Node
+from pmuvet.metrics.expressions import Node
 from pmuvet.metrics.model import Metric, Term
 from pmuvet.metrics.situations import (
     BUSY,

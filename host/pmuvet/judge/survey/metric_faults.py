@@ -10,7 +10,7 @@ from pmuvet.judge.survey.metric_counts import AsMeasured, OnPaper
 from pmuvet.judge.survey.top_down import Family, Tested
 from pmuvet.judge.survey_results import JudgedEvent, MetricMiss
 from pmuvet.metrics.answers import Answer
-from pmuvet.metrics.formula import Node
+from pmuvet.metrics.expressions import Node
 from pmuvet.metrics.model import Metric
 from pmuvet.metrics.situations import BUSY, HALTED, ONE_THREAD_HALTED, SMT_OFF
 from pmuvet.metrics.values import differs, show

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pmuvet.judge.survey.metric_counts import AsMeasured, OnPaper
 from pmuvet.judge.survey_results import Tree
 from pmuvet.metrics.answers import Share, shares
-from pmuvet.metrics.formula import Node
+from pmuvet.metrics.expressions import Node
 from pmuvet.metrics.model import Metric
 from pmuvet.metrics.situations import BUSY
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from pmuvet.metrics.formula import BadFormula, Nodes
+from pmuvet.metrics.expressions import BadFormula, Nodes
 from pmuvet.metrics.values import Evaluator
 
 NAMES = {"a": 6, "b": 3, "zero": 0, "cpu@x.y,cmask=1@k": 7, "top-down": 2, "#SMT_on": 1, "PMC0:EDGEDETECT": 5}

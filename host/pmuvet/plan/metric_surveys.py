@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pmuvet.base.errors import UsageError
 from pmuvet.kernels.declarations import BANDS, FURTHER_QUANTITIES, QUANTITIES, Kernel, special_kernels
 from pmuvet.kernels.quantities import terms_of
-from pmuvet.metrics.formula import BadFormula
+from pmuvet.metrics.expressions import BadFormula
 from pmuvet.metrics.linking import Linker
 from pmuvet.metrics.model import Metric, Term, as_records
 from pmuvet.metrics.scheduling import misfit, misplaced

@@ -14,7 +14,7 @@ from pmuvet.judge.survey.top_down import Member, trees
 from pmuvet.judge.survey_results import METRIC_CLASSES, JudgedEvent, JudgedMetric, Survey
 from pmuvet.log.model import Check, Core
 from pmuvet.metrics.answers import Answer, answer_for, share_for
-from pmuvet.metrics.formula import BadFormula, Node, spell
+from pmuvet.metrics.expressions import BadFormula, Node, spell
 from pmuvet.metrics.linking import Linker
 from pmuvet.metrics.model import Metric, Term, from_records
 from pmuvet.metrics.tables import LIKWID
