@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+from pmuvet.findings.narrowing import Narrowing
+
 pytestmark = pytest.mark.usefixtures("emulator")
 
 SKYLAKE = ("--sim=skylake", "--boot=bios", "--without=all")
@@ -129,3 +131,11 @@ def test_what_is_expected_or_explained_is_not_narrowed(boot, tmp_path):
     explained = boot("broadwell", "--narrow", "--only=BDM11")
     assert not json.loads((explained.folder / "report.json").read_text())["runs"][0]["deviations"]
     assert not (explained.folder / "findings").exists()
+
+
+def test_no_change_is_spoken_of_where_none_was_tried():
+    def text(*ruled_out):
+        return " ".join(Narrowing(trial=object(), tries=5, ruled_out=list(ruled_out)).sentences())
+
+    assert "No change made it go away" in text("chance", "one counter")
+    assert "No change" not in text("chance")

@@ -43,7 +43,7 @@ class Narrowing:
             lines.append("The same loop gives the expected result elsewhere, so that expectation is sound.")
         elif self.follows:
             lines.append("So it may be the chip, or what pmuvet expects in just that case.")
-        else:
+        elif len(self.ruled_out) > 1:  # The first is chance, for which nothing is changed.
             lines.append("No change made it go away, so it may be the chip, or what pmuvet expects of it.")
         if self.size:
             lines.append(self.size)
