@@ -3,7 +3,7 @@
 %include "runner/lib/macros.inc"
 %include "offsets.inc" ; made from efi/x86/offsets.c
 
-extern trap_exception
+extern trap_exception, alarm_tick
 
 %define HAS_ERROR_CODE(v) (v == 8 || (v >= 10 && v <= 14) || v == 17 || v == 21 || v == 29 || v == 30)
 
@@ -14,6 +14,8 @@ function trap_stubs
 %rep 256
     %if vector == VECTOR_GENERAL_PROTECTION
         function trap_general_protection
+    %elif vector == VECTOR_PAGE_FAULT
+        function trap_page_fault
     %endif
     %if !HAS_ERROR_CODE(vector)
         push 0
@@ -38,6 +40,16 @@ trap_common:
 function trap_return
     iretq
 
+; alarm_tick(cpu, frame)
+function tick_entry
+    push_all rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+    lea rsi, [rsp + 9 * 8]
+    mov rdi, [rsi + FRAME_SIZE]
+    cld
+    call alarm_tick
+    pop_all rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+    iretq
+
 ; bool cpu_guard(Cpu *cpu, void (*work)(void *), void *argument)
 function cpu_guard
     push_callee_saved
@@ -47,6 +59,9 @@ function cpu_guard
     call rsi
     mov eax, 1
     jmp guard_leave
+; void cpu_pass_fault_on(Cpu *cpu)
+function cpu_pass_fault_on
+    mov rsp, [rdi + CPU_RECOVER]
 function guard_recover
     xor eax, eax
 guard_leave:

@@ -20,6 +20,8 @@ section .text
 %assign PRIVILEGED 2
 %assign MICROCODED 4
 %assign USER_ONLY 8
+%assign CALLS_SYSTEM 128
+%assign TAKES_TICKS 256
 
 ; A frame may define these anew (host/pmuvet/plan/snippets.py).
 %define kernel_variables ; between the header and the code
@@ -117,6 +119,16 @@ kernel_setup:
 ; The body's loads and stores are up to microcode, so none are declared and none expected.
 %macro microcoded 0
     %assign KERNEL_FLAGS KERNEL_FLAGS | MICROCODED
+%endmacro
+
+; The body makes Linux's system calls, and may take page faults.
+%macro calls_system 0
+    %assign KERNEL_FLAGS KERNEL_FLAGS | CALLS_SYSTEM | USER_ONLY | MICROCODED
+%endmacro
+
+; The runner sends timer interrupts while it counts the body.
+%macro takes_ticks 0
+    %assign KERNEL_FLAGS KERNEL_FLAGS | TAKES_TICKS | USER_ONLY | MICROCODED
 %endmacro
 
 ; step INSTRUCTION: notes its address. If a whole turn is steps, samples are placed to the instruction.

@@ -2,6 +2,7 @@
 
 #include "linux/kernels.h"
 #include "linux/readings.h"
+#include "linux/ticks.h"
 #include "linux/usage.h"
 #include "runner/cpu/tsc.h"
 #include "runner/machine.h"
@@ -168,17 +169,27 @@ static bool run_with_read(const EventGroup *events, KernelCall *call, Reading *r
     return before.count == events->count && after.count == events->count;
 }
 
+/* Its windows are long, and it is meant to be interrupted: so it may lose its processor too. */
+static bool takes_ticks(const Thread *thread)
+{
+    return thread->window->group->kernel->flags & KERNEL_TAKES_TICKS;
+}
+
 /* RDPMC would give the whole of IA32_PERF_METRICS, as shares of all the slots since Linux last cleared it. */
 static bool uses_rdpmc(const Thread *thread)
 {
-    return thread->cpu->pmu->rdpmc && !slot_is_share(&thread->slots[0]);
+    return thread->cpu->pmu->rdpmc && !slot_is_share(&thread->slots[0]) && !takes_ticks(thread);
 }
 
 static Validity run_once(Thread *thread, const EventGroup *events, Reading *reading)
 {
     const Window *window = thread->window;
-    bool use_rdpmc = uses_rdpmc(thread), marks = count_sees_interrupts() && keeps_mark(thread);
-    KernelCall call = kernel_prepare(thread, window->group->kernel, window->turns, use_rdpmc);
+    const Kernel *kernel = window->group->kernel;
+    bool use_rdpmc = uses_rdpmc(thread), ticks = takes_ticks(thread);
+    bool marks = !ticks && count_sees_interrupts() && keeps_mark(thread);
+    KernelCall call = kernel_prepare(thread, kernel, window->turns, use_rdpmc);
+    if (ticks)
+        ticks_start();
     Usage before = usage_now();
     set_mark();
     uint64_t start = rdtsc();
@@ -186,7 +197,14 @@ static Validity run_once(Thread *thread, const EventGroup *events, Reading *read
         use_rdpmc ? run_with_rdpmc(thread, events, &call, reading) : run_with_read(events, &call, reading);
     reading->duration = rdtsc() - start;
     bool interrupted = marks && mark_is_gone();
-    Validity invalid = usage_verdict(thread, before, usage_now());
+    Usage after = usage_now();
+    if (ticks) {
+        reading->ticks = ticks_stop();
+        after.switches = before.switches;
+    }
+    if (kernel->flags & KERNEL_CALLS_SYSTEM) /* It may ask for page faults. */
+        after.page_faults = before.page_faults;
+    Validity invalid = usage_verdict(thread, before, after);
     return invalid ? invalid : !kept ? INVALID_MULTIPLEXED : interrupted ? INVALID_INTERRUPT : VALID;
 }
 
@@ -210,5 +228,6 @@ Validity count_window(Thread *thread, const EventGroup *events)
     for (unsigned i = 0; i < events->slot_count; i++)
         thread->counts[i] = chosen.counts[i] - costs[i];
     window->duration = chosen.duration;
-    return chosen.duration > LONGEST_RUN ? INVALID_INTERRUPT : VALID;
+    window->ticks = chosen.ticks;
+    return chosen.duration > LONGEST_RUN && !takes_ticks(thread) ? INVALID_INTERRUPT : VALID;
 }

@@ -20,6 +20,7 @@ from pmuvet.judge.model import Verdict
 from pmuvet.lab.labfile import LOG
 from pmuvet.log.source import hypervisor_of
 from pmuvet.plan.checks import CheckFile, shipped_checks
+from pmuvet.report.terminal.catalogue_tables import CATALOGUES
 from pmuvet.report.words.standing import DATA, standings
 from pmuvet.targets.options import OPTIONS
 from pmuvet.targets.simulator import load_catalogue
@@ -107,6 +108,14 @@ def simulated_processors() -> str:
     return table(("`--sim`", "Is"), [(f"`{cpu.name}`", cpu.description) for cpu in load_catalogue().cpus])
 
 
+def workarounds() -> str:
+    rows = [
+        (f"`{each['name']}`", ", ".join(each["processors"]), each["does"], each["test"])
+        for each in CATALOGUES["workarounds"][0]()
+    ]
+    return table(("In Linux", "On", "What it does", "Its checks, or why it has none"), rows)
+
+
 def faults() -> str:
     rows = [
         (f"`{each.name}`", f"{each.min:,}" + f" to {each.max:,}" * (each.max > each.min), each.description)
@@ -186,7 +195,7 @@ FILLS = {
     "lab keys": lab_keys,
     "simulated errata": simulated_errata,
     "simulated processors": simulated_processors,
-    **{fill.__name__: fill for fill in (rules, hypervisors, faults, commands, options, keys)},
+    **{fill.__name__: fill for fill in (rules, hypervisors, workarounds, faults, commands, options, keys)},
 }
 
 

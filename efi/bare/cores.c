@@ -9,6 +9,7 @@
 #include "efi/x86/paging.h"
 #include "efi/x86/registers.h"
 #include "efi/x86/smp.h"
+#include "efi/x86/system_calls.h"
 #include "efi/x86/traps.h"
 #include "runner/cpu/tsc.h"
 #include "runner/log/log.h"
@@ -126,8 +127,8 @@ const char *cores_start(Machine *machine, const Platform *platform, const Librar
     if (!apic_start())
         return "the local APIC is switched off";
     uintptr_t stack = (uintptr_t)__builtin_frame_address(0);
-    if (!list_cpus(platform->acpi_root) || !paging_start() || !paging_map_device(apic_address()) ||
-        !paging_map(platform->image, platform->image_size) ||
+    if (!list_cpus(platform->acpi_root) || !paging_start() || !system_calls_start() ||
+        !paging_map_device(apic_address()) || !paging_map(platform->image, platform->image_size) ||
         !paging_map(stack - MIN(stack, STACK_REACH), 2 * STACK_REACH))
         return "out of memory";
     machine->cores = platform_allocate(cpus.count * sizeof(Core));

@@ -4,10 +4,12 @@
 #include "efi/bare/overflows.h"
 #include "efi/bare/script_ops.h"
 #include "efi/platform.h"
+#include "efi/x86/alarm.h"
 #include "efi/x86/apic.h"
 #include "efi/x86/instructions.h"
 #include "efi/x86/registers.h"
 #include "efi/x86/smp.h"
+#include "efi/x86/system_calls.h"
 #include "runner/cpu/tsc.h"
 #include "runner/machine.h"
 
@@ -138,6 +140,11 @@ static void close_gates(ThreadState *state, unsigned first)
     state->gates_open = false;
 }
 
+static void call_window(void *call)
+{
+    window_call(call);
+}
+
 void thread_call(Thread *thread, const Kernel *kernel, uint64_t turns, Gate gate)
 {
     ThreadState *state = thread_state(thread);
@@ -154,7 +161,17 @@ void thread_call(Thread *thread, const Kernel *kernel, uint64_t turns, Gate gate
         .shared = memory->shared,
         .user_stack = thread->window->group->ring ? state->user_stack + sizeof state->user_stack : NULL,
     };
-    window_call(&thread->cpu->window);
+    if (!(kernel->flags & KERNEL_CALLS_SYSTEM))
+        window_call(&thread->cpu->window);
+    else if (!system_calls_guard(thread->cpu, call_window, &thread->cpu->window))
+        cpu_pass_fault_on(thread->cpu);
+}
+
+static void call_own_kernel(void *argument)
+{
+    Thread *thread = argument;
+    const Window *window = thread->window;
+    thread_call(thread, window->group->kernel, window->turns, thread_state(thread)->session.gates[0]);
 }
 
 /* The first gate is left to the kernel's own two writes. */
@@ -168,7 +185,12 @@ void thread_measure(Thread *thread)
     }
     uint64_t start = rdtsc();
     open_gates(state, 1);
-    thread_call(thread, window->group->kernel, window->turns, state->session.gates[0]);
+    if (!(window->group->kernel->flags & KERNEL_TAKES_TICKS))
+        call_own_kernel(thread);
+    else if (alarm_guard_with_ticks(thread->cpu, call_own_kernel, thread))
+        window->ticks = thread->cpu->ticks_in_ring_3;
+    else
+        cpu_pass_fault_on(thread->cpu);
     close_gates(state, 1);
     window->duration = rdtsc() - start;
     if (window->handler)

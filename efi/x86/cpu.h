@@ -38,6 +38,7 @@ typedef struct Cpu {
     Flag kick, wakes;
     Flag foreign_nmis, stray_pmis; /* NMIs that came while the probe was not armed */
     bool pmi_unmasked;
+    volatile unsigned ticks_left, ticks_in_ring_3; /* alarm.h */
 
     Flag started, done;
     void (*volatile job)(struct Cpu *cpu, void *argument);
@@ -76,6 +77,8 @@ bool cpu_is_entered(void);
 
 /* Runs `work`. If that raises an exception, returns false with the cause in `cpu->fault`. */
 IN_ASSEMBLY bool cpu_guard(Cpu *cpu, void (*work)(void *), void *argument);
+/* Hands the fault that one guard has caught to the guard around it. */
+IN_ASSEMBLY _Noreturn void cpu_pass_fault_on(Cpu *cpu);
 
 bool cpu_try_rdmsr(Cpu *cpu, uint32_t msr, uint64_t *value);
 bool cpu_try_wrmsr(Cpu *cpu, uint32_t msr, uint64_t value);

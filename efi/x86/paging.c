@@ -46,14 +46,20 @@ bool paging_map(uintptr_t address, size_t size)
     return true;
 }
 
+uint64_t *paging_small_entry(uintptr_t at)
+{
+    uint64_t *directory = descend(descend(level4, field(at, 47, 39)), field(at, 38, 30));
+    uint64_t *table = descend(directory, field(at, 29, 21));
+    return table ? &table[field(at, 20, 12)] : NULL;
+}
+
 uintptr_t paging_map_small(uintptr_t address, size_t size)
 {
     for (uintptr_t at = address + SMALL_PAGES; at < address + SMALL_PAGES + size; at += PAGE_SIZE) {
-        uint64_t *directory = descend(descend(level4, field(at, 47, 39)), field(at, 38, 30));
-        uint64_t *table = descend(directory, field(at, 29, 21));
-        if (!table)
+        uint64_t *entry = paging_small_entry(at);
+        if (!entry)
             return 0;
-        table[field(at, 20, 12)] = (at - SMALL_PAGES) | TABLE | DIRTY;
+        *entry = (at - SMALL_PAGES) | TABLE | DIRTY;
     }
     return address + SMALL_PAGES;
 }

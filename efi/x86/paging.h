@@ -12,6 +12,8 @@ bool paging_map(uintptr_t address, size_t size);
 bool paging_map_device(uintptr_t address);
 /* Maps the memory a second time, in pages of 4 KiB. Returns where, or 0. */
 uintptr_t paging_map_small(uintptr_t address, size_t size);
+/* The entry of such a page. */
+uint64_t *paging_small_entry(uintptr_t at);
 
 /* The value for CR3, below 4 GiB. */
 uint64_t paging_root(bool five_levels);

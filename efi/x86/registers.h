@@ -43,11 +43,13 @@
 
 #define VECTOR_NMI                2
 #define VECTOR_GENERAL_PROTECTION 13
+#define VECTOR_PAGE_FAULT         14
+#define VECTOR_TICK               0xf2
 
 #define KERNEL_CODE 0x08
 #define KERNEL_DATA 0x10
-#define USER_CODE   0x1b
-#define USER_DATA   0x23
+#define USER_DATA   0x1b
+#define USER_CODE   0x23
 #define TASK_STATE  0x28
 
 /* Marked accessed, so that loading a segment writes nothing. */

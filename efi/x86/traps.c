@@ -7,7 +7,7 @@
 #define OPEN_TO_RING_3 0x60ULL
 
 IN_ASSEMBLY extern const uint8_t trap_stubs[], trap_return[], nmi_entry[], window_general_protection[],
-    guard_recover[], park_compare[], park_branch[], park_halt[];
+    page_fault_entry[], tick_entry[], guard_recover[], park_compare[], park_branch[], park_halt[];
 
 _Alignas(16) VectorTable trap_tables[VECTOR_TABLES];
 
@@ -31,6 +31,8 @@ void traps_start(void)
         set_gate(idt[vector], trap_stubs + vector * TRAP_STUB_SIZE, FAULT_STACK);
     set_gate(idt[VECTOR_NMI], nmi_entry, NMI_STACK);
     set_gate(idt[VECTOR_GENERAL_PROTECTION], window_general_protection, FAULT_STACK);
+    set_gate(idt[VECTOR_PAGE_FAULT], page_fault_entry, FAULT_STACK);
+    set_gate(idt[VECTOR_TICK], tick_entry, FAULT_STACK);
     set_gate(idt[VECTOR_EMPTY_HANDLER], trap_return, FAULT_STACK);
     idt[VECTOR_EMPTY_HANDLER][0] |= OPEN_TO_RING_3 << 40;
     __builtin_memcpy(trap_tables[SAMPLING_TABLE], idt, sizeof(VectorTable));

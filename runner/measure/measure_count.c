@@ -16,11 +16,17 @@ static void prepare(Window *window)
     window->own.slots[0].preload = window->point->at[AXIS_PRELOAD];
 }
 
+/* Its windows have to be long, and differ in length. */
+static bool takes_ticks(const Trial *trial)
+{
+    return trial->group->kernel->flags & KERNEL_TAKES_TICKS;
+}
+
 static void start_trial(Trial *trial)
 {
     uint64_t turns = trial->point.at[AXIS_TURNS], longest = trial->core->longest_count;
     uint64_t instructions = 2 * turns * trial->group->kernel->per_turn[COUNTS_INSTRUCTIONS];
-    trial->pieces = longest ? MIN(instructions / longest + 1, turns) : 1;
+    trial->pieces = longest && !takes_ticks(trial) ? MIN(instructions / longest + 1, turns) : 1;
 }
 
 /* Whether the kernels' declarations say what the slot should count. */
@@ -77,9 +83,10 @@ static Validity count_piece(Trial *trial, WindowKind kind, uint64_t piece, int64
     window->turns = (window->turns + piece) / trial->pieces;
     if (!trial->timings[kind].runs)
         trial->timings[kind].splittable = can_split(trial);
-    Validity invalid = trial_run_window(trial, window, kind);
+    Validity invalid = trial_run_window(trial, window, takes_ticks(trial) ? UNTIMED : kind);
     if (invalid)
         return invalid;
+    trial->totals.ticks += window->ticks;
     sums[0] += window->own.counts[0];
     for (size_t i = 0; i < group->also_count; i++)
         sums[2 * (i + 1)] += window_companion_count(window, i);
@@ -156,6 +163,8 @@ static void print(const Trial *trial, Line *line)
         line_add(line, " pieces=%lu", trial->pieces);
     else if (state.has_base)
         line_add(line, " base=%ld", state.base);
+    if (takes_ticks(trial))
+        line_add(line, " ticks=%lu", trial->totals.ticks);
 }
 
 const Measure count_measure = {prepare, start_trial, .try_once = try_once, .print = print};

@@ -20,6 +20,7 @@ typedef struct {
     Outcome outcomes[TALLY_ROWS]; /* the first of each row */
     uint64_t redone[INVALID_FAULT], invalid[INVALID_FAULT];
     Range witness;
+    uint64_t ticks;
 } Totals;
 
 typedef enum { UNTIMED = -1, SHORT_WINDOW, LONG_WINDOW, WINDOW_KINDS } WindowKind;

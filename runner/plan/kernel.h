@@ -3,12 +3,14 @@
 
 #include "runner/plan/syntax.h"
 
-#define KERNEL_ALIGNMENT  64
-#define KERNEL_KEEPS_RCX  1
-#define KERNEL_PRIVILEGED 2
-#define KERNEL_MICROCODED 4
-#define KERNEL_USER_ONLY  8
-#define KERNEL_QUANTITIES 12
+#define KERNEL_ALIGNMENT    64
+#define KERNEL_KEEPS_RCX    1
+#define KERNEL_PRIVILEGED   2
+#define KERNEL_MICROCODED   4
+#define KERNEL_USER_ONLY    8
+#define KERNEL_CALLS_SYSTEM 128
+#define KERNEL_TAKES_TICKS  256
+#define KERNEL_QUANTITIES   12
 /* Three bits of the flags say how far a chase of pointers is to reach (measure/chase.h). */
 #define KERNEL_CHASE_SHIFT 4
 

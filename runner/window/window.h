@@ -107,6 +107,7 @@ typedef struct Window {
     Setting setting;
     uint64_t duration;              /* in TSC ticks */
     uint64_t lateness;              /* the same: from closing to an interrupt that had to be waited for */
+    unsigned ticks;                 /* timer interrupts in a kernel that asks for them */
     bool counted_smis;              /* a counter of the PMU did */
     unsigned redone[INVALID_FAULT]; /* runs that the machine threw away by itself */
     Thread *witness;                /* whose last slot counted the sibling's cycles, or NULL */

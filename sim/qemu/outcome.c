@@ -91,6 +91,7 @@ bool outcome_add(const struct run *run, uint64_t rip, bool raised, struct activi
     }
     if (raised || !(as_decoded || anywhere || is_inside(run, rip)))
         next = interrupted_at(run, rip);
+    sum->of[SIGNAL_NOT_TAKEN] += run->counts_interrupts && !raised && next != rip;
 
     /* It stops short at a fault, at a REP with more to do, and where QEMU restarts an instruction. */
     bool branched = !raised && last->flow != FLOW_REPEAT && (anywhere || is_successor(run, next));

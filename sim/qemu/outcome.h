@@ -9,6 +9,7 @@ struct run {
     unsigned cpu;
     uint64_t start;
     bool in_guest;
+    bool counts_interrupts; /* by the fault of that name */
 };
 
 /*

@@ -170,7 +170,8 @@ static bool finish_run(void)
 
 static void start_run(unsigned cpu, const struct block *block)
 {
-    run = (struct run){block, cpu, *views[cpu].rip, machine.cpus[cpu].in_guest};
+    run = (struct run){block, cpu, *views[cpu].rip, machine.cpus[cpu].in_guest,
+                       machine.config.injected[FAULT_COUNTED_INTERRUPTS]};
     *views[cpu].error_code = NOTHING_RAISED;
     budget -= (int64_t)block->weight;
     if (steps_left)

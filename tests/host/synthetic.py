@@ -88,8 +88,8 @@ def findings(run):
     return [(finding["kind"], finding["value"]) for finding in run["findings"]]
 
 
-def erratum(log, trigger="1*30", control="0*30", workaround="0*30", predicts="more"):
-    log.check("E1", "erratum", notes=f"predicts={predicts}")
+def erratum(log, trigger="1*30", control="0*30", workaround="0*30", predicts="more", name="E1"):
+    log.check(name, "erratum", notes=f"predicts={predicts}")
     for role, tries in ("trigger", trigger), ("control", control), ("workaround", workaround):
         log.group("measure=pebs counter=1 period=64", role).trial(tries, "exp=100")
     return log

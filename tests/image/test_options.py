@@ -17,9 +17,17 @@ def words(*values):
 
 
 def update(
-    version=1, loader=1, signature=0x306D4, size=976, total=1024, length=976, others=(), platforms=0xC0
+    version=1,
+    loader=1,
+    signature=0x306D4,
+    size=976,
+    total=1024,
+    length=976,
+    others=(),
+    platforms=0xC0,
+    revision=0x2F,
 ):
-    head = [version, 0x2F, 0x11122019, signature, 0, loader, platforms, size, total, 0, 0, 0]
+    head = [version, revision, 0x11122019, signature, 0, loader, platforms, size, total, 0, 0, 0]
     head[4] = -sum(head)
     entries = [word for other in others for word in (other, 0xC0, head[4] + signature - other)]
     table = words(len(others), -len(others) - sum(entries), 0, 0, 0, *entries) if others else b""
@@ -112,6 +120,23 @@ def test_a_first_boot_tells_which_updates_to_send(emulator, pmuvet, tmp_path):
     options = "--sim=broadwell", "--boot=bios", "--only=wrap", f"--microcode={tmp_path}/folder"
     result = pmuvet("run", *options, output=tmp_path / "out")
     assert (result.status, {each["result"] for each in result.run["microcode"]}) == (0, {"current"})
+
+
+@pytest.mark.parametrize(
+    ("below", "says"),
+    [(0x31, "old first changes at microcode 0x31: holds -> not_applicable"), (0x40, "No verdict changes")],
+)
+def test_several_revisions_run_in_rising_order(emulator, pmuvet, tmp_path, below, says):
+    own = [update(platforms=0xFF, revision=each) for each in (0x32, 0x30, 0x31)]
+    (tmp_path / "updates").write_bytes(b"".join([*own, update(signature=0x506E3, revision=0x20)]))
+    (tmp_path / "old.toml").write_text(
+        f'events = "branches"\nkernels = "loop"\naffects = [{{ microcode_below = {below} }}]'
+    )
+    options = "--sim=broadwell", "--boot=bios", f"--experiment={tmp_path}/old.toml"
+    result = pmuvet("run", *options, f"--microcode={tmp_path}/updates", output=tmp_path / "out")
+    assert (result.status, result.run["cpu"]["microcode"]) == (0, "0x32")
+    assert sorted(each.name for each in result.folder.glob("microcode-*")) == ["microcode-30", "microcode-31"]
+    assert f"It ran under microcode 0x30, 0x31, 0x32. {says}" in result.words
 
 
 @pytest.mark.parametrize("cause", BAD_MICROCODE)

@@ -17,7 +17,7 @@ from pmuvet.report.terminal.catalogue_tables import (
 )
 
 _NAMES = (*CATALOGUES, "events")
-_BY_PROCESSOR = ("checks", "errata", "census")
+_BY_PROCESSOR = ("checks", "errata", "census", "workarounds")
 
 
 def list_catalogue(

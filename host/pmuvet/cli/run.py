@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from pmuvet.base.errors import Status, UsageError, complain
+from pmuvet.base.errors import Status, UsageError, complain, printable
 from pmuvet.cli.options import FIRST_SEED, Folder, Seed, Verbose, all_but, takes
 from pmuvet.findings.deviations import DISCOVERY
 from pmuvet.judge.expect_file import find_expect_file, read_expected
@@ -15,9 +15,10 @@ from pmuvet.plan.compiler import compile_plan
 from pmuvet.plan.target_warnings import vet_target
 from pmuvet.programs.pmu import NEEDS_STICK
 from pmuvet.programs.rules import check_ids
-from pmuvet.report.folder.files import prepare_folder
+from pmuvet.report.folder.files import prepare_folder, write_reports
 from pmuvet.run.collecting import collected, set_up
 from pmuvet.run.discovery import Stopped, discover_programs
+from pmuvet.run.microcode_steps import first_changes, lower_revisions
 from pmuvet.run.results import report_runs
 from pmuvet.run.selection import select
 from pmuvet.targets.options import OPTIONS, RunOptions
@@ -81,7 +82,19 @@ def _run(options: RunOptions, output: Path, verbose: bool) -> None:
     plan = compile_plan(chosen.checks, chosen.processors, options.ending, setup.settings, sim)
     inputs = [*options.inputs, *filter(None, [expect_file])]
     soak = max(check.soak for check in chosen.checks)
+    lower = []
+    for name, own in lower_revisions(setup):
+        own_plan = compile_plan(chosen.checks, chosen.processors, own.options.ending, own.settings, sim)
+        with collected(own, own_plan, output / name, inputs, expected, soak) as (runs, folder):
+            write_reports(runs, folder, inputs)
+        if not runs[-1].complete:
+            complain(f"the run in {folder} is incomplete, so no higher revision was tried")
+            raise typer.Exit(Status.INCOMPLETE)
+        lower.append(folder)
     with collected(setup, plan, output, inputs, expected, soak) as (runs, folder):
         for each in runs:
             each.required = chosen.required
-        raise typer.Exit(report_runs(runs, folder, inputs, verbose))
+        status = report_runs(runs, folder, inputs, verbose)
+        if lower and runs[-1].complete:
+            print("", *map(printable, first_changes([*lower, folder])), sep="\n")
+        raise typer.Exit(status)

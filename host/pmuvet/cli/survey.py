@@ -17,6 +17,7 @@ from pmuvet.events.syntax import split_list
 from pmuvet.findings.deviations import list_deviations
 from pmuvet.judge.model import Run
 from pmuvet.kernels.gnu_syntax import SYNTAXES
+from pmuvet.plan.replay import replay_survey
 from pmuvet.plan.snippets import snippet_kernels
 from pmuvet.plan.surveys import event_survey, measurement, opcode_survey
 from pmuvet.report.folder.files import write_reports
@@ -45,22 +46,28 @@ def survey(
     opcodes: Annotated[
         bool, typer.Option("--opcodes", help="Count every form of instruction instead.")
     ] = False,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="Say whether the events are fit for record and replay.")
+    ] = False,
     cpu: Cpu = None,
 ) -> None:
     """Say of every event, or of every instruction, whether it is counted as claimed."""
     patterns = items(events)
     if opcodes and patterns:
         raise UsageError("--opcodes counts instructions, branches, loads and stores; leave out --events")
+    if opcodes and replay:
+        raise UsageError("--replay tests events; leave out --opcodes")
     if not all(patterns):
         raise UsageError("--events has an empty pattern")
     expect_file, expected = expected_of(options.expect)
     setup = set_up(options)
-    lines: Lines = opcode_survey if opcodes else lambda chosen, left: event_survey(chosen, patterns, left)
+    of_events = replay_survey if replay else event_survey
+    lines: Lines = opcode_survey if opcodes else lambda chosen, left: of_events(chosen, patterns, left)
     inputs = [*options.inputs, *expect_file]
     with collected(setup, survey_plan(setup, cpu, lines), output, inputs, expected) as (runs, folder):
         for each in runs:
             each.choice += ["--events", ",".join(patterns)] if patterns else []
-        raise typer.Exit(report_runs(runs, folder, inputs))
+        raise typer.Exit(report_runs(runs, folder, inputs, verbose=False))
 
 
 @takes(SURVEY_OPTIONS)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pmuvet.judge.cpu_sets import CpuSet, cpu_sets, join_checks, join_findings, verdict_cpus
 from pmuvet.judge.erratum import Faults, explain_by_erratum
 from pmuvet.judge.findings import all_findings, evidence_among
+from pmuvet.judge.fitness import held_to_survey
 from pmuvet.judge.guests import read_as_guest, withheld
 from pmuvet.judge.hypervisors.matching import with_known_faults
 from pmuvet.judge.inference import infer_faults
@@ -53,6 +54,7 @@ def judge(boot: Boot, log: str) -> Run:
     run.findings = join_findings(boot, found)
     if len(boot.kinds) > 1:
         run.checks = _without_needless(run.checks)
+    run.checks = held_to_survey(run.checks)
     run.findings = with_known_faults(run)
     if not boot.problems and all(each.decision.verdict != Verdict.VIOLATED for each in run.checks):
         boot.problems += unaccounted_programs(boot)

@@ -84,7 +84,7 @@ class Trial:
     invalid: Counter[str] = field(default_factory=lambda: NOTHING)
     positions: Counter[int] = field(default_factory=lambda: NOTHING)
     totals: Counter[str] = field(default_factory=lambda: NOTHING)
-    """`seen`, `wrapped` and `late`, where the log gives them."""
+    """`seen`, `wrapped`, `late` and `ticks`, where the log gives them."""
     witness: int | None = None
     fault: str | None = None
     number: int | None = None

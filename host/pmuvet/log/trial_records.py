@@ -42,7 +42,7 @@ def _read_results(trial: Trial, group: Group, fields: Fields) -> None:
     for text, times in tally_of_tries(group.fields | fields).items():
         if times > 0:
             trial.outcomes[Outcome(parse_outcome(group.measure, text), expected, base)] += times
-    if totals := {key: int(fields[key]) for key in ("seen", "wrapped", "late") if key in fields}:
+    if totals := {key: int(fields[key]) for key in ("seen", "wrapped", "late", "ticks") if key in fields}:
         trial.totals = Counter(totals)
     if "redone" in fields:
         trial.redone = Counter(parse_tally(fields["redone"]))

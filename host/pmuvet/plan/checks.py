@@ -17,12 +17,13 @@ from pmuvet.kernels.declarations import Kernel, shipped_kernels, special_kernels
 from pmuvet.log.model import Boot
 from pmuvet.plan.event_strings import split_table
 from pmuvet.plan.own_kernels import own_kernels
+from pmuvet.plan.step_sweeps import split_steps
 from pmuvet.plan.trials import NEEDS, TRIAL_KEYS, Trials, read_trials
 from pmuvet.processors.revisions import Revisions, read_revisions
 
 SHIPPED = Path(__file__).parent.parent / "checks"
 
-METHODS = ("core-clocks", "distribution", "limit", "period-average", "thread-filter")
+METHODS = ("core-clocks", "distribution", "limit", "period-average", "replay", "thread-filter")
 """The ways of judging that a file may name."""
 
 _BOUNDS = ("at_most", "sound_from", "sound_multiples")
@@ -128,7 +129,7 @@ def load_check(path: Path) -> CheckFile:
 def _read_parts(table: Table, kind: str, kernels: dict[str, Kernel], defined: list[Kernel]) -> list[Trials]:
     mistakes, parts = MistakeList(), [table]
     with mistakes.catching():
-        parts = split_table(table)
+        parts = [part for each in split_steps(table) for part in split_table(each)]
     with mistakes.catching():
         trials = [read_trials(part, kind, kernels, defined) for part in parts]
     mistakes.raise_any()

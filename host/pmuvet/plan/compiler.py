@@ -67,6 +67,11 @@ def compile_plan(
     return plan_text(lines, processors, end, settings, names)
 
 
+def fitted_lines(check: CheckFile, fits: Mapping[str, Fit]) -> list[str]:
+    """One check's, for a plan that `plan_text` puts together."""
+    return _check_lines(check, {cpu: _group_lines(check, fit) for cpu, fit in fits.items() if fit.groups})
+
+
 def _fits(check: CheckFile, processors: Sequence[Processor], wanted: Collection[str]) -> Mapping[str, Fit]:
     if check.file.path.parent != SHIPPED:
         return fit_check(check, processors)

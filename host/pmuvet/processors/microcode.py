@@ -33,6 +33,19 @@ def read_microcode(paths: Sequence[Path], signature: Signature | None = None) ->
     return b"".join(updates)
 
 
+def revisions_for(updates: bytes, signature: Signature | None = None) -> list[int]:
+    """In rising order."""
+    return sorted({_revision(each) for each in _split(updates) if not signature or _is_for(each, signature)})
+
+
+def up_to(updates: bytes, revision: int) -> bytes:
+    return b"".join(each for each in _split(updates) if _revision(each) <= revision)
+
+
+def _revision(update: bytes) -> int:
+    return int.from_bytes(update[4:8], "little", signed=True)
+
+
 def _is_update(path: Path) -> bool:
     """A folder of them may also hold a licence, or notes."""
     with path.open("rb") as file:
@@ -56,12 +69,19 @@ def _updates(path: Path) -> Iterator[bytes]:
         raise UsageError(f"{path} is empty; it should hold Intel microcode updates")
     if len(data) > MOST_BYTES:
         raise UsageError(f"{path} is over 8 MiB; give only the microcode for your processors")
+    try:
+        yield from _split(data)
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def _split(data: bytes) -> Iterator[bytes]:
     offset = 0
     while offset < len(data):
         try:
             length = _check_update(memoryview(data)[offset:])
         except ValueError as error:
-            raise UsageError(f"{path}: the microcode update at byte {offset} {error}") from None
+            raise ValueError(f"the microcode update at byte {offset} {error}") from None
         yield data[offset : offset + length]
         offset += length
 

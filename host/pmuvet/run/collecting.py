@@ -12,6 +12,7 @@ from pmuvet.judge.model import Run, Verdict
 from pmuvet.log.capture import CAPTURE
 from pmuvet.log.records import Record
 from pmuvet.plan.settings import HOLD_SECONDS, Settings
+from pmuvet.processors.signature import Signature
 from pmuvet.report.folder.files import WRITERS, refuse_to_overwrite
 from pmuvet.report.folder.takeover import RunFolder, locked_folder, say_not_started
 from pmuvet.report.terminal.progress import progress_bar
@@ -33,6 +34,8 @@ class Setup:
     options: RunOptions
     target: Target
     settings: Settings
+    signature: Signature | None = None
+    """Of the target, if it had to be asked."""
 
 
 def set_up(options: RunOptions) -> Setup:
@@ -49,7 +52,7 @@ def set_up(options: RunOptions) -> Setup:
         hold=HOLD_SECONDS if target.listen and not target.virtual else 0,
         notes=host_notes(options, target),
     )
-    return Setup(options, target, settings)
+    return Setup(options, target, settings, signature)
 
 
 @contextmanager

@@ -44,7 +44,7 @@ def find_signature(options: RunOptions, target: Target) -> Signature:
     if not boots or not {"family", "model", "stepping"} <= (fields := boots[-1].machine).keys():
         why = session.stopped or "its log does not say"
         raise UsageError(
-            f"--microcode has a folder, but the chip's signature is not known: {why}; give a file"
+            f"--microcode needs the chip's signature, which is not known: {why}; give one revision"
         )
     return Signature(fields.get("vendor", ""), *(int(fields[key]) for key in ("family", "model", "stepping")))
 

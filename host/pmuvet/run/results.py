@@ -7,6 +7,7 @@ from rich.console import Console
 
 from pmuvet.base.errors import Status
 from pmuvet.findings.deviations import list_deviations
+from pmuvet.judge.fitness import fitnesses
 from pmuvet.judge.model import Run
 from pmuvet.report.folder.files import describe_files, write_reports
 from pmuvet.report.terminal.details import print_run
@@ -40,7 +41,8 @@ def _print_runs(console: Console, runs: Sequence[Run], folder: Path, verbose: bo
     for number, judged in enumerate(runs, 1):
         if len(runs) > 1:
             console.rule(plain(f"Run {number} of {len(runs)}: {judged.log}"))
-        (print_run if verbose or judged.surveys else print_overview)(console, judged)
+        is_brief = not verbose and (not judged.surveys or any(fitnesses(judged.checks)))
+        (print_overview if is_brief else print_run)(console, judged)
         print_next_steps(console, judged, deviations, folder)
     if len(runs) > 1:
         console.rule(plain("Machines by checks"))

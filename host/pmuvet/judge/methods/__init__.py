@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pmuvet.judge.methods import core_clocks, distribution, limit, period_average, thread_filter
+from pmuvet.judge.methods import core_clocks, distribution, limit, period_average, replay, thread_filter
 from pmuvet.judge.methods.method import Method
 from pmuvet.judge.model import Context, JudgedTrial, Trials, by_check
 from pmuvet.log.model import Check
@@ -18,6 +18,7 @@ METHODS = {
     "period-average": Method(
         period_average.describe, period_average.mark, period_average.obstacle, compare=period_average.compare
     ),
+    replay.REPLAY: Method(replay.describe, replay.mark, replay.obstacle, replay.explain, replay.compare),
     "thread-filter": Method(thread_filter.describe, thread_filter.mark, compare=thread_filter.compare),
 }
 

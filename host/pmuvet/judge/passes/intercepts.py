@@ -40,7 +40,8 @@ def likely_cost(trial: JudgedTrial) -> int:
 def _conditions(trial: JudgedTrial) -> tuple[object, ...]:
     point = trial.trial.point
     fields = map(trial.group.fields.get, _CONDITIONS)
-    return *fields, trial.kernel, trial.group.event, trial.group.ring, point.thread, point.sibling
+    is_cell = trial.trial.item is not None  # Under Linux, a scan's batch has other readings in its window.
+    return *fields, trial.kernel, trial.group.event, trial.group.ring, point.thread, point.sibling, is_cell
 
 
 def _agreed_cost(trials: Trials) -> tuple[str | None, int | None]:

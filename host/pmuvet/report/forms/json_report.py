@@ -8,6 +8,7 @@ from typing import Any
 
 from pmuvet.findings.deviations import Deviation, list_deviations
 from pmuvet.judge.model import Finding, JudgedCheck, JudgedTrial, Run
+from pmuvet.judge.needed import needs
 from pmuvet.judge.statistics import SIGNIFICANCE
 from pmuvet.log.model import EVIDENCE, Core, Cpu
 from pmuvet.log.program_counts import programs_of
@@ -89,6 +90,7 @@ def _run(run: Run, deviations: Sequence[Deviation]) -> Json:
         "checks": [_check(run, check) for check in run.checks],
         "findings": [_finding(run, finding, experiments.get(id(finding))) for finding in run.findings],
         "deviations": entries,
+        "workarounds": [each._asdict() for each in needs(run)],
         **({"programs": programs._asdict()} if (programs := programs_of(boot)) else {}),
         **survey_json(run),
     }

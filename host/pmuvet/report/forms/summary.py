@@ -62,6 +62,8 @@ def _lines(run: Run, named: bool) -> Iterator[str]:
                 event for event in judged.survey.events if event.is_faulty or event.category == INCONCLUSIVE
             )
             yield from (wrap(f"{event.name}: {survey_text.evidence(event)}", "", 18) for event in faulty)
+    if text := wording.describe_needs(run):
+        yield wrap(text, "Linux's driver", 16)
     tries = sum(trial.total for trial in run.trials)
     skipped = sum(each.decision.verdict == Verdict.NOT_APPLICABLE for each in run.checks)
     yield ""

@@ -12,6 +12,7 @@ from pmuvet.kernels.declarations import shipped_kernels
 from pmuvet.plan.checks import shipped_checks
 from pmuvet.processors.catalogue import find_processor, load_processors, processor_names, select
 from pmuvet.processors.census import published_errata, unchecked_errata
+from pmuvet.processors.workarounds import linux_workarounds
 from pmuvet.report.words.widgets import add_row, new_table
 from pmuvet.targets.simulator import load_catalogue
 
@@ -71,6 +72,20 @@ def coverage_by_processor() -> Rows:
     return rows
 
 
+def _workarounds() -> Rows:
+    return [
+        {
+            "name": each.name,
+            "does": each.does,
+            "processors": each.cpus,
+            "checks": each.checks,
+            "untested": each.untested or None,
+            "test": ", ".join(each.checks) or each.untested or "Any check that samples",
+        }
+        for each in linux_workarounds()
+    ]
+
+
 def _kernels() -> Rows:
     keys = ("name", "about", "turns", "per_turn", "once", "in_all", "rings", "microcoded")
     return [{key: getattr(kernel, key) for key in keys} for kernel in shipped_kernels().values()]
@@ -98,6 +113,7 @@ CATALOGUES: dict[str, tuple[Callable[[], Rows], tuple[str, ...]]] = {
     "checks": (lambda: _checks("rule", "erratum"), ("id", "kind", "processors", "title")),
     "errata": (lambda: _checks("erratum"), ("id", "aliases", "processors", "title")),
     "census": (_census, ("id", "processors", "coverage")),
+    "workarounds": (_workarounds, ("name", "processors", "does", "test")),
     "kernels": (_kernels, ("name", "rings", "turns", "per_turn", "in_all", "about")),
     "processors": (_processors, ("name", "label", "events", "features")),
     "cpus": (lambda: list(map(asdict, load_catalogue().cpus)), ("name", "errata", "description")),

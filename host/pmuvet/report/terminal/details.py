@@ -43,6 +43,9 @@ def print_run(console: Console, run: Run) -> None:
     if foreign:
         _heading(console, "not_applicable, being for other processors")
         _indented(console, plain(", ".join(each.check.id for each in foreign), "dim"))
+    if text := wording.describe_needs(run):
+        _heading(console, "Linux's workarounds")
+        _indented(console, plain(text))
     if run.findings:
         _heading(console, "Findings")
     for finding in run.findings:

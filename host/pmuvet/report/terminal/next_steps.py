@@ -10,6 +10,7 @@ from rich.text import Text
 from pmuvet.base.errors import Status
 from pmuvet.findings.deviations import FOLDER, Deviation
 from pmuvet.findings.narrowing import find_narrowing
+from pmuvet.judge.fitness import fitnesses
 from pmuvet.judge.model import Run
 from pmuvet.report.forms.mail import MAIL
 from pmuvet.report.words.advice import advise, next_step
@@ -21,7 +22,8 @@ _MOST_TOLD = 3
 def print_next_steps(console: Console, run: Run, deviations: Sequence[Deviation], folder: Path) -> None:
     """`deviations` may hold other runs' too."""
     new = [each for each in deviations if each.run is run and not each.is_expected]
-    for each in new[:_MOST_TOLD]:
+    # The answer on record and replay has to stay on the screen.
+    for each in () if any(fitnesses(run.checks)) else new[:_MOST_TOLD]:
         if narrowing := find_narrowing(each):
             console.print()
             console.print(plain(f"{each.name}, narrowed down in a further run:", "bold"))

@@ -7,6 +7,7 @@ from pmuvet.base.errors import Status
 from pmuvet.findings.deviations import Deviation
 from pmuvet.findings.experiments import NARROWING, SMALLEST, experiment_files
 from pmuvet.findings.narrowing import find_narrowing
+from pmuvet.judge.fitness import fitnesses
 from pmuvet.judge.model import Expectation, JudgedTrial, Run, Verdict
 from pmuvet.log.paper import PAPER
 from pmuvet.log.source import hypervisor_of, is_simulated
@@ -83,6 +84,8 @@ def next_step(run: Run, page: str = "report.html") -> str:
         if run.boot.runner == PAPER:
             return "To measure the metrics, give a target such as --local in place of --cpu."
         return f"{page[0].upper()}{page[1:]} has each metric's value on each kernel."
+    if run.complete and any(fitnesses(run.checks)):
+        return f"{page[0].upper()}{page[1:]} has each test's tries, and the survey's count on each kernel."
     if run.status == Status.UNEXPLAINED:
         return f"{page[0].upper()}{page[1:]} has the trials behind each deviation, and what to try next."
     if run.status == Status.INCOMPLETE:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pmuvet.base.fields import format_numbers
+from pmuvet.judge.methods.replay import REPLAY
 from pmuvet.judge.model import Run
 from pmuvet.log.model import Boot
 from pmuvet.log.paper import PAPER
@@ -47,7 +48,10 @@ def repeat_command(run: Run, check: str | None = None) -> str:
     if run.surveys:
         kind = run.surveys[0][0].check.kind
         command = {"opcodes": ["survey", "--opcodes"], "measure": ["measure", "-e", "EVENTS", "ASSEMBLY"]}
-        return shlex.join(["pmuvet", *command.get(kind, [kind]), *target, *run.choice, "-o", "again"])
+        replay = ["--replay"] if any(each.check.method == REPLAY for each in run.checks) else []
+        return shlex.join(
+            ["pmuvet", *command.get(kind, [kind]), *replay, *target, *run.choice, "-o", "again"]
+        )
     choice = _choosing([check]) if check else run.choice or _logged_choice(run)
     return shlex.join(["pmuvet", "run", *target, *choice, "-o", "again"])
 

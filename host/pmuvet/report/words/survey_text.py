@@ -6,6 +6,7 @@ from typing import Any
 
 from rich.console import RenderableType
 
+from pmuvet.judge.fitness import Fitness, fitnesses
 from pmuvet.judge.model import Run
 from pmuvet.judge.survey.counted import tidy
 from pmuvet.judge.survey_results import CLASSES, REFUSED, JudgedEvent, Measured, Miscounted, Survey
@@ -28,7 +29,10 @@ def survey_json(run: Run) -> Json:
             each._asdict() | {"core": core} for core, survey in own for each in survey.trees
         ]
     if own := kinds["survey"] or kinds["metrics"]:
-        document["events"] = [_event(event, core) for core, survey in own for event in survey.events]
+        tested = {each.event.line: each for each in fitnesses(run.checks)}
+        document["events"] = [
+            _event(event, core, tested.get(event.line)) for core, survey in own for event in survey.events
+        ]
     if own := kinds["opcodes"]:
         forms = [(core, form) for core, survey in own for form in survey.forms]
         document["opcodes"] = {
@@ -50,7 +54,7 @@ def survey_json(run: Run) -> Json:
     return document
 
 
-def _event(event: JudgedEvent, core: str | None) -> Json:
+def _event(event: JudgedEvent, core: str | None, fitness: Fitness | None) -> Json:
     return {
         "name": event.name,
         "class": event.category,
@@ -61,7 +65,8 @@ def _event(event: JudgedEvent, core: str | None) -> Json:
         "formula": event.formula,
         "spread": event.spread,
         "errata": event.errata,
-        "replay": False,
+        "replay": bool(fitness and fitness.is_fit),
+        "max_skid": fitness.tests.analysis.data.get("max_skid") if fitness else None,
         "out": [miss._asdict() for miss in event.misses],
         "tests": [test._asdict() for test in event.tests],
         "per_turn": per_turn(event),

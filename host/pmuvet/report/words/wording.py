@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from pmuvet.base.errors import Status
 from pmuvet.base.fields import format_numbers
+from pmuvet.judge.fitness import Fitness, fitnesses
 from pmuvet.judge.hypervisors.matching import matches
 from pmuvet.judge.model import GRAVITY, Finding, JudgedCheck, JudgedTrial, Run, Verdict, cpus_of
+from pmuvet.judge.needed import ANSWERS, needs
 from pmuvet.log.paper import PAPER
 from pmuvet.log.program_counts import programs_of
 from pmuvet.log.source import hypervisor_of, is_simulated
@@ -196,6 +198,10 @@ def source_label(run: Run) -> str:
 
 def conclusion(run: Run) -> str:
     label = source_label(run)
+    if run.complete and (answers := [describe_fitness(run, each) for each in fitnesses(run.checks)]):
+        return (
+            f"{'Incomplete' if run.status == Status.INCOMPLETE else 'Complete'}{label}: {' '.join(answers)}"
+        )
     if run.surveys and run.complete and run.status != Status.INCOMPLETE:
         return f"Complete{label}: " + " ".join(each.decision.reason for each, _ in run.surveys)
     if run.status == Status.EXPLAINED:
@@ -221,6 +227,19 @@ def conclusion(run: Run) -> str:
     if run.complete:
         return f"Incomplete{label}: a check could not be decided."
     return f"Incomplete{label}{'.' if run.checks else ': no verdicts.'}"
+
+
+def describe_needs(run: Run) -> str:
+    """Empty if the run bears on none of Linux's workarounds."""
+    found = list(needs(run))
+    names = {answer: [each.name for each in found if each.answer == answer] for answer in ANSWERS}
+    return " ".join(f"{answer.capitalize()}: {', '.join(own)}." for answer, own in names.items() if own)
+
+
+def describe_fitness(run: Run, fitness: Fitness) -> str:
+    where = f" on {fitness.tests.core.label}" if len(run.boot.kinds) > 1 else ""
+    answer = {True: "is fit", False: "is not fit", None: "is not shown to be fit"}[fitness.is_fit]
+    return f"{fitness.event.name}{where} {answer} for record and replay."
 
 
 def _are_all_known_faults(run: Run) -> bool:
