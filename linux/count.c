@@ -181,6 +181,8 @@ static bool uses_rdpmc(const Thread *thread)
     return thread->cpu->pmu->rdpmc && !slot_is_share(&thread->slots[0]) && !takes_ticks(thread);
 }
 
+static unsigned ticks_in_run;
+
 static Validity run_once(Thread *thread, const EventGroup *events, Reading *reading)
 {
     const Window *window = thread->window;
@@ -199,7 +201,7 @@ static Validity run_once(Thread *thread, const EventGroup *events, Reading *read
     bool interrupted = marks && mark_is_gone();
     Usage after = usage_now();
     if (ticks) {
-        reading->ticks = ticks_stop();
+        ticks_in_run = ticks_stop();
         after.switches = before.switches;
     }
     if (kernel->flags & KERNEL_CALLS_SYSTEM) /* It may ask for page faults. */
@@ -222,12 +224,13 @@ Validity count_window(Thread *thread, const EventGroup *events)
             return invalid;
         if (invalid)
             window->redone[invalid]++;
+        if (!invalid && takes_ticks(thread)) /* The fewest, whichever run is chosen. */
+            window->ticks = clean ? MIN(window->ticks, ticks_in_run) : ticks_in_run;
         clean += !invalid;
     }
     Reading chosen = readings_choose(readings);
     for (unsigned i = 0; i < events->slot_count; i++)
         thread->counts[i] = chosen.counts[i] - costs[i];
     window->duration = chosen.duration;
-    window->ticks = chosen.ticks;
     return chosen.duration > LONGEST_RUN && !takes_ticks(thread) ? INVALID_INTERRUPT : VALID;
 }

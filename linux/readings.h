@@ -8,7 +8,6 @@
 typedef struct {
     int64_t counts[MAX_SLOTS];
     uint64_t duration;
-    unsigned ticks;
 } Reading;
 
 /*

@@ -8,6 +8,8 @@ from host.synthetic import Log, erratum
 
 from pmuvet.base.errors import UsageError
 from pmuvet.judge.needed import needs
+from pmuvet.judge.pipeline import judge
+from pmuvet.log.reader import read_log
 from pmuvet.plan.checks import load_check, shipped_headings
 from pmuvet.processors.catalogue import select
 from pmuvet.processors.workarounds import linux_workarounds
@@ -50,7 +52,7 @@ def test_each_answer(boot, cpu, options, name, answer):
 @pytest.mark.parametrize(("control", "answer"), [("0*30", "not enough"), ("1*30", "undecided")])
 def test_only_a_clean_control_shows_that_it_is_not_enough(control, answer):
     log = erratum(Log(name="nehalem"), control=control, workaround="1*30", name="irq-loop")
-    assert [each.answer for each in needs(log.end().judged())] == [answer]
+    assert [each.answer for each in needs(judge(*read_log(log.end().bytes()), "log"))] == [answer]
 
 
 def test_there_is_no_answer_where_linux_has_the_counters(boot):

@@ -6,6 +6,8 @@
 #include "model/counters/netburst.h"
 #include "model/counters/pebs.h"
 
+#include <string.h>
+
 /* First the code that some rows need, then the table. */
 
 /* The opcode and ModRM of the span's last instruction, as far as MOV SS, STI and the locked ones need. */
@@ -73,6 +75,21 @@ static bool overflows_with_fixed_2(const struct occasion *at)
 static bool is_atom_up_to_crestmont(const struct occasion *at)
 {
     return at->cpu->type->identity <= ATOM(2);
+}
+
+static bool calls_next_on_atom(const struct occasion *at)
+{
+    static const uint8_t call_next[] = {0xe8, 0, 0, 0, 0};
+    uint8_t bytes[sizeof call_next];
+
+    return is_atom_up_to_crestmont(at) && at->span->runner == at->cpu &&
+           at->cpu->machine->guest->read(at->cpu->index, at->span->last_ip, bytes, sizeof bytes) &&
+           memcmp(bytes, call_next, sizeof bytes) == 0;
+}
+
+static void miss_mmx_stores(struct occasion *at)
+{
+    at->seen->of[SIGNAL_MMX] -= erratum_strikes(at, at->span->activity.of[SIGNAL_MMX_STORES]);
 }
 
 static void gain_up_to_32(struct occasion *at)
@@ -269,7 +286,7 @@ const struct erratum errata[] = {
      "NetBurst's instr_retired counts FLDCW, FLDENV, FRSTOR, EMMS, MASKMOVQ, SFENCE and MFENCE twice, and "
      "AMD counts FNCLEX and FNINIT twice with an exception flag set",
      .code[ON_RETIRE] = count_twice},
-    {"SRF7", "MTL013 ARL011", "alderlake sierraforest arrowlake",
+    {"SRF7", "MTL013 ARL011 RPL055", "alderlake sierraforest arrowlake",
      "A far branch counts as two instructions and two branches",
      .only_if = is_atom_up_to_crestmont, .effect = ADDS_INSTRUCTION, .signal = SIGNAL_FAR,
      .branch = SIGNAL_FAR},
@@ -333,6 +350,13 @@ const struct erratum errata[] = {
     {"1287", "", "milan",
      "Event AA counts nothing",
      .events = {{0xaa, ANY_UMASK}}, .effect = DROPS_EVENTS},
+    {"MTL012", "RPL054 ARL010", "alderlake arrowlake",
+     "On E-cores up to Crestmont, events C4/00 and C4/F9 drop a call to the next instruction",
+     .events = {{0xc4, 0x00}, {0xc4, 0xf9}}, .only_if = calls_next_on_atom, .effect = DROPS_EVENTS,
+     .signal = SIGNAL_CALLS},
+    {"1266", "", "milan",
+     "Event CB/02 drops every MMX store",
+     .code[ON_RETIRE] = miss_mmx_stores},
     {0},
 };
 /* clang-format on */

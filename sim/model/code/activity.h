@@ -35,8 +35,9 @@ enum signal {
     SIGNAL_FP_128_SINGLE,
     SIGNAL_FP_256_DOUBLE,
     SIGNAL_FP_256_SINGLE,
-    SIGNAL_FP_OPS,      /* SSE and AVX instructions on floating-point values, which `ops` sorts */
-    SIGNAL_OPS,         /* instructions, but for the second of a fused pair */
+    SIGNAL_FP_OPS, /* SSE and AVX instructions on floating-point values, which `ops` sorts */
+    SIGNAL_OPS,    /* instructions, but for the second of a fused pair */
+    SIGNAL_MMX,
     SIGNAL_ODD_OPCODES, /* which stand for whatever no kernel declares */
     /* Decoding does not give these, and only the fault `all-events` has them watched. */
     SIGNAL_MISPREDICTS,
@@ -57,6 +58,7 @@ enum signal {
     SIGNAL_FAULTS,
     SIGNAL_FENCES, /* MFENCE */
     SIGNAL_CPUIDS,
+    SIGNAL_MMX_STORES,
     SIGNAL_DOUBLED, /* the opcode of the fault double-opcode */
     SIGNALS,
 };

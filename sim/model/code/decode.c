@@ -118,6 +118,13 @@ static bool is_move_or_arithmetic(const struct encoding *e)
            (e->opcode < 0x40 ? e->opcode % 8 < 4 : e->opcode >= 0x80 && e->opcode <= 0x8b);
 }
 
+/* Those of the first MMX, which SSE2 repeats with a prefix. */
+static bool is_mmx(const struct encoding *e)
+{
+    return e->map == MAP_0F && !e->is_vex && !e->has_66 && !e->repeat &&
+           ((e->opcode >= 0x60 && e->opcode <= 0x7f) || e->opcode >= 0xd1);
+}
+
 static struct instruction classify(const struct encoding *e)
 {
     enum { SYSTEM_GROUP = 0x01, X87_GROUP = 0xdb };
@@ -180,6 +187,7 @@ struct instruction decode(const uint8_t *bytes, size_t length)
     result.is_doubled = is_watched(&encoding);
     result.is_mfence = encoding.map == MAP_0F && encoding.opcode == FENCES && !encoding.has_66 &&
                        !encoding.repeat && (encoding.modrm & (MODRM_MOD | MODRM_REG)) == MODRM_MFENCE;
+    result.is_mmx = is_mmx(&encoding);
     result.is_nop = is_nop(&encoding);
     result.has_plain_access = (accesses.loads || accesses.stores) && is_move_or_arithmetic(&encoding);
     result.fusible = fusion_classify(&encoding);
@@ -210,6 +218,10 @@ void decode_retire_times(const struct instruction *instruction, bool taken, uint
         sum->of[SIGNAL_FP_OPS] += times;
         sum->of[SIGNAL_FP_SCALAR_DOUBLE + op->width] += times * op->operations;
         sum->ops[op->width][op->type] += times;
+    }
+    if (instruction->is_mmx) {
+        sum->of[SIGNAL_MMX] += times;
+        sum->of[SIGNAL_MMX_STORES] += times * instruction->stores;
     }
     if (instruction->miscounted)
         sum->of[instruction->miscounted] += times;

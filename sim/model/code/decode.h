@@ -37,7 +37,7 @@ enum special {
 struct instruction {
     int32_t displacement; /* from the instruction's end */
     struct arithmetic arithmetic;
-    bool is_doubled, is_mfence, is_nop;
+    bool is_doubled, is_mfence, is_mmx, is_nop;
     bool is_joined;        /* it is dispatched in one op with the instruction before it */
     bool has_plain_access; /* a move or integer arithmetic, with an operand in memory */
     uint16_t ticks;

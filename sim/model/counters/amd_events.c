@@ -28,6 +28,7 @@ static const struct event {
     {ZEN2, 0xd1, {.signals = CONDITIONAL_BRANCHES}},
     {ZEN2, 0x2b, {.signals = BIT(SIGNAL_SMIS)}},
     {ZEN2, MERGE, {0}},
+    {ZEN3, 0x02cb, {.signals = BIT(SIGNAL_MMX)}},
     {ZEN3, 0xffaa, {.signals = BIT(SIGNAL_OPS)}}, /* dispatched, from every source */
     {ZEN4, 0xc1, SLOTS_RETIRING},
     {ZEN4, 0x07aa, SLOTS_RETIRING}, /* dispatched */
