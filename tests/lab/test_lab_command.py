@@ -69,3 +69,9 @@ def test_ctrl_c_leaves_the_reports(tmp_path):
     assert "interrupted" in (out / "slow/output.txt").read_text()
     assert (out / "slow/report.json").exists()
     assert [run["name"] for run in json.loads((out / "report.json").read_text())["runs"]] == ["slow", "later"]
+
+
+def test_a_large_lab_does_not_start_all_at_once(pmuvet, tmp_path, monkeypatch):
+    monkeypatch.setattr("pmuvet.cli.lab.run_children", lambda children, jobs, announce: sys.exit(jobs))
+    text = "".join(f'[machines.m{number}]\nexec = "true"\n' for number in range(40))
+    assert pmuvet("lab", write_lab(tmp_path, text), output=tmp_path / "out").status == 32

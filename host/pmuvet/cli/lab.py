@@ -30,6 +30,9 @@ from pmuvet.report.words.wording import conclusion
 from pmuvet.run.selection import select
 from pmuvet.targets.options import RunOptions
 
+_JOBS = 32
+"""Each takes about 50 MB."""
+
 
 @takes(("only", "skip", "require", "expect"))
 def lab(
@@ -39,14 +42,16 @@ def lab(
     machine: Annotated[
         list[str] | None, typer.Option(metavar="NAME,...", help="Only these machines.")
     ] = None,
-    jobs: Annotated[int | None, typer.Option(metavar="N", help="At most N machines at a time.")] = None,
+    jobs: Annotated[
+        int, typer.Option(metavar="N", help=f"At most N machines at a time; {_JOBS} by default.")
+    ] = _JOBS,
     baseline: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Speak only of changes from this folder's accepted runs."),
     ] = None,
 ) -> None:
     """Run a lab's machines at once, into one report."""
-    if jobs is not None and jobs < 1:
+    if jobs < 1:
         raise UsageError(f"bad number {jobs} for --jobs; write 1 or more")
     everyone = load_lab(labfile)
     machines = select_machines(everyone, items(machine))
@@ -64,7 +69,7 @@ def lab(
             before.machines = names
             before.save(output)
         try:
-            run_children(children, jobs or len(children), _announce)
+            run_children(children, jobs, _announce)
         except KeyboardInterrupt:
             complain("interrupted; reporting on what came")
         runs = [run for child in children for run in gather(child)]
