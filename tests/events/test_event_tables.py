@@ -39,7 +39,7 @@ def test_a_pattern_picks_events(pmuvet):
     assert (nothing.status, nothing.stdout, "no event that matches" in nothing.stderr) == (0, "", True)
 
 
-@pytest.mark.parametrize("arguments", ["events", "checks --cpu zen5", "events --cpu z80"])
+@pytest.mark.parametrize("arguments", ["events", "kernels --cpu zen5", "events --cpu z80"])
 def test_a_wrong_listing_is_refused(pmuvet, arguments):
     assert pmuvet("list", *arguments.split()).status == 2
 

@@ -48,8 +48,10 @@ def test_what_a_guest_cannot_do_is_not_applicable(guest):
 
 def test_a_mended_chip_does_not_count_vmrun(guest):
     result = guest("run", "kvm", "--without=vmrun-counts", "--only=vmrun-counts,trapping-*", cpu="zen2")
-    assert (result.status, result.verdicts["vmrun-counts"]) == (0, "not_reproduced")
+    assert result.verdicts["vmrun-counts"] == "not_reproduced"
     assert result.verdicts["trapping-instructions"] == "holds"
+    # KVM itself may lose an overflow at a period of 1: see results/programs.
+    assert {each["period"] for each in result.run["trials"] if each["state"] == "recurring"} <= {1}
 
 
 def test_exits_do_not_excuse_a_chip_that_miscounts(guest):

@@ -59,7 +59,7 @@ SAMPLES = {
     "trial-timeout": ("exec", [300], [0]),
     "end": ("exec", ["wait", "reboot"], ["halt", ""]),
     "narrow": ("local", [False, True], []),
-    "microcode": ("exec", ["update", ["update", "update"]], ["junk", "none", "."]),
+    "microcode": ("exec", ["update", ["update", "update"]], ["junk", "none", "empty"]),
     "cores": ("exec", ["all", 3, [0, "4-7"], "0, 2"], ["first", -1, ""]),
     "only": ("sim", ["wra?", ["rdpmc", 1292]], ["zz*", ""]),
     "skip": ("sim", ["rdpmc"], ["zz*", "wrap"]),
@@ -101,6 +101,7 @@ def files(tmp_path, monkeypatch):
     Path("events.json").write_text('[{"EventName": "MINE", "EventCode": "0xc0"}]')
     Path("mine.toml").write_text('events = "instructions"\nkernels = "loop"')
     Path("bad.toml").write_text('events = "instructions"\nkernels = "no-such-kernel"')
+    Path("empty").mkdir()
     Path("junk").write_text("junk")
 
 

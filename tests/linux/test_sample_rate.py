@@ -53,7 +53,8 @@ def test_a_user_stops_short_of_lowering_it(tmp_path):
 
 
 def test_root_goes_on_and_puts_it_back(tmp_path):
-    booted, rate = boot(tmp_path, f"{INSTRUCTIONS} period=500", **TOO_SLOW, root=True)
+    """Linux averages over about 128 interrupts, so there have to be several times as many."""
+    booted, rate = boot(tmp_path, f"{INSTRUCTIONS} period=500 turns=5000", **TOO_SLOW, root=True)
     (note,) = booted.of("note")
     assert re.search(r"lowered \S+ from 100000 to \d+ .* puts it back", note["text"]) and rate == 100000
     assert [trial["dev"] for trial in booted.of("trial")] == ["0"]

@@ -17,7 +17,7 @@ from pmuvet.events.syntax import split_list
 from pmuvet.findings.deviations import list_deviations
 from pmuvet.judge.model import Run
 from pmuvet.kernels.gnu_syntax import SYNTAXES
-from pmuvet.plan.replay import replay_survey
+from pmuvet.plan.replay_surveys import replay_survey
 from pmuvet.plan.snippets import snippet_kernels
 from pmuvet.plan.surveys import event_survey, measurement, opcode_survey
 from pmuvet.report.folder.files import write_reports

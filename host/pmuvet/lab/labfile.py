@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from pmuvet.judge.expect_file import find_expect_file
 from pmuvet.lab.expected import expecting, known_checks
 from pmuvet.lab.machine_command import Machine
 from pmuvet.plan.compiler import compile_plan
-from pmuvet.run.selection import read_settings, select
+from pmuvet.run.selection import check_settings, select
 from pmuvet.run.validation import find_mistakes
 from pmuvet.targets.choice import check_named_files
 from pmuvet.targets.options import OPTIONS, TARGETS, RunOptions
@@ -147,14 +146,9 @@ def _check(options: RunOptions, keys: _Keys, mistakes: MistakeList) -> None:
     for mistake in wrong:
         mistakes.add(_located(keys, mistake))
     options = options.unset(*(mistake.name for mistake in wrong))
-    for step in check_named_files, _read_files, _compile_experiments:
+    for step in check_named_files, check_settings, _compile_experiments:
         with mistakes.catching(), _locating(keys):
             step(options)
-
-
-def _read_files(options: RunOptions) -> None:
-    """A folder of microcode is read once the chip is known."""
-    read_settings(replace(options, microcode=[path for path in options.microcode if not path.is_dir()]))
 
 
 def _compile_experiments(options: RunOptions) -> None:

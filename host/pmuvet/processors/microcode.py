@@ -22,15 +22,19 @@ def read_microcode(paths: Sequence[Path], signature: Signature | None = None) ->
         if not path.is_dir():
             updates += _updates(path)
             continue
-        files = sorted(each for each in path.iterdir() if each.is_file() and _is_update(each))
-        if not files:
-            raise UsageError(f"{path} has no file of Intel microcode updates")
+        files = update_files(path)
         own = [each for file in files for each in _updates(file) if not signature or _is_for(each, signature)]
         if signature and not own:
             name = f"{signature.family:02x}-{signature.model:02x}-{signature.stepping:02x}"
             raise UsageError(f"{path} has no update for this processor, {name}")
         updates += own
     return b"".join(updates)
+
+
+def update_files(folder: Path) -> list[Path]:
+    if files := sorted(each for each in folder.iterdir() if each.is_file() and _is_update(each)):
+        return files
+    raise UsageError(f"{folder} has no file of Intel microcode updates")
 
 
 def revisions_for(updates: bytes, signature: Signature | None = None) -> list[int]:

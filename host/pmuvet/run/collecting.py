@@ -19,7 +19,7 @@ from pmuvet.report.terminal.progress import progress_bar
 from pmuvet.run.judging import judge_logs
 from pmuvet.run.narrow import narrow
 from pmuvet.run.probe import find_signature
-from pmuvet.run.selection import read_settings
+from pmuvet.run.selection import check_settings, read_settings
 from pmuvet.run.self_test import check_simulator
 from pmuvet.run.session import run_session
 from pmuvet.run.validation import check_options
@@ -43,8 +43,10 @@ def set_up(options: RunOptions) -> Setup:
     target = make_target(options)
     if lacks_siblings(options):
         complain("this host has no two SMT siblings for pmuvet to use, so the guest runs with --smt off")
-    has_folder = any(path.is_dir() for path in options.microcode)
-    signature = find_signature(options, target) if has_folder else None
+    signature = None
+    if any(path.is_dir() for path in options.microcode):
+        check_settings(options)
+        signature = find_signature(options, target)
     settings = replace(
         read_settings(options, signature),
         uart=target.uart if isinstance(target, HypervisorTarget) else "auto",

@@ -45,11 +45,10 @@ def _calls(trial: JudgedTrial) -> int:
 def _cost_of_a_call(trials: Trials) -> int:
     """No manual says in which ring SYSCALL and SYSRET retire. Either will do, if it is always the same."""
     costs: Counter[float] = Counter()
-    for trial in _by_test(trials)[_CALLS]:
-        for attempt in (
-            trial.tries if trial.group.fields.get("counts") != "conditional" and _calls(trial) else ()
-        ):
-            costs[(attempt.deviation or 0) / _calls(trial)] += attempt.times
+    for trial in filter(_calls, _by_test(trials)[_CALLS]):
+        if trial.group.fields.get("counts") != "conditional":
+            for attempt in trial.tries:
+                costs[(attempt.deviation or 0) / _calls(trial)] += attempt.times
     usual = max(costs, key=costs.__getitem__, default=0)
     return int(usual) if usual in (-1, 1) else 0
 
