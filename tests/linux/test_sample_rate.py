@@ -14,8 +14,6 @@ pytestmark = pytest.mark.usefixtures("emulator")
 
 SAMPLE = "group measure=sample ring=3 kernel=ten-thousand repeats=2"
 INSTRUCTIONS = f"{SAMPLE} event=0x100c0 counts=instructions"
-TOO_SLOW = {"sample_rate": 100000, "cpu_percent": 10}
-"""These allow a handler 1 microsecond. The simulator's take about 5."""
 
 
 def boot(folder, *groups, **settings):
@@ -46,15 +44,20 @@ def test_windows_are_sized_from_a_low_rate(tmp_path):
 
 
 def test_a_user_stops_short_of_lowering_it(tmp_path):
-    booted, rate = boot(tmp_path, f"{INSTRUCTIONS} period=500", **TOO_SLOW)
+    """These settings allow a handler 1 microsecond, and timed from outside the simulator's take longer."""
+    booted, rate = boot(tmp_path, f"{INSTRUCTIONS} period=500", sample_rate=100000, cpu_percent=10)
     assert [group["skip"] for group in booted.of("group")] == ["sample-rate"]
     (note,) = booted.of("note")
     assert "above 1000 ns Linux lowers" in note["text"] and rate == 100000
 
 
 def test_root_goes_on_and_puts_it_back(tmp_path):
-    """Linux averages over about 128 interrupts, so there have to be several times as many."""
-    booted, rate = boot(tmp_path, f"{INSTRUCTIONS} period=500 turns=5000", **TOO_SLOW, root=True)
+    """The handler's 2,000 instructions each take a tick of the host's TSC, so 200 ns is too little anywhere.
+
+    Linux averages over about 128 interrupts, so there have to be several times as many.
+    """
+    group = f"{INSTRUCTIONS} period=500 turns=5000"
+    booted, rate = boot(tmp_path, group, sample_rate=100000, cpu_percent=2, root=True)
     (note,) = booted.of("note")
     assert re.search(r"lowered \S+ from 100000 to \d+ .* puts it back", note["text"]) and rate == 100000
     assert [trial["dev"] for trial in booted.of("trial")] == ["0"]
