@@ -54,9 +54,9 @@ def test_a_user_stops_short_of_lowering_it(tmp_path):
 def test_root_goes_on_and_puts_it_back(tmp_path):
     """The handler's 2,000 instructions each take a tick of the host's TSC, so 200 ns is too little anywhere.
 
-    Linux averages over about 128 interrupts, so there have to be several times as many.
+    Linux averages over about 128 interrupts, so there have to be more than that.
     """
-    group = f"{INSTRUCTIONS} period=500 turns=5000"
+    group = f"{INSTRUCTIONS} period=500".replace("repeats=2", "repeats=10")
     booted, rate = boot(tmp_path, group, sample_rate=100000, cpu_percent=2, root=True)
     (note,) = booted.of("note")
     assert re.search(r"lowered \S+ from 100000 to \d+ .* puts it back", note["text"]) and rate == 100000

@@ -38,11 +38,10 @@ def first_changes(folders: Sequence[Path]) -> list[str]:
 
 def _changes(old: Snapshot, new: Snapshot) -> Iterator[tuple[str, str]]:
     """Those that chance accounts for are left out, as `diff` does."""
-    yield from (
-        (str(each.check), each.text)
-        for each in changes_between(old, new)
-        if each.kind == "verdict" and each.check in map(str, old.checks)
-    )
+    earlier = set(map(str, old.checks))
+    for change in changes_between(old, new):
+        if change.kind == "verdict" and change.check in earlier:
+            yield str(change.check), change.text
     for key in [key for key in (*old.checks, *new.checks) if (key in old.checks) != (key in new.checks)]:
         verdicts = (
             each.checks[key]["verdict"] if key in each.checks else Verdict.NOT_APPLICABLE
