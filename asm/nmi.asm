@@ -6,15 +6,9 @@
 
 extern probe, probe_task, trap_other_nmi, trap_tables
 
-; Any NMI but an expected overflow. The Cpu's address lies above the processor's frame.
+; Any NMI but an expected overflow.
 function nmi_entry
-    push_all rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
-    lea rsi, [rsp + 9 * 8]
-    mov rdi, [rsi + FRAME_SIZE]
-    cld
-    call trap_other_nmi
-    pop_all rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
-    iretq
+    handle_in_c trap_other_nmi
 
 %define setting(field) [probe + PROBE_ %+ field]
 ; The sample lies below the stack pointer, where it is safe: every gate switches stacks.

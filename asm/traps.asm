@@ -40,15 +40,8 @@ trap_common:
 function trap_return
     iretq
 
-; alarm_tick(cpu, frame)
 function tick_entry
-    push_all rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
-    lea rsi, [rsp + 9 * 8]
-    mov rdi, [rsi + FRAME_SIZE]
-    cld
-    call alarm_tick
-    pop_all rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
-    iretq
+    handle_in_c alarm_tick
 
 ; bool cpu_guard(Cpu *cpu, void (*work)(void *), void *argument)
 function cpu_guard

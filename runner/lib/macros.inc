@@ -29,6 +29,18 @@ section .text
 %define push_callee_saved push_all rbx, rbp, r12, r13, r14, r15
 %define pop_callee_saved pop_all rbx, rbp, r12, r13, r14, r15
 
+; handle_in_c FUNCTION: a whole interrupt handler of the stick's, which calls FUNCTION(cpu, frame). The Cpu's
+; address lies above the processor's frame.
+%macro handle_in_c 1
+    push_all rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+    lea rsi, [rsp + 9 * 8]
+    mov rdi, [rsi + FRAME_SIZE]
+    cld
+    call %1
+    pop_all rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+    iretq
+%endmacro
+
 ; call_set_up REGISTER: calls a kernel's set-up code, in the state that docs/kernels.md promises whatever ran
 ; before. A file that uses this has `initial_state` once.
 %macro call_set_up 1

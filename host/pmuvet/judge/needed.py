@@ -58,17 +58,20 @@ def _by_errata(workaround: Workaround, own: Sequence[JudgedCheck]) -> Need | Non
     if not ran:
         return None
     answer = min(map(_answer, ran), key=ANSWERS.index)
-    processor = find_processor(ran[0].core.fields.get("name", ""))
-    due = {
-        name
-        for name in workaround.checks
-        if processor and processor.is_among(shipped_check(name).file.strings("cpus"))
-    }
-    if answer == NO_EVIDENCE and (untried := due - {each.check.id for each in ran}):
-        return Need(workaround.name, UNDECIDED, sorted(untried), 0)
+    if answer == NO_EVIDENCE and (untried := _untried(workaround, ran)):
+        return Need(workaround.name, UNDECIDED, untried, 0)
     deciding = [each for each in ran if _answer(each) == answer]
     tries = sum(each.decision.rate.tries for each in deciding if each.decision.rate)
     return Need(workaround.name, answer, list(dict.fromkeys(each.check.id for each in deciding)), tries)
+
+
+def _untried(workaround: Workaround, ran: Sequence[JudgedCheck]) -> list[str]:
+    """Its other errata that are for this processor."""
+    processor = find_processor(ran[0].core.fields.get("name", ""))
+    others = sorted(set(workaround.checks) - {each.check.id for each in ran})
+    return [
+        name for name in others if processor and processor.is_among(shipped_check(name).file.strings("cpus"))
+    ]
 
 
 def _by_lateness(workaround: Workaround, own: Sequence[JudgedCheck]) -> Need | None:

@@ -14,8 +14,8 @@ from pmuvet.measures.tries import Effect, Try, direction
 REPLAY = "replay"
 """The method's name. Passes allow it nothing that sound chips do: to a replay, that is a fault too."""
 LOCK_MAP, LOCK_MAP_OFF = "SpecLockMap", "SpecLockMap, turned off"
-_PLAIN, _CALLS, _TICKS, _OVERFLOWS = "plain code", "system calls", "timer interrupts", "overflows"
-_TRAPS, _LOCKS = ("page faults", _TICKS), ("locks", "contended locks", LOCK_MAP)
+_PLAIN, _CALLS, TICKS, OVERFLOWS = "plain code", "system calls", "timer interrupts", "overflows"
+_TRAPS, _LOCKS = ("page faults", TICKS), ("locks", "contended locks", LOCK_MAP)
 _FEWEST_TICKS = 10
 _ALLOWANCE_STEP = 100
 """The least that rr allows any chip."""
@@ -74,7 +74,7 @@ def mark(trials: Trials) -> Iterator[JudgedTrial]:
         return
     if cost := _cost_of_a_call(trials):
         yield from (_expecting(each, cost * _calls(each)) for each in trials if _calls(each))
-    for trial in _by_test(trials)[_OVERFLOWS]:
+    for trial in _by_test(trials)[OVERFLOWS]:
         if trial.trial.totals["late"] == trial.total:
             yield marked_wrong(trial, trial.tries)
 
@@ -106,11 +106,11 @@ def obstacle(check: Check, trials: Trials) -> Decision | None:
         reason = "It does not count conditional branches, and pmuvet does not know what it should count."
     elif skipped := [g for g in check.own_groups if g.role != "probe" and left_to_other_runner([g])]:
         reason = f"The test of {skipped[0].name} did not run. {why_skipped(skipped)}"
-    elif missing := [name for name in (_PLAIN, _CALLS, *_TRAPS, _LOCKS[0], _OVERFLOWS) if not tests[name]]:
+    elif missing := [name for name in (_PLAIN, _CALLS, *_TRAPS, _LOCKS[0], OVERFLOWS) if not tests[name]]:
         reason = f"The test of {missing[0]} did not run."
-    elif (ticks := _total(tests[_TICKS], "ticks")) < _FEWEST_TICKS:
+    elif (ticks := _total(tests[TICKS], "ticks")) < _FEWEST_TICKS:
         reason = f"Only {ticks} timer interrupts fell in the loop, which is too few to show anything."
-    elif late := _total(tests[_OVERFLOWS], "late"):
+    elif late := _total(tests[OVERFLOWS], "late"):
         reason = f"{late} interrupts came only after the loop had ended, so the greatest skid is not known."
     else:
         return None
@@ -151,13 +151,13 @@ def _test(name: str, trials: Trials) -> dict[str, Any]:
 def describe(trials: Trials) -> Analysis:
     tests = _by_test(each for each in trials if each.has_expectation)
     results = [_test(name, own) for name, own in tests.items()]
-    overflows = tests[_OVERFLOWS]
+    overflows = tests[OVERFLOWS]
     skids, late = _skids(overflows), _total(overflows, "late")
     greatest, bins = max(skids, default=None), _bins(skids)
     allowance = None if greatest is None or late else (2 * greatest // _ALLOWANCE_STEP + 1) * _ALLOWANCE_STEP
     data = {
         "tests": results,
-        "ticks": _total(tests[_TICKS], "ticks"),
+        "ticks": _total(tests[TICKS], "ticks"),
         "shortest_period": min((each.trial.point.period or 0 for each in overflows), default=None),
         "interrupts": skids.total(),
         "late": late,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pmuvet.base.fields import parse_number
 from pmuvet.judge.fitness import Fitness
-from pmuvet.judge.methods.replay import LOCK_MAP, LOCK_MAP_OFF
+from pmuvet.judge.methods.replay import LOCK_MAP, LOCK_MAP_OFF, OVERFLOWS, TICKS
 from pmuvet.judge.model import Verdict
 from pmuvet.report.words.headlines import headline
 from pmuvet.report.words.survey_text import evidence
@@ -24,10 +24,10 @@ def replay_rows(fitness: Fitness) -> Iterator[tuple[str, str]]:
         code = parse_number(judged.check.own_groups[0].fields.get("event", "0"))
         yield "Raw code", f"r{code & ~_NOT_IN_A_RAW_CODE:04x}, to be counted in user mode"
     yield "Survey", f"{event.category}, on {len(event.readings)} kernels"
-    overflows = tests.pop("overflows", None)
-    ticks = f"{data.get('ticks', 0):,} timer interrupts"
+    overflows = tests.pop(OVERFLOWS, None)
+    ticks = f"{data.get('ticks', 0):,} {TICKS}"
     for label, fails in ("Exact with", False), ("Wrong with", True):
-        if names := [ticks if "timer" in name else name for name in tests if tests[name]["fails"] == fails]:
+        if names := [ticks if name == TICKS else name for name in tests if tests[name]["fails"] == fails]:
             yield label, ", ".join(names)
     if untried := [group.name for group in judged.check.own_groups if group.skip == "smt"]:
         yield "Not tried", f"{' and '.join(untried)}, since SMT is off or absent"
@@ -42,13 +42,9 @@ def replay_rows(fitness: Fitness) -> Iterator[tuple[str, str]]:
         yield "Allowance", f"{data['allowance']:,} events, which is over twice the greatest skid"
     if lock_map:
         off = "Setting bit 54 of MSR C0011020 on every thread turns it off, as rr's zen_workaround.py does"
-        seen = (
-            "Only the stick can try that"
-            if not lock_map_off
-            else "Here that did not work"
-            if lock_map_off["fails"]
-            else "That worked here"
-        )
+        seen = "Only the stick can try that"
+        if lock_map_off:
+            seen = "Here that did not work" if lock_map_off["fails"] else "That worked here"
         yield LOCK_MAP, f"on. {off}. {seen}." if lock_map["fails"] else "off"
 
 
