@@ -51,6 +51,7 @@ global _start
 section .data
 attr: dd 0, 64
     times 56 db 0
+first_cpu: dq 1
 leader: dq -1
 measured: dq 0
 before: dq 0
@@ -64,6 +65,7 @@ scratch: times 4096 db 0
 section .text
 _start:
     lea r14, [scratch]
+    system_call 203, 0, 8, first_cpu ; sched_setaffinity: `open` counts on CPU 0 alone.
 %include "steps.inc"
     system_call 16, 1, 0x5409, 1 ; TCSBRK waits for the console.
     system_call 169, 0xfee1dead, 672274793, 0x4321fedc
