@@ -46,7 +46,7 @@ $(BUILT)/pmuvet.efi: $(BUILD)/pmuvet.so
 # What needs no hardware. The linker drops the few functions in it that would need a machine.
 EFI_NATIVE := $(wildcard $(addsuffix /*.c,runner/lib runner/cpu runner/plan runner/window efi/pmu)) \
 	runner/measure/chase.c runner/measure/spacing.c efi/boot/bios_power.c \
-	$(patsubst %,efi/x86/%.c,acpi apic clock_source microcode pci_uarts smbios)
+	$(patsubst %,efi/x86/%.c,acpi amd_microcode apic clock_source microcode pci_uarts smbios)
 EFI_TESTS  := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/firmware/*.c))
 
 TEST_PROGRAMS += $(EFI_TESTS) $(BUILD)/tests/fuzz/plan

@@ -27,7 +27,7 @@
 
 uint64_t samples_pebs_buffer_holds(const Core *core)
 {
-    return core->pmu.identity.architectural_pebs ? ARCHITECTURAL_BUFFER_HOLDS : PEBS_BUFFER_HOLDS;
+    return core->pmu.identity.arch_pebs_counters ? ARCHITECTURAL_BUFFER_HOLDS : PEBS_BUFFER_HOLDS;
 }
 
 typedef struct {

@@ -169,8 +169,6 @@ void machine_describe_core(const Core *core, Line *line)
     add_features(&core->pmu, line);
     if (core->pmu.pebs_counters)
         line_add(line, " pebs=%u", core->pmu.pebs_format);
-    if (core->traits.architectural_pebs)
-        line_add(line, " unused=architectural-pebs");
     if (!core->traits.smt && !core->traits.no_smt)
         line_add(line, " silent=1");
 }

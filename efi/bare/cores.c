@@ -2,7 +2,6 @@
 
 #include "efi/bare/update.h"
 #include "efi/pmu/driver.h"
-#include "efi/pmu/pebs.h"
 #include "efi/x86/acpi.h"
 #include "efi/x86/apic.h"
 #include "efi/x86/instructions.h"
@@ -110,7 +109,6 @@ static void survey_core(Core *core)
         .smt = core->threads[1],
         .no_smt = !core->threads[1] && !has_silent_sibling(core->threads[0]),
         .pebs = core->pmu.pebs_counters,
-        .architectural_pebs = core->pmu.pebs_format == PEBS_ARCHITECTURAL,
         .smi_count = survey.smi_counter,
         .any_thread = core->pmu.identity.any_thread,
     };

@@ -4,6 +4,7 @@
 #include "efi/bare/foreign.h"
 #include "efi/bare/overflows.h"
 #include "efi/bare/thread.h"
+#include "efi/pmu/arch_pebs.h"
 #include "efi/x86/smp.h"
 #include "runner/cpu/tsc.h"
 #include "runner/machine.h"
@@ -15,6 +16,16 @@ Text machine_adapt_group(const Core *core, Group *group, Text fields, unsigned i
 {
     (void)core, (void)group, (void)index;
     return fields;
+}
+
+/* No source says what a record leaves in the counter if it has no reload value, so no handler reloads. */
+static bool suits_arch_pebs(const Window *window)
+{
+    for (const Slot *slot = window->own.slots; slot < window->own.slots + window->own.slot_count; slot++)
+        if (slot->pebs &&
+            (!thread_pebs_buffer() || window->handler || slot->period > ARCH_PEBS_LONGEST_PERIOD))
+            return false;
+    return true;
 }
 
 bool machine_can_run(const Window *window, const char **objection)
@@ -32,6 +43,10 @@ bool machine_can_run(const Window *window, const char **objection)
     /* Records of an event that follows time can be judged only by where each one fell. */
     if (pmu->pebs_is_basic && window->own.slots[0].pebs && window->group->counts >= KERNEL_QUANTITIES) {
         *objection = "feature";
+        return false;
+    }
+    if (pmu_has_arch_pebs(pmu) && !suits_arch_pebs(window)) {
+        *objection = "debug-store";
         return false;
     }
     for (size_t i = 0; i < LENGTH(threads); i++) {
@@ -66,16 +81,17 @@ Fault machine_run_tries(void (*tries)(void *), void *argument)
 static void load_periods(Window *window)
 {
     const Pmu *pmu = &window->core->pmu;
+    bool has_store = pmu->pebs_counters && !pmu_has_arch_pebs(pmu);
     for (unsigned i = 0; i < window->own.slot_count; i++) {
         Slot *slot = &window->own.slots[i];
         if (slot->period)
             slot->preload =
                 pmu_preload(pmu, slot->counter, i ? slot->period : overflows_first_period(window));
-        if (slot->pebs)
+        if (slot->pebs && has_store)
             pebs_set_reset(thread_debug_store(), pmu, slot->counter,
                            !i && window->handler ? 0 : slot->preload);
     }
-    if (pmu->pebs_counters)
+    if (has_store)
         pebs_start(thread_debug_store(), pmu, window->group->reload == RELOAD_HANDLER);
 }
 
@@ -158,16 +174,31 @@ static bool run_assignments(Assignment *assignments, size_t count)
     return answered;
 }
 
-static void collect(Window *window)
+static void collect_records(Window *window)
 {
     const Pmu *pmu = &window->core->pmu;
+    if (!pmu_has_arch_pebs(pmu)) {
+        window->record_count = pebs_count(thread_debug_store(), pmu);
+        for (unsigned i = 0; i < window->record_count; i++)
+            window->records[i] = pebs_record(thread_debug_store(), pmu, i);
+        return;
+    }
+    uint64_t index = thread_state(&window->own)->pebs_index;
+    window->record_count = arch_pebs_read(thread_pebs_buffer(), index, window->records);
+    /* Padding can fill the buffer sooner than the number of records shows. */
+    if (arch_pebs_is_full(index) && window->record_count < MAX_PEBS_RECORDS && !window->own.invalid)
+        window->own.invalid = INVALID_FULL;
+}
+
+static void collect(Window *window)
+{
     const Session *session = &thread_state(&window->own)->session;
     window->setting.known = session->shown_count || window->group->script.length;
     window->setting.register_count = session->shown_count;
     __builtin_memcpy(window->setting.registers, session->shown, sizeof session->shown);
-    window->record_count = window->own.slots[0].pebs ? pebs_count(thread_debug_store(), pmu) : 0;
-    for (unsigned i = 0; i < window->record_count; i++)
-        window->records[i] = pebs_record(thread_debug_store(), pmu, i);
+    window->record_count = 0;
+    if (window->own.slots[0].pebs)
+        collect_records(window);
 
     bool foreign = !overflows_collect(window), misread = false;
     const Thread *threads[] = {&window->own, &window->other};

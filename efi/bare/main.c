@@ -42,9 +42,10 @@ static const char *run(const Platform *platform, const Plan *plan, Attempt *atte
                 "boot %s did not finish, so this one marks each trial on the stick to find where it stops",
                 attempt->resumes);
     smbios_read(platform->smbios, &machine.board);
-    const char *failure = !resumable         ? "too many trials have hung or reset the machine"
-                          : !threads_start() ? "out of memory"
-                                             : cores_start(&machine, platform, &plan->updates);
+    const char *failure = resumable ? cores_start(&machine, platform, &plan->updates)
+                                    : "too many trials have hung or reset the machine";
+    if (!failure && !threads_start())
+        failure = "out of memory";
     if (failure) {
         log_say("error", "%s", failure);
         return "error";

@@ -2,6 +2,7 @@
 
 #include "efi/bare/branches.h"
 #include "efi/bare/thread.h"
+#include "efi/pmu/arch_pebs.h"
 #include "efi/x86/apic.h"
 #include "efi/x86/instructions.h"
 #include "efi/x86/registers.h"
@@ -12,8 +13,8 @@
 
 /* Core 2 can hang on a buffer of more than a page. */
 #define PEBS_ROOM 3600
-/* Branch records frozen, counters frozen, and the PEBS buffer. */
-#define OTHER_STATUS (BIT(58) | BIT(59) | BIT(62))
+/* Branch records frozen, counters frozen, and either kind of PEBS buffer. */
+#define OTHER_STATUS (BIT(58) | BIT(59) | BIT(62) | STATUS_ARCH_PEBS_THRESHOLD)
 /* In place of an MSR, for a run that opens and closes nothing. */
 #define NO_GATE 0
 /* Transactions use this counter (SKL179). */
@@ -28,7 +29,7 @@ typedef struct {
     bool takes_nmis; /* every NMI is taken for an overflow's */
     bool uses_lvt;
     bool may_interrupt; /* it has set a counter to */
-    bool needs_busy;    /* it has reached for a counter of the firmware's */
+    ScriptObstacle obstacle;
 } Request;
 
 static void remember(Journal *journal, uint32_t msr, uint64_t old)
@@ -233,10 +234,17 @@ static void perform(void *argument)
 /* In a register that counters share, the script may write 0 to the firmware's bits, which it reads as 0. */
 static bool needs_busy_counter(const Thread *thread, Opcode code, const uint64_t *arguments)
 {
-    if (code != OP_RDMSR && code != OP_WRMSR && code != OP_RUN)
-        return false;
     uint64_t bits = firmwares_bits(thread, arguments[0]);
     return bits == UINT64_MAX || (code != OP_RDMSR && arguments[1] & bits);
+}
+
+static ScriptObstacle find_obstacle(const Thread *thread, Opcode code, const uint64_t *arguments)
+{
+    bool accesses = code == OP_RDMSR || code == OP_WRMSR || code == OP_RUN;
+    if (accesses && pmu_has_arch_pebs(&thread->window->core->pmu) &&
+        (arguments[0] == MSR_PEBS_ENABLE || arguments[0] == MSR_PEBS_CONTENT))
+        return NEEDS_DEBUG_STORE;
+    return accesses && needs_busy_counter(thread, code, arguments) ? NEEDS_BUSY_COUNTER : NO_OBSTACLE;
 }
 
 static bool sets_interrupt(const Thread *thread, Opcode code, const uint64_t *arguments)
@@ -284,8 +292,9 @@ static unsigned ask(void *context, Opcode code, const uint64_t *arguments, uint6
 {
     Request *request = context;
     Cpu *cpu = request->thread->cpu;
-    request->needs_busy |= needs_busy_counter(request->thread, code, arguments);
-    if (request->needs_busy || (request->thread->window->group->is_rehearsal && !only_reads(code)))
+    if (!request->obstacle)
+        request->obstacle = find_obstacle(request->thread, code, arguments);
+    if (request->obstacle || (request->thread->window->group->is_rehearsal && !only_reads(code)))
         return 0;
     request->may_interrupt |= sets_interrupt(request->thread, code, arguments);
     request->code = code;
@@ -304,8 +313,11 @@ static void clear_status(const Pmu *pmu, const CounterMsrs *msrs)
         wrmsr(msrs->status_reset, set);
 }
 
-static DebugStore *empty_debug_store(void)
+/* The script's `store`. */
+static void *empty_store(const Pmu *pmu)
 {
+    if (pmu_has_arch_pebs(pmu) && thread_pebs_buffer())
+        return __builtin_memset(thread_pebs_buffer(), 0, PEBS_ROOM);
     DebugStore *store = thread_debug_store();
     __builtin_memset(store, 0, offsetof(DebugStore, records) + PEBS_ROOM);
     store->base = store->index = (uintptr_t)store->records;
@@ -359,7 +371,7 @@ void script_measure_on(Thread *thread, const Slot *slot)
         pmu->identity.pmu_version,
         pmu->counters & ~pmu->busy,
         (uintptr_t)state->scratch,
-        (uintptr_t)empty_debug_store(),
+        (uintptr_t)empty_store(pmu),
         pmu->pebs_format,
         other_counter(pmu, slot->counter),
     };
@@ -368,8 +380,8 @@ void script_measure_on(Thread *thread, const Slot *slot)
     bool is_rehearsal = window->group->is_rehearsal;
     window->script = script_run(window->group->script, variables, is_rehearsal, ask, &request);
     /* Past its rehearsal, the script can get there only by a value that it has measured. */
-    if (request.needs_busy) {
-        window->script = (ScriptResult){.line = is_rehearsal};
+    if (request.obstacle) {
+        window->script = (ScriptResult){.line = is_rehearsal ? request.obstacle : 0};
         state->session.misread |= !is_rehearsal;
     }
     if (read_cr4() != cr4)

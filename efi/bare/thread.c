@@ -1,9 +1,11 @@
 /* One thread's dealings with its own PMU. */
 #include "efi/bare/thread.h"
 
+#include "efi/bare/cores.h"
 #include "efi/bare/overflows.h"
 #include "efi/bare/script_ops.h"
 #include "efi/platform.h"
+#include "efi/pmu/arch_pebs.h"
 #include "efi/x86/alarm.h"
 #include "efi/x86/apic.h"
 #include "efi/x86/instructions.h"
@@ -19,8 +21,17 @@ static struct {
     DebugStore debug_store;
 } * memory;
 
+static uint8_t *pebs_buffer;
+
 bool threads_start(void)
 {
+    /* A hybrid chip has it on every core or on none (Linux's intel_arch_pebs_init). */
+    if (boot_cpu()->identity.arch_pebs_counters) {
+        uint8_t *room = platform_allocate(2 * (size_t)ARCH_PEBS_SIZE);
+        if (!room)
+            return false;
+        pebs_buffer = room + -(uintptr_t)room % ARCH_PEBS_SIZE;
+    }
     memory = platform_allocate(sizeof *memory);
     return memory && overflows_start();
 }
@@ -33,6 +44,11 @@ ThreadState *thread_state(const Thread *thread)
 DebugStore *thread_debug_store(void)
 {
     return &memory->debug_store;
+}
+
+uint8_t *thread_pebs_buffer(void)
+{
+    return pebs_buffer;
 }
 
 static bool measures(const Thread *thread)
@@ -51,6 +67,7 @@ void thread_prepare(const Thread *thread)
     const Cpu *cpu = thread->cpu;
     Session *session = &thread_state(thread)->session;
     thread_state(thread)->gates_open = false;
+    thread_state(thread)->pebs_index = 0;
     session->pmu = &thread->window->core->pmu;
     session->local_gate = group->local_gate;
     session->plain_write = group->plain_write;
@@ -58,6 +75,7 @@ void thread_prepare(const Thread *thread)
     session->primer_count = group->primer_count;
     session->second_thread = cpu && cpu->identity.thread_bits && cpu->identity.apic_id & 1;
     session->debug_store = &memory->debug_store;
+    session->pebs_buffer = pebs_buffer;
     session->slot_count = runs_script(thread) ? 0 : thread->slot_count;
     __builtin_memcpy(session->slots, thread->slots, thread->slot_count * sizeof(Slot));
     session->gate_count = session->shown_count = session->watched_count = 0;
@@ -253,6 +271,8 @@ void thread_read(Thread *thread)
         state->finals[i] = pmu->driver->read(pmu, slot);
         thread->counts[i] = pmu_signed(pmu, slot->counter, state->finals[i] - slot->preload);
     }
+    if (pmu_has_arch_pebs(pmu) && session_counters(&state->session, true))
+        state->pebs_index = rdmsr(MSR_ARCH_PEBS_INDEX);
     const Group *group = thread->window->group;
     if (measures(thread) && group->own_kernel && !group->ring && !runs_script(thread) &&
         may_write_msrs(group->kernel))

@@ -12,7 +12,8 @@ typedef struct {
     Session session;
     uint64_t finals[MAX_SLOTS];
     uint64_t smis;
-    uint32_t lvt; /* as found, if `cpu->pmi_unmasked` */
+    uint64_t pebs_index; /* of architectural PEBS, after the window */
+    uint32_t lvt;        /* as found, if `cpu->pmi_unmasked` */
     bool gates_open;
 } ThreadState;
 
@@ -21,6 +22,8 @@ bool threads_start(void);
 
 ThreadState *thread_state(const Thread *thread);
 DebugStore *thread_debug_store(void);
+/* NULL unless the processor has architectural PEBS. */
+uint8_t *thread_pebs_buffer(void);
 
 /* Runs a kernel, whose own two writes open and close the gate. */
 void thread_call(Thread *thread, const Kernel *kernel, uint64_t turns, Gate gate);

@@ -1,21 +1,18 @@
 #include "efi/bare/update.h"
 
-#include "efi/x86/microcode.h"
+#include "efi/x86/amd_microcode.h"
 #include "efi/x86/smp.h"
 #include "runner/cpu/tsc.h"
 #include "runner/log/cpu_list.h"
 #include "runner/log/log.h"
 
-#define MSR_PLATFORM_ID 0x17
-#define MSR_LOAD_UPDATE 0x79
+#define MSR_PLATFORM_ID  0x17
+#define MSR_LOAD_UPDATE  0x79
+#define MSR_PATCH_LOADER 0xc0010020U
 
-static void load(Cpu *cpu, void *argument)
+static void load_intels(Cpu *cpu, const Library *updates)
 {
-    const Library *updates = argument;
     uint64_t platform = 0;
-    cpu->update.before = cpu->microcode;
-    if (!cpu->identity.intel)
-        return;
     cpu_try_rdmsr(cpu, MSR_PLATFORM_ID, &platform);
     Microcode found =
         microcode_find(updates->bytes, updates->size, cpu->identity.signature, field(platform, 52, 50));
@@ -27,6 +24,32 @@ static void load(Cpu *cpu, void *argument)
         __asm__ volatile("wbinvd" : : : "memory"); /* BDF90: Broadwell servers can hang on dirty caches */
         cpu_try_wrmsr(cpu, MSR_LOAD_UPDATE, (uintptr_t)found.data);
     }
+}
+
+/* Like Linux, it loads on both siblings, as a patch can have a part for each thread. */
+static void load_amds(Cpu *cpu, const Library *updates)
+{
+    Microcode found =
+        amd_microcode_find(updates->bytes, updates->size, cpu->identity.signature, cpu->microcode);
+    cpu->update.found = found.data;
+    cpu->update.revision = found.revision;
+    if (!found.data || found.revision <= (int32_t)cpu->microcode)
+        return;
+    cpu_try_wrmsr(cpu, MSR_PATCH_LOADER, (uintptr_t)found.data);
+    /* Linux does this on family 17h (__apply_microcode_amd). It harms no other. */
+    __asm__ volatile("invlpg (%0); invlpg (%1)"
+                     :
+                     : "r"(found.data), "r"(found.data + found.size - 1)
+                     : "memory");
+}
+
+static void load(Cpu *cpu, void *updates)
+{
+    cpu->update.before = cpu->microcode;
+    if (cpu->identity.intel)
+        load_intels(cpu, updates);
+    else if (cpu->identity.pmu == PMU_AMD)
+        load_amds(cpu, updates);
 }
 
 static void identify_again(Cpu *cpu, void *unused)

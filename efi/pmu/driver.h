@@ -25,7 +25,7 @@ typedef struct {
     bool second_thread;      /* this is T1 of its core */
     const uint64_t *primers; /* Intel: events for the first general counters to run for a moment beforehand */
     unsigned primer_count;
-    const void *debug_store;
+    const void *debug_store, *pebs_buffer; /* the second is for architectural PEBS */
     Slot slots[MAX_SLOTS];
     unsigned slot_count;
     Journal journal;

@@ -1,5 +1,6 @@
 /* Intel's architectural PMU: SDM volume 3B, "Architectural Performance Monitoring". Zhaoxin's has the same
  * registers. */
+#include "efi/pmu/arch_pebs.h"
 #include "efi/pmu/driver.h"
 #include "efi/pmu/pebs.h"
 #include "efi/x86/instructions.h"
@@ -15,8 +16,6 @@
 #define MSR_STATUS        0x38eU
 #define MSR_GLOBAL        0x38fU
 #define MSR_STATUS_RESET  0x390U
-#define MSR_PEBS_ENABLE   0x3f1U
-#define MSR_PEBS_CONTENT  0x3f2U
 #define MSR_FULL_COUNTER  0x4c1U
 #define MSR_DEBUG_STORE   0x600U
 
@@ -25,6 +24,7 @@
 #define MSR_V6_SELECT  0x1901U
 #define MSR_V6_FIXED   0x1980U
 #define V6_STRIDE      4
+#define V6_PEBS        3 /* CFG_C, from the counter's own address */
 
 #define SELECT_ADAPTIVE BIT(34)
 #define EVENT_CYCLES    0x3c
@@ -103,6 +103,11 @@ static void survey_capabilities(Pmu *pmu)
     pmu->smm_freeze = capabilities & CAN_FREEZE_IN_SMM;
     pmu->has_shares = capabilities & CAN_SHARE_SLOTS;
     pmu->pebs_format = field(capabilities, 11, 8);
+    if (pmu_has_arch_pebs(pmu)) {
+        pmu->pebs_counters = has_v6_msrs(pmu) ? pmu->counters & pmu->identity.arch_pebs_counters : 0;
+        pmu->pebs_is_basic = !pmu->identity.arch_pebs_registers;
+        return;
+    }
     /* Format 0 is Core 2's, which can hang on a buffer of useful size. */
     if (!pmu->identity.debug_store || rdmsr(MSR_MISC_ENABLE) & MISC_PEBS_UNAVAILABLE || !pmu->pebs_format ||
         pmu->pebs_format > PEBS_LAST_FORMAT)
@@ -118,7 +123,7 @@ static void survey_capabilities(Pmu *pmu)
 
 static bool has_adaptive_pebs(const Pmu *pmu)
 {
-    return pmu->pebs_format >= PEBS_FIRST_ADAPTIVE && !pmu->pebs_is_basic;
+    return pmu->pebs_format >= PEBS_FIRST_ADAPTIVE && !pmu->pebs_is_basic && !pmu_has_arch_pebs(pmu);
 }
 
 static const char *survey(Pmu *pmu)
@@ -201,7 +206,8 @@ static CounterMsrs locate(const Pmu *pmu, const Slot *slot)
 /* What a window can set in GLOBAL_STATUS. Clearing a bit that the chip lacks raises #GP. */
 static uint64_t status_bits(const Session *session)
 {
-    return session_counters(session, false) | (session_counters(session, true) ? STATUS_PEBS_BUFFER : 0) |
+    uint64_t buffer = pmu_has_arch_pebs(session->pmu) ? STATUS_ARCH_PEBS_THRESHOLD : STATUS_PEBS_BUFFER;
+    return session_counters(session, false) | (session_counters(session, true) ? buffer : 0) |
            (session->pmu->identity.pmu_version >= 4 ? STATUS_FROZEN : 0);
 }
 
@@ -266,6 +272,25 @@ static void prime(Session *session, uint64_t firmware)
     journal_undo_to(journal, before);
 }
 
+static void program_debug_store(Session *session, uint64_t counters)
+{
+    journal_write(&session->journal, MSR_DEBUG_STORE, (uintptr_t)session->debug_store);
+    if (has_adaptive_pebs(session->pmu))
+        session_control(session, MSR_PEBS_CONTENT, CONTENT_REGISTERS, false);
+    session_control(session, MSR_PEBS_ENABLE, counters, true);
+}
+
+/* In the order of Linux's init_arch_pebs_on_cpu and intel_pmu_enable_event_ext. */
+static void program_arch_pebs(Session *session)
+{
+    journal_write(&session->journal, MSR_ARCH_PEBS_BASE, (uintptr_t)session->pebs_buffer | ARCH_PEBS_ORDER);
+    journal_write(&session->journal, MSR_ARCH_PEBS_INDEX, arch_pebs_empty_index());
+    for (const Slot *slot = session->slots; slot < session->slots + session->slot_count; slot++)
+        if (slot->pebs)
+            session_control(session, counter_msr(session->pmu, slot->counter) + V6_PEBS,
+                            arch_pebs_control(session->pmu, slot), slot == session->slots);
+}
+
 static void program(Session *session)
 {
     const Pmu *pmu = session->pmu;
@@ -284,12 +309,10 @@ static void program(Session *session)
     /* The first slot comes last, so that its gate keeps the other fixed counters' fields. */
     for (unsigned i = session->slot_count; i--;)
         program_slot(session, i);
-    if (pebs) {
-        journal_write(&session->journal, MSR_DEBUG_STORE, (uintptr_t)session->debug_store);
-        if (has_adaptive_pebs(pmu))
-            session_control(session, MSR_PEBS_CONTENT, CONTENT_REGISTERS, false);
-        session_control(session, MSR_PEBS_ENABLE, pebs, true);
-    }
+    if (pebs && pmu_has_arch_pebs(pmu))
+        program_arch_pebs(session);
+    else if (pebs)
+        program_debug_store(session, pebs);
     uint64_t on = firmware | session_counters(session, false);
     for (unsigned i = 0; i < session->slot_count; i++)
         on |= slot_is_share(&session->slots[i]) ? GLOBAL_METRICS : 0;

@@ -3,11 +3,12 @@
 
 #include "runner/cpu/pmu.h"
 
+#define MSR_PEBS_ENABLE  0x3f1U
+#define MSR_PEBS_CONTENT 0x3f2U
+
 #define PEBS_LARGEST_RECORD 200
 #define PEBS_FIRST_ADAPTIVE 4
 #define PEBS_LAST_FORMAT    6
-/* This format has no debug store (Linux's arch/x86/events/intel/ds.c, intel_pebs_init). */
-#define PEBS_ARCHITECTURAL 0xf
 
 typedef struct {
     _Alignas(64) uint64_t branch_trace[4];

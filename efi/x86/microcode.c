@@ -47,20 +47,37 @@ static bool is_for(const uint8_t *update, size_t main_size, size_t total, uint32
     return false;
 }
 
+static size_t main_size_of(const uint8_t *update)
+{
+    return HEADER_SIZE + (word(update + DATA_SIZE) ? word(update + DATA_SIZE) : (size_t)OLD_DATA_SIZE);
+}
+
+/* 0 unless the bytes begin with a whole update. */
+static size_t total_size_of(const uint8_t *bytes, size_t size)
+{
+    if (size < HEADER_SIZE || word(bytes + VERSION) != 1 || word(bytes + LOADER) != 1)
+        return 0;
+    size_t total = word(bytes + DATA_SIZE) ? word(bytes + TOTAL_SIZE) : main_size_of(bytes);
+    return total < main_size_of(bytes) || total > size || total % SIZE_UNIT ? 0 : total;
+}
+
+size_t microcode_intel_bytes(const uint8_t *bytes, size_t size)
+{
+    size_t at = 0;
+    while (total_size_of(bytes + at, size - at))
+        at += total_size_of(bytes + at, size - at);
+    return at;
+}
+
 Microcode microcode_find(const uint8_t *bytes, size_t size, uint32_t signature, unsigned platform_id)
 {
     Microcode newest = {0};
-    for (size_t total; size >= HEADER_SIZE; bytes += total, size -= total) {
-        size_t data_size = word(bytes + DATA_SIZE),
-               main_size = HEADER_SIZE + (data_size ? data_size : OLD_DATA_SIZE);
-        total = data_size ? word(bytes + TOTAL_SIZE) : main_size;
-        if (word(bytes + VERSION) != 1 || word(bytes + LOADER) != 1 || total < main_size || total > size ||
-            total % SIZE_UNIT)
-            break;
+    for (size_t total; (total = total_size_of(bytes, size)); bytes += total, size -= total) {
+        size_t main_size = main_size_of(bytes);
         int32_t revision = (int32_t)word(bytes + REVISION);
         if (sums_to_zero(bytes, main_size) && is_for(bytes, main_size, total, signature, platform_id) &&
             (!newest.data || revision > newest.revision))
-            newest = (Microcode){bytes + HEADER_SIZE, revision};
+            newest = (Microcode){bytes + HEADER_SIZE, revision, total - HEADER_SIZE};
     }
     return newest;
 }

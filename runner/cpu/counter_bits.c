@@ -22,6 +22,8 @@ static const struct {
     {PMU_INTEL, 0x309, 1, FIRST_FIXED, MOST_FIXED},  /* IA32_FIXED_CTRn */
     {PMU_INTEL, 0x1900, 4, 0, FIRST_FIXED},          /* IA32_PMC_V6_GPn_CTR */
     {PMU_INTEL, 0x1901, 4, 0, FIRST_FIXED},          /* IA32_PMC_V6_GPn_CFG_A */
+    {PMU_INTEL, 0x1903, 4, 0, FIRST_FIXED},          /* IA32_PMC_V6_GPn_CFG_C */
+    {PMU_INTEL, 0x1983, 4, FIRST_FIXED, MOST_FIXED}, /* IA32_PMC_V6_FXn_CFG_C */
     {PMU_INTEL, 0x1980, 4, FIRST_FIXED, MOST_FIXED}, /* IA32_PMC_V6_FXn_CTR */
     {PMU_NETBURST, 0x300, 1, 0, MOST_NETBURST},      /* the counters */
     {PMU_NETBURST, 0x360, 1, 0, MOST_NETBURST},      /* their CCCRs */

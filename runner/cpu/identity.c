@@ -34,7 +34,8 @@
 #define FEATURES_1_EAX_PMU_LEAF   BIT(8)
 #define PMU_EDX_NO_ANY_THREAD     BIT(15)
 #define PMU_EXTENDED_EAX_BITMAPS  BIT(1)
-#define PMU_EXTENDED_EAX_PEBS     BIT(4) /* Linux's pebs_caps_subleaf */
+#define PMU_EXTENDED_EAX_PEBS     (BIT(4) | BIT(5))
+#define PEBS_GROUPS_EBX_REGISTERS BIT(29)
 #define PMU_EXTENDED_EBX_UMASK2   BIT(0)
 #define PMU_EXTENDED_EBX_EQUAL    BIT(1)
 #define AMD_ECX_SVM               BIT(2)
@@ -180,7 +181,12 @@ static void read_intel_pmu(LeafReader read, Identity *id)
     if (!(read_if_present(read, LEAF_FEATURES, 1).eax & FEATURES_1_EAX_PMU_LEAF))
         return;
     Leaf extended = read_if_present(read, LEAF_PMU_EXTENDED, 0);
-    id->architectural_pebs = extended.eax & PMU_EXTENDED_EAX_PEBS;
+    /* As Linux's update_pmu_cap_from_perfmonext reads them. */
+    if ((extended.eax & PMU_EXTENDED_EAX_PEBS) == PMU_EXTENDED_EAX_PEBS) {
+        Leaf counters = read(LEAF_PMU_EXTENDED, 5);
+        id->arch_pebs_counters = counters.eax | (uint64_t)counters.ecx << 32;
+        id->arch_pebs_registers = read(LEAF_PMU_EXTENDED, 4).ebx & PEBS_GROUPS_EBX_REGISTERS;
+    }
     id->umask2 = extended.ebx & PMU_EXTENDED_EBX_UMASK2;
     id->equal = extended.ebx & PMU_EXTENDED_EBX_EQUAL;
     if (extended.eax & PMU_EXTENDED_EAX_BITMAPS) {

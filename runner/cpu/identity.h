@@ -40,10 +40,11 @@ typedef struct {
     uint32_t general_counters, fixed_counters; /* bitmaps */
     uint32_t common_fixed_counters;            /* those of leaf 0xA, which every kind of core has */
     bool any_thread, debug_store, capabilities_msr, hyper_threading;
-    bool umask2, equal;      /* an event select has the second unit mask, and the EQ bit */
-    bool architectural_pebs; /* PEBS with MSRs of its own in place of the debug store */
-    bool force_abort;        /* transactions work, and an MSR can stop them */
-    bool core_counters;      /* AMD's PerfCtrExtCore */
+    bool umask2, equal;          /* an event select has the second unit mask, and the EQ bit */
+    uint64_t arch_pebs_counters; /* a bitmap of those that have architectural PEBS */
+    bool arch_pebs_registers;    /* its records can hold the general registers */
+    bool force_abort;            /* transactions work, and an MSR can stop them */
+    bool core_counters;          /* AMD's PerfCtrExtCore */
     bool svm;
 } Identity;
 

@@ -12,6 +12,8 @@
 #define MAX_SLOTS   16 /* the subject, 14 more and a witness */
 
 #define MAX_PEBS_RECORDS 4000
+/* The format that has no debug store (Linux's arch/x86/events/intel/ds.c, intel_pebs_init). */
+#define PEBS_ARCHITECTURAL 0xf
 
 /* Bits of an event select. Intel and AMD agree on them, but for AnyThread, which is Intel's. */
 #define SELECT_USER       BIT(16)
@@ -87,6 +89,11 @@ typedef struct {
     bool pebs_is_basic; /* its records have an address, but no registers */
     bool full_width, smm_freeze, has_shares;
 } Pmu;
+
+static inline bool pmu_has_arch_pebs(const Pmu *pmu)
+{
+    return pmu->pebs_format == PEBS_ARCHITECTURAL;
+}
 
 /* A bitmap of those that the processor has. */
 uint64_t pmu_counters(const Identity *identity);

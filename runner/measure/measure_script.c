@@ -21,11 +21,12 @@ static Validity try_once(Trial *trial, Outcome *outcome)
 const Measure script_measure = {.try_once = try_once};
 
 /* If no try is valid, the group's own will say why. */
-static bool fails(const Core *core, const Group *group, Point point)
+static int64_t failing_line(const Core *core, const Group *group, Point point)
 {
     static Trial trial;
     trial = (Trial){.core = core, .group = group, .point = point, .repeats = 1};
-    return trial_run_tries(&trial, 0, NULL).deviates;
+    Verdict verdict = trial_run_tries(&trial, 0, NULL);
+    return verdict.deviates ? verdict.example.tuple.values[0] : 0;
 }
 
 static bool lacks_feature(const Core *core, const Group *group)
@@ -39,10 +40,10 @@ static bool lacks_feature(const Core *core, const Group *group)
     point.at[AXIS_COUNTER] = __builtin_ctzll(core->pmu.counters & ~core->pmu.busy);
     point.at[AXIS_FILTER] = OWN_FILTER;
     point.at[AXIS_MODE] = MODE_ANY;
-    return fails(core, &asking, point);
+    return failing_line(core, &asking, point);
 }
 
-static bool needs_busy_counter(const Core *core, const Group *group)
+static ScriptObstacle rehearse(const Core *core, const Group *group)
 {
     static Group rehearsal;
     rehearsal = *group;
@@ -52,10 +53,12 @@ static bool needs_busy_counter(const Core *core, const Group *group)
     for (uint64_t i = 0; i < group->points; i++) {
         const char *unused;
         Point point = group_point(group, i);
-        if (window_is_possible(core, group, &point, &unused) && fails(core, &rehearsal, point))
-            return true;
+        int64_t line =
+            window_is_possible(core, group, &point, &unused) ? failing_line(core, &rehearsal, point) : 0;
+        if (line)
+            return line == NEEDS_DEBUG_STORE ? NEEDS_DEBUG_STORE : NEEDS_BUSY_COUNTER;
     }
-    return false;
+    return NO_OBSTACLE;
 }
 
 const char *script_obstacle(const Core *core, const Group *group)
@@ -66,5 +69,8 @@ const char *script_obstacle(const Core *core, const Group *group)
         return "stick";
     if (group->when.length && lacks_feature(core, group))
         return "feature";
-    return group->script.length && core->pmu.busy && needs_busy_counter(core, group) ? "busy" : NULL;
+    if (!group->script.length || (!core->pmu.busy && !pmu_has_arch_pebs(&core->pmu)))
+        return NULL;
+    static const char *const names[] = {[NEEDS_BUSY_COUNTER] = "busy", [NEEDS_DEBUG_STORE] = "debug-store"};
+    return names[rehearse(core, group)];
 }

@@ -234,7 +234,7 @@ Text plan_unmet_need(const PlanLine *line, const Traits *traits)
         if (!domain_parse(&needs, name, &need))
             return name;
         if (!met[need])
-            return need == NEED_PEBS && traits->architectural_pebs ? text_of("debug-store") : name;
+            return name;
     }
     return (Text){0};
 }

@@ -24,7 +24,6 @@ typedef struct {
     Text name, judge; /* from the `cpu` line that matched */
     bool smt, no_smt; /* neither, if there is a sibling that may not be used */
     bool pebs, any_thread, umask2, equal, smi_count, under_linux;
-    bool architectural_pebs; /* the only kind that the chip has, and one that the runner does not use */
 } Traits;
 
 /* Reads every line, so that a mistake shows before any trial. On one, `line` is its number. */

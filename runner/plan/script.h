@@ -68,6 +68,9 @@ typedef struct {
     int64_t line, observed, expected;
 } ScriptResult;
 
+/* What keeps a script from running. A rehearsal gives it as the result's `line`. */
+typedef enum { NO_OBSTACLE, NEEDS_BUSY_COUNTER, NEEDS_DEBUG_STORE } ScriptObstacle;
+
 /* Performs one of the machine's operations. Returns 0, or 1 more than the vector of an exception. */
 typedef unsigned (*ScriptMachine)(void *context, Opcode code, const uint64_t *arguments, uint64_t *result);
 

@@ -217,6 +217,11 @@ void adapter_read_physical(uint64_t address, void *bytes, size_t size)
     qemu.cpu_physical_memory_rw(address, bytes, size, false);
 }
 
+void adapter_write_physical(uint64_t address, const void *bytes, size_t size)
+{
+    qemu.cpu_physical_memory_rw(address, (void *)bytes, size, true);
+}
+
 bool adapter_read(unsigned cpu, uint64_t address, void *bytes, size_t size)
 {
     return qemu.cpu_memory_rw_debug(qemu.qemu_get_cpu(cpu), address, bytes, size, false) == 0;

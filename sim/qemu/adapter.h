@@ -74,6 +74,7 @@ bool adapter_in_guest(unsigned cpu);
 void adapter_intercept(unsigned cpu, uint32_t exit, uint64_t information, uintptr_t host_pc);
 
 void adapter_read_physical(uint64_t address, void *bytes, size_t size);
+void adapter_write_physical(uint64_t address, const void *bytes, size_t size);
 /* These two take linear addresses, and know nothing of nested paging. */
 bool adapter_read(unsigned cpu, uint64_t address, void *bytes, size_t size);
 bool adapter_write(unsigned cpu, uint64_t address, const void *bytes, size_t size);

@@ -66,6 +66,7 @@ static uint32_t signature(unsigned cpu)
 static const struct guest guest = {
     .read = read_memory,
     .write = adapter_write,
+    .write_physical = adapter_write_physical,
     .registers = read_registers,
     .tsc = tsc_read,
     .interrupt = interrupt,

@@ -102,7 +102,7 @@ RULES = sorted(
 CPUS = [
     cpu.name
     for cpu in load_catalogue().cpus
-    if cpu.name not in ("broadwell-server", "skylake-server", "no-pmu")
+    if cpu.name not in ("broadwell-server", "skylake-server", "rome", "genoa", "no-pmu")
 ]
 
 

@@ -28,7 +28,7 @@ static void finish_processor(void)
     printf("%s,%u,%u,%u,%u,%u,%d,%u,%d,%u,%u,%u,%d,%d,%d\n", id.vendor, id.family, id.model, id.stepping,
            id.apic_id >> id.thread_bits, id.pmu_version, __builtin_popcount(id.general_counters),
            id.counter_width, __builtin_popcount(id.fixed_counters), id.pmu, id.core_type, id.native_model,
-           id.umask2, id.equal, id.architectural_pebs);
+           id.umask2, id.equal, id.arch_pebs_counters != 0);
     row_count = 0;
 }
 

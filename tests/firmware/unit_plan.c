@@ -108,8 +108,6 @@ static void kinds_of_core(void)
     EXPECT(text_is(traits.name, "big"));
     plan_name_cpu(&plan, &(Identity){.vendor = "  Shanghai  "}, &traits);
     EXPECT(text_is(traits.name, "spaced"));
-    traits.architectural_pebs = true;
-    EXPECT(text_is(plan_unmet_need(&(PlanLine){.fields = text_of("needs=pebs")}, &traits), "debug-store"));
 }
 
 /* The turn is an instruction, the decrement and the branch. */

@@ -32,7 +32,8 @@ SNIPPET_COUNTS = {"instructions": 14, "branches": 3}
 
 def processor_of(cpu):
     """Of a hybrid chip, its big core."""
-    return find_processor({"broadwell-server": "broadwellx", "skylake-server": "skylakex"}.get(cpu, cpu))
+    names = {"broadwell-server": "broadwellx", "skylake-server": "skylakex", "rome": "zen2", "genoa": "zen4"}
+    return find_processor(names.get(cpu, cpu))
 
 
 def obstacle(cpu, runner):

@@ -112,7 +112,8 @@ WORK = {
 CORES = {
     **{name: [name] for name in ("core2", "nehalem", "sandybridge", "ivybridge", "haswell", "broadwell")},
     **{name: [name] for name in ("skylake", "icelake", "sierraforest", "graniterapids")},
-    **{name: [name] for name in ("k10", "zen2", "milan", "zen4", "zen5")},
+    **{name: [name] for name in ("k10", "zen1", "zen2", "milan", "zen4", "zen5")},
+    "pantherlake": ["pantherlake", "darkmont"],
     "broadwell-server": ["broadwellx"],
     "skylake-server": ["skylakex"],
     "alderlake": ["alderlake", "e-core"],

@@ -86,6 +86,7 @@ def test_pebs_format_baseline_and_depth_of_the_lbr(boot, cpu, pebs_format):
         ("alderlake", 0x7300605, 7, 0x8603),
         ("graniterapids", 0x8300805, 0xF, 0x8604),
         ("lunarlake", 0xD300806, 7, 0x8603),
+        ("pantherlake", 0xD300806, 7, 0x8603),
         ("arrowlake", 0x7300805, 7, 0x8603),
     ],
 )

@@ -10,7 +10,7 @@ CHECKS = {check.id: check for check in shipped_checks()}
 
 _INTEL = [cpu for cpu in CPUS if cpu not in (*AMD, "prescott")]
 _ANY_THREAD = ["sandybridge", "ivybridge", "haswell", "broadwell", "broadwell-server", "skylake"]
-_ADAPTIVE = ["icelake", "alderlake", "sierraforest", "graniterapids", "arrowlake", "lunarlake"]
+_ADAPTIVE = ["icelake", "alderlake", "sierraforest", "graniterapids", "arrowlake", "lunarlake", "pantherlake"]
 _PREC_DIST = _ANY_THREAD + _ADAPTIVE
 _PERFMON_V2 = ["zen4", "zen5"]
 _STICK, _NO_GUEST, _ALL = ("stick", "uefi"), ("stick", "uefi", "linux"), ("stick", "uefi", "linux", "kvm")

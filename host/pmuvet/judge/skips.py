@@ -10,7 +10,7 @@ _MACHINE = {
     "smt": "It needs SMT, which is off or absent.",
     "no-smt": "It needs SMT to be off.",
     "pebs": "It needs PEBS, which is not usable here.",
-    "debug-store": "It needs PEBS. This processor has only architectural PEBS, which the stick does not use.",
+    "debug-store": "It needs PEBS in the debug store, and this processor has only architectural PEBS.",
     "umask2": "It needs the second unit mask, which this core lacks.",
     "eq": "It needs the event select's EQ bit, which this core lacks.",
     "anythread": "It needs AnyThread, which this processor lacks.",

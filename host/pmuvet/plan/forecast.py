@@ -64,8 +64,7 @@ def _processor(thread: Thread) -> Processor | None:
 
 def _traits(thread: Thread, processor: Processor, smt: bool | None) -> dict[str, bool | None]:
     """None stands for what the dump cannot show."""
-    # The firmware uses PEBS through the debug store only.
-    pebs = thread.debug_store and thread.pmu.driver == "intel" and "arch-pebs" not in processor.features
+    pebs = thread.pmu.driver == "intel" and (thread.debug_store or "arch-pebs" in processor.features)
     return {
         "smt": smt,
         "no-smt": None if smt is None else not smt,

@@ -1,76 +1,62 @@
-"""Checks files of Intel microcode updates (SDM volume 3, "Microcode Update Facilities")."""
+"""Reads files and folders of microcode, Intel's and AMD's, and chooses among their updates."""
 
-import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from pmuvet.base.errors import UsageError
+from pmuvet.processors import amd_microcode, intel_microcode
 from pmuvet.processors.signature import Signature
+from pmuvet.processors.update import Update
 
 MOST_BYTES = 8 << 20
-_HEADER = struct.Struct("<9I12x")
-_TABLE_HEADER_BYTES = 20
-_TABLE_ENTRY = struct.Struct("<3I")
-# The oldest updates leave both sizes at zero.
-_OLD_SIZES = 2000, 2048
 
 
 def read_microcode(paths: Sequence[Path], signature: Signature | None = None) -> bytes:
     """Of a folder's updates, only those for the signature, if that is known."""
-    updates: list[bytes] = []
+    updates: list[Update] = []
     for path in paths:
         if not path.is_dir():
-            updates += _updates(path)
+            updates += _read(path)
             continue
-        files = update_files(path)
-        own = [each for file in files for each in _updates(file) if not signature or _is_for(each, signature)]
+        own = [each for file in update_files(path) for each in _read(file) if each.is_for(signature)]
         if signature and not own:
             name = f"{signature.family:02x}-{signature.model:02x}-{signature.stepping:02x}"
             raise UsageError(f"{path} has no update for this processor, {name}")
         updates += own
-    return b"".join(updates)
+    return _join(updates)
 
 
 def update_files(folder: Path) -> list[Path]:
-    if files := sorted(each for each in folder.iterdir() if each.is_file() and _is_update(each)):
+    if files := sorted(each for each in folder.iterdir() if each.is_file() and _is_microcode(each)):
         return files
-    raise UsageError(f"{folder} has no file of Intel microcode updates")
+    raise UsageError(f"{folder} has no file of Intel's or AMD's microcode")
 
 
 def revisions_for(updates: bytes, signature: Signature | None = None) -> list[int]:
     """In rising order."""
-    return sorted({_revision(each) for each in _split(updates) if not signature or _is_for(each, signature)})
+    return sorted({each.revision for each in _split(updates) if each.is_for(signature)})
 
 
 def up_to(updates: bytes, revision: int) -> bytes:
-    return b"".join(each for each in _split(updates) if _revision(each) <= revision)
+    return _join(each for each in _split(updates) if each.revision <= revision)
 
 
-def _revision(update: bytes) -> int:
-    return int.from_bytes(update[4:8], "little", signed=True)
+def _join(updates: Iterable[Update]) -> bytes:
+    """Intel's come first, where their sizes keep them aligned."""
+    return b"".join(sorted((each.data for each in updates), key=amd_microcode.is_container))
 
 
-def _is_update(path: Path) -> bool:
-    """A folder of them may also hold a licence, or notes."""
+def _is_microcode(path: Path) -> bool:
+    """A folder may also hold a licence, notes or signatures."""
     with path.open("rb") as file:
-        return file.read(4) == (1).to_bytes(4, "little")
+        return file.read(4) in (intel_microcode.MAGIC, amd_microcode.MAGIC)
 
 
-def _is_for(update: bytes, signature: Signature) -> bool:
-    _, _, _, first, _, _, _, size, _ = _HEADER.unpack_from(update)
-    table = update[_HEADER.size + (size or _OLD_SIZES[0]) + _TABLE_HEADER_BYTES :]
-    numbers = [first, *(entry[0] for entry in _TABLE_ENTRY.iter_unpack(table))]
-    own = (signature.family, signature.model, signature.stepping)
-    return any(
-        ((n >> 8 & 0xF) + (n >> 20 & 0xFF), n >> 4 & 0xF | n >> 12 & 0xF0, n & 0xF) == own for n in numbers
-    )
-
-
-def _updates(path: Path) -> Iterator[bytes]:
+def _read(path: Path) -> Iterator[Update]:
     with path.open("rb") as file:
         data = file.read(MOST_BYTES + 1)
     if not data:
-        raise UsageError(f"{path} is empty; it should hold Intel microcode updates")
+        raise UsageError(f"{path} is empty; it should hold microcode updates")
     if len(data) > MOST_BYTES:
         raise UsageError(f"{path} is over 8 MiB; give only the microcode for your processors")
     try:
@@ -79,50 +65,14 @@ def _updates(path: Path) -> Iterator[bytes]:
         raise UsageError(f"{path}: {error}") from None
 
 
-def _split(data: bytes) -> Iterator[bytes]:
+def _split(data: bytes) -> Iterator[Update]:
     offset = 0
     while offset < len(data):
+        rest = memoryview(data)[offset:]
+        maker = amd_microcode if amd_microcode.is_container(rest) else intel_microcode
         try:
-            length = _check_update(memoryview(data)[offset:])
+            updates, length = maker.read_first(rest)
         except ValueError as error:
             raise ValueError(f"the microcode update at byte {offset} {error}") from None
-        yield data[offset : offset + length]
+        yield from updates
         offset += length
-
-
-def _check_update(data: memoryview) -> int:
-    """Gives the length of the first update."""
-    if len(data) < _HEADER.size:
-        raise ValueError("is cut short")
-    version, _, _, signature, checksum, loader, flags, size, total = _HEADER.unpack_from(data)
-    if version != 1:
-        raise ValueError(f"has header version {version:#x}, not 1; give a file in Intel's binary format")
-    if loader != 1:
-        raise ValueError(f"has loader revision {loader:#x}, not 1")
-    if not size:
-        size, total = _OLD_SIZES
-    end = _HEADER.size + size
-    if size % 4 or total % 1024 or total < end:
-        raise ValueError(f"has impossible sizes: {size} bytes of data in {total}")
-    if total > len(data):
-        raise ValueError(f"is cut short: {len(data)} of {total} bytes")
-    if not signature:
-        raise ValueError("names no processor: its signature is 0")
-    if _sum(data[:end]):
-        raise ValueError("has a wrong checksum")
-    if total > end:
-        _check_table(data[end:total], signature + flags + checksum)
-    return int(total)
-
-
-def _check_table(table: memoryview, header_sum: int) -> None:
-    count = int.from_bytes(table[:4], "little")
-    if len(table) != _TABLE_HEADER_BYTES + count * _TABLE_ENTRY.size:
-        raise ValueError("has an extended signature table of the wrong size")
-    entries = _TABLE_ENTRY.iter_unpack(table[_TABLE_HEADER_BYTES:])
-    if _sum(table) or any((sum(entry) - header_sum) % 2**32 for entry in entries):
-        raise ValueError("has a wrong checksum in its extended signature table")
-
-
-def _sum(data: memoryview) -> int:
-    return int(sum(struct.unpack(f"<{len(data) // 4}I", data))) % 2**32

@@ -112,7 +112,7 @@ class RunOptions:
     )
     # The log shows these two, and the command that repeats a run takes them from there.
     microcode: Sequence[Path] = many(
-        "FILE", "Apply Intel microcode updates: a file, or a folder. May repeat.", _STICK
+        "FILE", "Apply Intel's or AMD's microcode: a file, or a folder. May repeat.", _STICK
     )
     cores: Sequence[str] = many(
         "N,...|all", "Run the whole plan on these cores, not on one of each kind.", commas=True

@@ -3,6 +3,7 @@
 #include "model/core/erratum.h"
 #include "model/core/noise.h"
 #include "model/core/pmi.h"
+#include "model/counters/irperf.h"
 #include "model/records/ibs.h"
 #include "model/state/faults.h"
 
@@ -40,8 +41,9 @@ void clock_advance(struct machine *machine, const struct span *span)
     if (span->activity.of[SIGNAL_IRETS])
         runner->in_foreign_nmi = false;
     pmi_advance(runner, &span->activity);
-    ibs_count(runner, span);
+    seen.activity.of[SIGNAL_TAGGED_OPS] = ibs_count(runner, span);
     miscount(runner, span, &seen.activity);
+    irperf_count(runner, span, &seen.activity);
     for (struct cpu *cpu = machine->cpus; cpu < end; cpu++)
         if (!cpu->in_smm || !(cpu->debugctl & DEBUGCTL_FREEZE_IN_SMM))
             cpu->type->pmu->count(cpu, &seen);

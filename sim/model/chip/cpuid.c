@@ -2,7 +2,9 @@
 
 #include "model/chip/microcode.h"
 #include "model/chip/profile.h"
+#include "model/records/arch_pebs.h"
 #include "model/records/ibs.h"
+#include "model/records/pebs_record.h"
 #include "model/state/faults.h"
 #include <string.h>
 
@@ -13,11 +15,12 @@ enum {
     LEAF_CORE_TYPE = 0x1a,
     LEAF_LBR = 0x1c
 };
-enum { LEAF_COUNTERS = 0x23, SUBLEAF_COUNTERS = 1, SUBLEAF_EVENTS = 3 };
+enum { LEAF_COUNTERS = 0x23, SUBLEAF_COUNTERS = 1, SUBLEAF_EVENTS = 3, SUBLEAF_PEBS_GROUPS, SUBLEAF_PEBS };
 enum { LEAF_HYPERVISOR = 0x40000000, LAST_HYPERVISOR_LEAF = 0x400000ff };
 enum { ARCHITECTURAL_EVENTS = 7, PERFMON_V2 = 1, LBR_V2 = 2, LBR_FREEZE = 4 };
 
 #define LEAF_AMD_FEATURES 0x80000001U
+#define LEAF_AMD_SIZES    0x80000008U
 #define LEAF_AMD_IBS      0x8000001bU
 #define LEAF_AMD_TOPOLOGY 0x8000001eU
 #define LEAF_AMD_PMU      0x80000022U
@@ -27,6 +30,7 @@ enum { ARCHITECTURAL_EVENTS = 7, PERFMON_V2 = 1, LBR_V2 = 2, LBR_FREEZE = 4 };
 
 #define EAX_COUNTER_LEAF  BIT(8)
 #define EBX_UMASK2        BIT(0)
+#define EBX_IRPERF        BIT(1)
 #define EBX_EQUAL         BIT(1)
 #define ECX_DTES64        BIT(2)
 #define ECX_PDCM          BIT(15)
@@ -68,15 +72,23 @@ static struct cpuid pmu_leaf(const struct cpu *cpu)
 static struct cpuid counter_leaf(const struct cpu *cpu, uint32_t subleaf)
 {
     const struct core_type *type = cpu->type;
+    uint32_t pebs = pebs_is_architectural(type) ? BITS(SUBLEAF_PEBS, SUBLEAF_PEBS_GROUPS) : 0;
 
+    if (subleaf > SUBLEAF_EVENTS && !pebs)
+        return (struct cpuid){0};
     switch (subleaf) {
     case 0:
-        return (struct cpuid){.eax = BIT(0) | BIT(SUBLEAF_COUNTERS) | BIT(SUBLEAF_EVENTS),
+        return (struct cpuid){.eax = BIT(0) | BIT(SUBLEAF_COUNTERS) | BIT(SUBLEAF_EVENTS) | pebs,
                               .ebx = (type->has_umask2 ? EBX_UMASK2 : 0) | (type->has_equal ? EBX_EQUAL : 0)};
     case SUBLEAF_COUNTERS:
         return (struct cpuid){.eax = LOW_BITS(cpu->intel.general), .ebx = type->fixed};
     case SUBLEAF_EVENTS:
         return (struct cpuid){.eax = MODELLED_EVENTS};
+    case SUBLEAF_PEBS_GROUPS:
+        return (struct cpuid){.ebx = arch_pebs_groups(cpu) >> 32};
+    case SUBLEAF_PEBS:
+        return (struct cpuid){(uint32_t)type->pebs_counters, (uint32_t)type->pdist_counters,
+                              type->pebs_counters >> 32, type->pdist_counters >> 32};
     default:
         return (struct cpuid){0};
     }
@@ -117,6 +129,8 @@ static void patch_amd(const struct cpu *cpu, uint32_t leaf, struct cpuid *answer
 
     if (leaf == LEAF_AMD_FEATURES && type->general > AMD_LEGACY_COUNTERS)
         answer->ecx |= ECX_TOPOLOGY | ECX_CORE_COUNTERS | (type->has_ibs ? ECX_IBS : 0);
+    else if (leaf == LEAF_AMD_SIZES && type->has_irperf)
+        answer->ebx |= EBX_IRPERF;
     else if (leaf == LEAF_AMD_IBS && type->has_ibs)
         *answer = (struct cpuid){.eax = IBS_CAPABILITIES};
     else if (leaf == LEAF_AMD_TOPOLOGY)

@@ -177,13 +177,38 @@ static void pick_compares(struct occasion *at)
     at->seen->of[SIGNAL_COMPARES] = erratum_strikes(at, at->span->activity.of[SIGNAL_COMPARES]);
 }
 
+/* Those of the simulator's events that errata 1291 and 1292 list. */
+static bool is_retirement_event(const struct amd_counter *counter)
+{
+    return (counter->code >= 0xc0 && counter->code <= 0xc5) || counter->code == 0xc8 || counter->code == 0xd1;
+}
+
 static void count_picked_compares(struct occasion *at)
 {
     struct amd_counter *counter = at->amd_counter;
     bool has_workaround = at->number == 2 && counter->select & BIT(43) && !counter->interrupts;
 
-    if (input_counts_work(&counter->input) && counter->input.source.signals && !has_workaround)
+    if (is_retirement_event(counter) && !has_workaround)
         counter->input.source.signals |= BIT(SIGNAL_COMPARES);
+}
+
+static void count_and_witness_picked_compares(struct occasion *at)
+{
+    struct amd_counter *counter = at->amd_counter;
+    bool is_witness = counter->code == 0x22 && counter->umask == 0x10;
+
+    if (is_witness || is_retirement_event(counter))
+        counter->input.source.signals |= BIT(SIGNAL_COMPARES);
+}
+
+static bool is_one_of_two_after_interrupt(const struct occasion *at)
+{
+    unsigned interrupting = 0;
+
+    for (const struct amd_counter *c = at->cpu->amd.counters; c < at->cpu->amd.counters + AMD_MAX_COUNTERS;
+         c++)
+        interrupting += c->interrupts && input_is_open(&c->input);
+    return interrupting >= 2 && at->cpu->amd.has_interrupted;
 }
 
 static void write_armed_record(struct occasion *at)
@@ -279,10 +304,10 @@ const struct erratum errata[] = {
      "An IRET in ring 0 counts as two instructions",
      .when = RING_0, .effect = ADDS_INSTRUCTION, .signal = SIGNAL_IRETS},
     {"interrupt-counts", "",
-     "core2 nehalem sandybridge ivybridge haswell broadwell broadwell-server skylake k10 zen2",
+     "core2 nehalem sandybridge ivybridge haswell broadwell broadwell-server skylake k10 zen1 zen2",
      "A fault in ring 3 adds an instruction and a branch there; interrupts add only under noise",
      .when = RING_3, .code[ON_RETIRE] = count_faults},
-    {"counted-twice", "", "prescott k10 zen2",
+    {"counted-twice", "", "prescott k10 zen1 zen2",
      "NetBurst's instr_retired counts FLDCW, FLDENV, FRSTOR, EMMS, MASKMOVQ, SFENCE and MFENCE twice, and "
      "AMD counts FNCLEX and FNINIT twice with an exception flag set",
      .code[ON_RETIRE] = count_twice},
@@ -290,7 +315,7 @@ const struct erratum errata[] = {
      "A far branch counts as two instructions and two branches",
      .only_if = is_atom_up_to_crestmont, .effect = ADDS_INSTRUCTION, .signal = SIGNAL_FAR,
      .branch = SIGNAL_FAR},
-    {"SpecLockMap", "", "zen2 milan zen4 zen5",
+    {"SpecLockMap", "", "zen1 zen2 rome milan zen4 genoa zen5",
      "Unless bit 54 of MSR C0011020 is set, 1 locked instruction in 64 adds an instruction and a "
      "conditional branch",
      .when = SPEC_LOCK_MAP, .one_in = 64, .effect = ADDS_INSTRUCTION, .signal = SIGNAL_LOCKED,
@@ -324,7 +349,7 @@ const struct erratum errata[] = {
     {"SKL164", "KBL118 CML098", "skylake",
      "GLOBAL_STATUS_SET ignores bit 63",
      .effect = TOLERATES_BITS, .msrs = {0x391, 1, 1}, .bits = BIT(63)},
-    {"vmrun-counts", "", "k10 zen2 milan zen4 zen5",
+    {"vmrun-counts", "", "k10 zen1 zen2 rome milan zen4 genoa zen5",
      "VMRUN retires in the guest's ring, as a taken far branch",
      .effect = RETIRES_VMRUN_IN_GUEST},
     {"SKL179", "", "skylake",
@@ -357,6 +382,22 @@ const struct erratum errata[] = {
     {"1266", "", "milan",
      "Event CB/02 drops every MMX store",
      .code[ON_RETIRE] = miss_mmx_stores},
+    {"1023", "", "zen1",
+     "After one interrupt none comes while two counters are set to interrupt, until a counter is cleared",
+     .only_if = is_one_of_two_after_interrupt, .effect = LOSES_PMI},
+    {"1267", "", "milan",
+     "1 fused pair in 32 adds 1 to IRPerf",
+     .one_in = 32, .effect = ADDS_TO_IRPERF},
+    {"1291", "", "rome",
+     "1 CMP in 32 adds 1 to every retirement event, and to event 22/10",
+     .one_in = 32, .code[ON_RETIRE] = pick_compares, .code[ON_CONNECT] = count_and_witness_picked_compares},
+    {"1348", "", "milan",
+     "On thread 1, event 1CF/01 drops 1 increment in 2",
+     .when = THREAD_1, .events = {{0x1cf, 0x01}}, .one_in = 2, .effect = DROPS_EVENTS},
+    {"stray-status", "", "genoa",
+     "Below microcode 0xa10113e, 1 in 2 interrupts of the cycles event sets bit 20 of the global status",
+     .microcode_below = 0xa10113e, .events = {{0x76, 0x00}}, .one_in = 2, .effect = STRAYS_STATUS,
+     .bits = BIT(20)},
     {0},
 };
 /* clang-format on */

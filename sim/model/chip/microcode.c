@@ -39,6 +39,19 @@ void microcode_load(struct cpu *cpu, uint64_t address)
         cpu->sibling->revision = header.revision;
 }
 
+void microcode_load_patch(struct cpu *cpu, uint64_t address)
+{
+    struct {
+        uint32_t date, revision;
+    } header;
+
+    /* A processor's revisions differ only in their low byte. Each thread has to load its own. */
+    if (cpu->machine->guest->read(cpu->index, address, &header, sizeof header) &&
+        header.revision >> 8 == cpu->revision >> 8 && header.revision > cpu->revision)
+        cpu->revision = header.revision;
+    microcode_show_revision(cpu);
+}
+
 void microcode_show_revision(struct cpu *cpu)
 {
     cpu->sign_id = (uint64_t)cpu->revision << (cpu_is_amd(cpu) ? 0 : 32);

@@ -10,8 +10,10 @@
 #include "model/core/window.h"
 #include "model/counters/amd.h"
 #include "model/counters/intel.h"
+#include "model/counters/irperf.h"
 #include "model/counters/netburst.h"
 #include "model/counters/pebs.h"
+#include "model/records/arch_pebs.h"
 #include "model/records/ibs.h"
 #include "model/records/lbr.h"
 #include "model/records/pebs_record.h"
@@ -29,7 +31,8 @@ enum {
     DS_AREA = 0x600,
 };
 
-#define LS_CFG 0xc0011020U
+#define PATCH_LOADER 0xc0010020U
+#define LS_CFG       0xc0011020U
 
 #define MISC_PMU_AVAILABLE    BIT(7)
 #define MISC_BTS_UNAVAILABLE  BIT(11)
@@ -47,17 +50,19 @@ static const struct pmu_ops *const families[] = {&intel_ops, &netburst_ops, &amd
 enum msr_owner msr_owner(const struct cpu *cpu, uint32_t msr)
 {
     bool intels = msr == MISC_ENABLE || msr == PLATFORM_ID || msr == BIOS_UPDT_TRIG;
+    bool amds = msr == LS_CFG || msr == PATCH_LOADER || irperf_claims(cpu, msr);
 
     if (msr == DEBUGCTL || msr == TSX_FORCE_ABORT || lbr_claims(msr) || ibs_claims(msr) ||
         masks_is_filter(msr))
         return MSR_OF_PMU;
-    if (msr == SMI_COUNT || msr == BIOS_SIGN_ID || (cpu_is_amd(cpu) ? msr == LS_CFG : intels) ||
+    if (msr == SMI_COUNT || msr == BIOS_SIGN_ID || (cpu_is_amd(cpu) ? amds : intels) ||
         x2apic_claims(cpu, msr))
         return MSR_OF_PLATFORM;
     for (size_t i = 0; i < LENGTH(families); i++)
         if (families[i]->claims(msr))
             return MSR_OF_PMU;
-    return msr == PEBS_ENABLE || msr == PEBS_DATA_CFG || msr == DS_AREA ? MSR_OF_PMU : MSR_OF_QEMU;
+    bool of_pebs = msr == PEBS_ENABLE || msr == PEBS_DATA_CFG || msr == PEBS_BASE || msr == PEBS_INDEX;
+    return of_pebs || msr == DS_AREA ? MSR_OF_PMU : MSR_OF_QEMU;
 }
 
 void msr_reset(struct cpu *cpu)
@@ -69,6 +74,12 @@ void msr_reset(struct cpu *cpu)
     microcode_show_revision(cpu);
     lbr_reset(cpu);
     cpu->type->pmu->reset(cpu);
+}
+
+/* Architectural PEBS does without it and PEBS_DATA_CFG, as in Intel's patches for KVM's pmu_intel.c. */
+static bool has_pebs_enable(const struct cpu *cpu)
+{
+    return !cpu_is_amd(cpu) && !pebs_is_architectural(cpu->type);
 }
 
 static bool read_soundly(const struct cpu *cpu, uint32_t msr, uint64_t *value)
@@ -83,6 +94,10 @@ static bool read_soundly(const struct cpu *cpu, uint32_t msr, uint64_t *value)
         return lbr_read(cpu, msr, value);
     if (ibs_claims(msr))
         return ibs_read(cpu, msr, value);
+    if (irperf_claims(cpu, msr)) {
+        *value = irperf_read(cpu, msr);
+        return true;
+    }
     if (x2apic_claims(cpu, msr))
         return x2apic_read(cpu, msr, value);
     switch (msr) {
@@ -90,6 +105,7 @@ static bool read_soundly(const struct cpu *cpu, uint32_t msr, uint64_t *value)
         *value = (uint64_t)MICROCODE_PLATFORM_ID << PLATFORM_ID_SHIFT;
         return true;
     case BIOS_UPDT_TRIG:
+    case PATCH_LOADER:
         return false;
     case SMI_COUNT:
         *value = cpu->machine->smi_count;
@@ -108,10 +124,14 @@ static bool read_soundly(const struct cpu *cpu, uint32_t msr, uint64_t *value)
         return true;
     case PEBS_ENABLE:
         *value = cpu->pebs_enable;
-        return !cpu_is_amd(cpu);
+        return has_pebs_enable(cpu);
+    case PEBS_BASE:
+    case PEBS_INDEX:
+        *value = msr == PEBS_BASE ? cpu->pebs_base : cpu->pebs_index;
+        return pebs_is_architectural(cpu->type);
     case PEBS_DATA_CFG:
         *value = cpu->pebs_data_cfg;
-        return pebs_has_baseline(cpu);
+        return has_pebs_enable(cpu) && pebs_has_baseline(cpu);
     case DS_AREA:
         *value = cpu->ds_area;
         return !cpu_is_amd(cpu);
@@ -153,7 +173,7 @@ bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
     value = masks_kept(cpu, msr, value) & ~quirks_tolerated(cpu, msr);
     if (!masks_allow(cpu, msr, value, UINT64_MAX))
         return false;
-    if (masks_inert(cpu, msr))
+    if (masks_inert(cpu, msr) || irperf_claims(cpu, msr))
         return true;
     if (lbr_claims(msr))
         return lbr_accepts(cpu, msr, value);
@@ -169,6 +189,7 @@ bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
         return value % MICROCODE_ALIGNMENT == 0;
     case BIOS_SIGN_ID:
     case MISC_ENABLE:
+    case PATCH_LOADER:
     case LS_CFG:
         return true;
     case TSX_FORCE_ABORT:
@@ -176,9 +197,13 @@ bool msr_accepts(const struct cpu *cpu, uint32_t msr, uint64_t value)
     case DEBUGCTL:
         return masks_allow(cpu, msr, value, debugctl_bits(cpu->type));
     case PEBS_ENABLE:
-        return !cpu_is_amd(cpu) && masks_allow(cpu, msr, value, cpu->type->pebs_counters);
+        return has_pebs_enable(cpu) && masks_allow(cpu, msr, value, cpu->type->pebs_counters);
+    case PEBS_BASE:
+    case PEBS_INDEX:
+        return arch_pebs_accepts(cpu, msr, value);
     case PEBS_DATA_CFG:
-        return pebs_has_baseline(cpu) && !(value & ~(PEBS_GROUPS | PEBS_BRANCH_COUNT));
+        return has_pebs_enable(cpu) && pebs_has_baseline(cpu) &&
+               !(value & ~(PEBS_GROUPS | PEBS_BRANCH_COUNT));
     case DS_AREA:
         return !cpu_is_amd(cpu) && (!(value & ADDRESS_SIGN) || (value & ADDRESS_SIGN) == ADDRESS_SIGN);
     default:
@@ -213,6 +238,9 @@ void msr_write(struct cpu *cpu, uint32_t msr, uint64_t value)
     case BIOS_UPDT_TRIG:
         microcode_load(cpu, value);
         break;
+    case PATCH_LOADER:
+        microcode_load_patch(cpu, value);
+        break;
     case BIOS_SIGN_ID:
         cpu->sign_id = value;
         break;
@@ -228,6 +256,12 @@ void msr_write(struct cpu *cpu, uint32_t msr, uint64_t value)
     case PEBS_ENABLE:
         pebs_set_enable(cpu, value);
         break;
+    case PEBS_BASE:
+        cpu->pebs_base = value;
+        break;
+    case PEBS_INDEX:
+        cpu->pebs_index = value;
+        break;
     case DS_AREA:
         cpu->ds_area = value;
         break;
@@ -242,6 +276,8 @@ void msr_write(struct cpu *cpu, uint32_t msr, uint64_t value)
             lbr_write(cpu, msr, value);
         else if (ibs_claims(msr))
             ibs_write(cpu, msr, value);
+        else if (irperf_claims(cpu, msr))
+            irperf_write(cpu, msr, value);
         else if (x2apic_claims(cpu, msr))
             x2apic_write(cpu, msr, value);
         else

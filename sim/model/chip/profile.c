@@ -130,15 +130,18 @@ static const struct core_type redwood_cove = {ADAPTIVE_CORE(5, 8, FIXED0_TO_3, 5
                                               .pebs_rules = golden_cove_pebs_rules,
                                               .pdist_counters = ALL_COUNTERS(1, FIXED0)};
 
-#define LION_COVE(perfmon, format, ratio)                                                                    \
+#define NEW_COVE(perfmon, format, ratio)                                                                     \
     ADAPTIVE_CORE(perfmon, 10, FIXED0_TO_3, format, ratio), NEW_LBR,                                         \
-        .masks = lion_cove_masks, .has_slow_reload = true, .identity = CORE(3), .has_counter_leaf = true,    \
-        .has_umask2 = true, .has_equal = true, .has_retire_latency = true, .fusion = FUSION_SANDY_BRIDGE,    \
-        .events = lion_cove_events, .pdist_counters = ALL_COUNTERS(2, FIXED0)
-#define SKYMONT(perfmon, format, ratio)                                                                      \
+        .masks = lion_cove_masks, .has_slow_reload = true, .has_counter_leaf = true, .has_umask2 = true,     \
+        .has_equal = true, .has_retire_latency = true, .fusion = FUSION_SANDY_BRIDGE,                        \
+        .pdist_counters = ALL_COUNTERS(2, FIXED0)
+#define NEW_MONT(perfmon, format, ratio)                                                                     \
     ADAPTIVE_CORE(perfmon, 8, FIXED0_TO_2 | FIXED4_TO_6, format, ratio), NEW_LBR,                            \
-        .masks = crestmont_masks, .identity = ATOM(3), .has_counter_leaf = true, .has_umask2 = true,         \
-        .has_equal = true, .events = small_core_events, .pdist_counters = ALL_COUNTERS(0, FIXED0)
+        .masks = crestmont_masks, .has_counter_leaf = true, .has_umask2 = true, .has_equal = true
+#define LION_COVE(...) NEW_COVE(__VA_ARGS__), .identity = CORE(3), .events = lion_cove_events
+#define SKYMONT(...)                                                                                         \
+    NEW_MONT(__VA_ARGS__), .identity = ATOM(3), .events = small_core_events,                                 \
+                           .pdist_counters = ALL_COUNTERS(0, FIXED0)
 
 /* Arrow Lake-H gives version 5 on every core, so the same cores have version 6's MSRs on Lunar Lake alone. */
 static const struct core_type arrow_lion_cove = {LION_COVE(5, 5, 96)};
@@ -153,12 +156,21 @@ static const struct core_type arrow_crestmont = {ADAPTIVE_CORE(5, 8, FIXED0_TO_2
 static const struct core_type lunar_lion_cove = {LION_COVE(6, 6, 86), .listed_events = 13};
 static const struct core_type lunar_skymont = {SKYMONT(6, 6, 86), .listed_events = 13};
 
+/* By InstLatx64's dump of 0xC06C3. */
+static const struct core_type cougar_cove = {NEW_COVE(6, ARCHITECTURAL_PEBS, 86), .listed_events = 13,
+                                             .identity = CORE(4), .events = cougar_cove_events};
+static const struct core_type darkmont = {NEW_MONT(6, ARCHITECTURAL_PEBS, 86), .listed_events = 13,
+                                          .identity = ATOM(4), .events = darkmont_events,
+                                          .pdist_counters = ALL_COUNTERS(2, FIXED0)};
+
 static const struct core_type k10 = {.pmu = &amd_ops, .general = 4, .masks = k10_masks};
 
-#define ZEN .pmu = &amd_ops, .general = 6, .has_smt = true, .has_smi_event = true, .has_ibs = true
+#define FIRST_ZEN .pmu = &amd_ops, .general = 6, .has_smt = true, .has_ibs = true
+#define ZEN       FIRST_ZEN, .has_smi_event = true
 
+static const struct core_type zen1 = {FIRST_ZEN, .fusion = FUSION_ZEN};
 static const struct core_type zen2 = {ZEN, .fusion = FUSION_ZEN, .masks = zen2_masks};
-static const struct core_type zen3 = {ZEN, .fusion = FUSION_ZEN3};
+static const struct core_type zen3 = {ZEN, .fusion = FUSION_ZEN3, .has_irperf = true};
 static const struct core_type zen4 = {ZEN, .fusion = FUSION_ZEN3, .has_perfmon_v2 = true, LBR(AMD, 16, 0)};
 
 const struct profile profiles[] = {
@@ -207,17 +219,28 @@ const struct profile profiles[] = {
     {"arrowlake", "Core Ultra 200H (family 6, model C5): three kinds of core, architectural PMU version 5",
      "Skylake-Client-noTSX-IBRS,model=197,stepping=2,level=35,check=off,model-id=Simulated Core (Arrow Lake)",
      0x118, .core = &arrow_lion_cove, .small_cores = {&arrow_skymont, &arrow_crestmont}},
+    {"pantherlake", "Core Ultra 300 (family 6, model CC): two kinds of core, architectural PEBS",
+     "Skylake-Client-noTSX-IBRS,model=204,stepping=3,level=35,check=off,model-id=Simulated Core (Panther "
+     "Lake)",
+     0x10, .core = &cougar_cove, .small_cores = {&darkmont}},
     {"k10", "Phenom (family 10, model 2): AMD's four legacy counters",
      "phenom,svm=on,npt=on,check=off,model-id=Simulated Phenom (K10)", 0x1000095, .core = &k10},
+    {"zen1", "Ryzen 1000 (family 17, model 1): six counters",
+     "EPYC,stepping=1,svm=on,npt=on,check=off,model-id=Simulated Ryzen (Zen)", 0x8001138, .core = &zen1},
     {"zen2", "Ryzen 3000 (family 17, model 71): six counters",
      "EPYC-Rome,model=113,svm=on,npt=on,check=off,model-id=Simulated Ryzen (Zen 2)", 0x8701030,
      .core = &zen2},
+    {"rome", "EPYC 7002 (family 17, model 31): six counters",
+     "EPYC-Rome,svm=on,npt=on,check=off,model-id=Simulated EPYC (Zen 2)", 0x830107a, .core = &zen2},
     {"milan", "EPYC 7003 (family 19, model 1): six counters",
      "EPYC-Milan,svm=on,npt=on,check=off,model-id=Simulated EPYC (Zen 3)", 0xa0011d1, .core = &zen3},
     {"zen4", "Ryzen 7000 (family 19, model 61): six counters and PerfMonV2",
      "EPYC-Milan,model=97,stepping=2,xlevel=0x80000022,svm=on,npt=on,check=off,model-id=Simulated Ryzen (Zen "
      "4)",
      0xa601206, .core = &zen4},
+    {"genoa", "EPYC 9004 (family 19, model 11): six counters and PerfMonV2, with early microcode",
+     "EPYC-Milan,model=17,xlevel=0x80000022,svm=on,npt=on,check=off,model-id=Simulated EPYC (Zen 4)",
+     0xa101116, .core = &zen4},
     {"zen5", "Ryzen 9000 (family 1A, model 44): six counters and PerfMonV2",
      "EPYC-Milan,family=26,model=68,stepping=0,xlevel=0x80000022,svm=on,npt=on,check=off,model-id=Simulated "
      "Ryzen "

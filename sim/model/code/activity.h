@@ -59,7 +59,8 @@ enum signal {
     SIGNAL_FENCES, /* MFENCE */
     SIGNAL_CPUIDS,
     SIGNAL_MMX_STORES,
-    SIGNAL_DOUBLED, /* the opcode of the fault double-opcode */
+    SIGNAL_TAGGED_OPS, /* by IBS */
+    SIGNAL_DOUBLED,    /* the opcode of the fault double-opcode */
     SIGNALS,
 };
 

@@ -59,6 +59,8 @@ static bool lists_event(const struct erratum *row, unsigned counter, int code, i
 /* All of the row's condition but `only_if`. */
 static bool holds(const struct erratum *row, const struct cpu *cpu, const struct intel_counter *counter)
 {
+    if (row->microcode_below && cpu->revision >= row->microcode_below)
+        return false;
     if (!counter)
         return !(row->when & ~conditions_of_cpu(cpu));
     const struct intel_event *event = counter->event;

@@ -12,6 +12,9 @@ enum effect {
     /* On one Intel or AMD counter. */
     DROPS_EVENTS, /* with a `signal`, `only_if` is asked about each instruction that has it */
     ADDS_EVENTS,  /* one for each `signal` */
+    /* On one AMD counter. */
+    LOSES_PMI,
+    STRAYS_STATUS, /* its interrupt sets `bits` of the global status */
     /* On one Intel counter. */
     LEAKS_EVENTS, /* into the sibling's counter of the same number */
     IGNORES_FREEZE,
@@ -20,7 +23,8 @@ enum effect {
     DELAYS_RECORD, /* by one instruction */
     REPEATS_PMI,   /* after an overflow, one more comes once LVTPC is unmasked */
     /* On the processor. */
-    HOLDS_PMI, /* one more comes if LVTPC is unmasked before the overflow is cleared */
+    HOLDS_PMI,      /* one more comes if LVTPC is unmasked before the overflow is cleared */
+    ADDS_TO_IRPERF, /* one for each fused pair */
     RECORDS_ZERO_LENGTH_CALL,
     RETIRES_VMRUN_IN_GUEST,
     /* On the `bits` of the `msrs`. */
@@ -88,6 +92,7 @@ struct erratum {
         int code, umask;
     } events[MAX_ERRATUM_EVENTS];
     uint64_t period_below;
+    uint32_t microcode_below;
     bool (*only_if)(const struct occasion *at);
 
     enum effect effect;

@@ -76,7 +76,9 @@ static bool read_msr(const struct cpu *cpu, uint32_t msr, uint64_t *value)
         *value = is_count ? count_of(&cpu->amd.counters[n]) : cpu->amd.counters[n].select;
         return true;
     }
-    *value = msr == GLOBAL_STATUS ? cpu->amd.status : msr == GLOBAL_CTRL ? cpu->amd.global_ctrl : 0;
+    *value = msr == GLOBAL_STATUS ? cpu->amd.status | cpu->amd.stray
+             : msr == GLOBAL_CTRL ? cpu->amd.global_ctrl
+                                  : 0;
     return cpu->type->has_perfmon_v2 && msr >= GLOBAL_STATUS && msr <= STATUS_SET;
 }
 
@@ -125,6 +127,12 @@ static void add(struct cpu *cpu, unsigned n, uint64_t increments)
         cpu->amd.status |= BIT(n);
     if (!counter->interrupts || counter->faults.stale || !counter_faults_interrupt(cpu, counter->period))
         return;
+    struct occasion at = {.cpu = cpu, .amd_counter = counter, .number = n};
+    if (errata_strike(at, LOSES_PMI, 1))
+        return;
+    while (errata_next(&at, STRAYS_STATUS))
+        cpu->amd.stray |= erratum_strikes(&at, 1) ? at.erratum->row->bits : 0;
+    cpu->amd.has_interrupted = true;
     pmi_raise(cpu);
     lbr_freeze(cpu);
 }
@@ -174,6 +182,7 @@ static void store(struct cpu *cpu, uint32_t msr, uint64_t value)
 
     if (is_counter && is_count) {
         pmu->counters[n].value = value & LOW_BITS(WIDTH);
+        pmu->has_interrupted &= value != 0;
         pmu->counters[n].period = BIT(WIDTH) - pmu->counters[n].value;
         counter_faults_load(&pmu->counters[n].faults, cpu, &pmu->counters[n].input, value >> WIDTH);
     } else if (is_counter) {
@@ -184,6 +193,7 @@ static void store(struct cpu *cpu, uint32_t msr, uint64_t value)
         pmu->status |= value & present;
     } else if (msr == STATUS_CLEAR) {
         pmu->status &= ~value;
+        pmu->stray = pmu->status ? pmu->stray : 0;
     }
 }
 

@@ -1,8 +1,7 @@
 #include "model/counters/amd_events.h"
 
+#include "model/core/erratum.h"
 #include "model/counters/slots.h"
-
-#include <string.h>
 
 #define SELECT_COMPARATOR (BIT(18) | BITS(31, 23))
 #define MERGE             AMD_SELECT_EVENT
@@ -10,9 +9,10 @@
 enum { FLOPS_EVENT = 0x03, OPS_BY_WIDTH = 0x08, OPS_BY_TYPE = 0x0a, PACKED_OPS_BY_TYPE = 0x0c };
 enum { MISPREDICTED_BRANCHES = 0xc3, SPEC_LOCK_MAP_COMMITS = 0x825 };
 
-enum generation { K10, ZEN2, ZEN3, ZEN4, ZEN5, GENERATIONS };
+enum generation { K10, ZEN1, ZEN2, ZEN3, ZEN4, ZEN5, GENERATIONS };
 
-static const char *const profile_names[GENERATIONS] = {"k10", "zen2", "milan", "zen4", "zen5"};
+static const char *const profile_names[GENERATIONS] = {"k10",   "zen1",       "zen2 rome",
+                                                       "milan", "zen4 genoa", "zen5"};
 
 static const struct event {
     enum generation since;
@@ -25,9 +25,11 @@ static const struct event {
     {K10, 0xc4, {.signals = TAKEN_BRANCHES}},
     {K10, 0xc6, {.signals = BIT(SIGNAL_FAR)}},
     {K10, 0xc8, {.signals = BIT(SIGNAL_RETURNS)}},
-    {ZEN2, 0xd1, {.signals = CONDITIONAL_BRANCHES}},
+    {ZEN1, 0xd1, {.signals = CONDITIONAL_BRANCHES}},
     {ZEN2, 0x2b, {.signals = BIT(SIGNAL_SMIS)}},
-    {ZEN2, MERGE, {0}},
+    {ZEN1, MERGE, {0}},
+    {ZEN2, 0x1022, {0}}, /* the witness of erratum 1291 */
+    {ZEN1, 0x1000001cf, {.signals = BIT(SIGNAL_TAGGED_OPS)}},
     {ZEN3, 0x02cb, {.signals = BIT(SIGNAL_MMX)}},
     {ZEN3, 0xffaa, {.signals = BIT(SIGNAL_OPS)}}, /* dispatched, from every source */
     {ZEN4, 0xc1, SLOTS_RETIRING},
@@ -59,7 +61,7 @@ static enum generation generation_of(const struct profile *profile)
 {
     enum generation generation = GENERATIONS - 1;
 
-    while (generation > K10 && strcmp(profile->name, profile_names[generation]) != 0)
+    while (generation > K10 && !erratum_lists(profile_names[generation], profile->name))
         generation--;
     return generation;
 }
@@ -70,7 +72,8 @@ static void add_ops(struct source *source, unsigned widths, unsigned types)
         source->ops[width] |= widths & BIT(width) ? types : 0;
 }
 
-/* Bits 0 to 3 of the mask are kinds of arithmetic. On Zen 5, bits 7 to 5 are the number of a format. */
+/* Bits 0 to 3 of the mask are kinds of arithmetic. On Zen 5, bits 7 to 5 are the number of a format. On the
+ * first Zen, bits 0 to 3 are for single precision and bits 4 to 7 for double. */
 static void add_flops(struct source *source, enum generation generation, unsigned umask)
 {
     static const uint16_t types[] = {BIT(FP_ADD) | BIT(FP_SUBTRACT), BIT(FP_MULTIPLY),
@@ -83,7 +86,12 @@ static void add_flops(struct source *source, enum generation generation, unsigne
 
     source->weight = FLOPS;
     for (unsigned bit = 0; bit < LENGTH(types); bit++)
-        if (kinds & BIT(bit))
+        if (generation == ZEN1)
+            add_ops(source,
+                    (kinds & BIT(bit) ? formats[2] | formats[3] : 0) |
+                        (umask & BIT(4 + bit) ? formats[4] | formats[5] : 0),
+                    types[bit]);
+        else if (kinds & BIT(bit))
             add_ops(source, formats[format], types[bit]);
 }
 
@@ -124,9 +132,9 @@ bool amd_event(const struct cpu *cpu, uint64_t select, struct source *source)
             *source = e->source;
             return true;
         }
-    if (generation >= ZEN2 && (select & AMD_SELECT_CODE) == SPEC_LOCK_MAP_COMMITS)
+    if (generation >= ZEN1 && (select & AMD_SELECT_CODE) == SPEC_LOCK_MAP_COMMITS)
         return true; /* it counts only by the erratum SpecLockMap */
-    if (generation >= ZEN2 && (select & AMD_SELECT_EVENT) == FLOPS_EVENT) {
+    if (generation >= ZEN1 && (select & AMD_SELECT_EVENT) == FLOPS_EVENT) {
         add_flops(source, generation, umask);
         return true;
     }
@@ -135,7 +143,7 @@ bool amd_event(const struct cpu *cpu, uint64_t select, struct source *source)
 
 bool amd_is_merge(const struct cpu *cpu, uint64_t select)
 {
-    return (select & AMD_SELECT_EVENT) == MERGE && generation_of(cpu->config->profile) >= ZEN2;
+    return (select & AMD_SELECT_EVENT) == MERGE && generation_of(cpu->config->profile) >= ZEN1;
 }
 
 bool amd_joins_nops(const struct profile *profile)

@@ -163,6 +163,31 @@ const struct intel_event small_core_events[] = {
     {0},
 };
 
+/* By perfmon's lists for Panther Lake, whose two cores have a bit for each kind of near branch. */
+// clang-format off
+#define PANTHER_LAKE_EVENTS \
+    {0x3c, 0x00, ANY_COUNTER, {.clock = CLOCK_CORE}, PEBS_NEXT_EVENT}, \
+    {0x3c, 0x01, ANY_COUNTER, {.clock = CLOCK_CORE}, PEBS_NEXT_EVENT}, \
+    {0xc0, 0x00, PMC0_AND_1, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_PRECISE_DISTRIBUTION}, \
+    {0xc0, 0x00, ANY_COUNTER, {.signals = BIT(SIGNAL_INSTRUCTIONS)}, PEBS_SHADOWED}, \
+    BRANCHES(0x00, ALL_BRANCHES), BRANCHES(0x01, BIT(SIGNAL_TAKEN_BACKWARD)), \
+    BRANCHES(0x02, BIT(SIGNAL_TAKEN_FORWARD)), BRANCHES(0x03, TAKEN_CONDITIONALS), \
+    BRANCHES(0x04, BIT(SIGNAL_NOT_TAKEN)), BRANCHES(0x07, CONDITIONAL_BRANCHES), \
+    BRANCHES(0x08, BIT(SIGNAL_RETURNS)), BRANCHES(0x10, BIT(SIGNAL_INDIRECT_CALLS)), \
+    BRANCHES(0x20, BIT(SIGNAL_CALLS)), BRANCHES(0x30, ALL_CALLS), BRANCHES(0x40, BIT(SIGNAL_INDIRECT_JUMPS)), \
+    BRANCHES(0x50, INDIRECT_BRANCHES), BRANCHES(0x58, INDIRECT_BRANCHES | BIT(SIGNAL_RETURNS)), \
+    BRANCHES(0x80, BIT(SIGNAL_JUMPS)), BRANCHES(0xc0, ALL_JUMPS), BRANCHES(0xfb, NEAR_TAKEN_BRANCHES)
+#define BRANCHES(mask, kinds) {0xc4, mask, ANY_COUNTER, {.signals = (kinds)}, PEBS_NEXT_EVENT}
+#define ACCESSES(counters) \
+    {0xd0, 0x21, counters, {.signals = BIT(SIGNAL_LOCKED)}, PEBS_NEXT_EVENT}, \
+    {0xd0, 0x81, counters, {.signals = BIT(SIGNAL_LOADS)}, PEBS_NEXT_EVENT}, \
+    {0xd0, 0x82, counters, {.signals = BIT(SIGNAL_STORES)}, PEBS_NEXT_EVENT}
+// clang-format on
+
+const struct intel_event cougar_cove_events[] = {
+    PANTHER_LAKE_EVENTS, ACCESSES(PMC0_TO_3), BRANCHES(0x100, BIT(SIGNAL_FAR)), FP_EVENTS, {0}};
+const struct intel_event darkmont_events[] = {PANTHER_LAKE_EVENTS, ACCESSES(ANY_COUNTER), {0}};
+
 /* A bit for each kind of core. */
 enum {
     CORE2 = 1,
@@ -238,7 +263,7 @@ static unsigned kind_of(const struct core_type *type)
 {
     enum { GRACEMONT_PEBS_FORMAT = 4 };
 
-    if (type->events == small_core_events)
+    if (type->events == small_core_events || type->events == darkmont_events)
         return type->pebs_format == GRACEMONT_PEBS_FORMAT ? GRACEMONT
                : type->fixed & BIT(4)                     ? SKYMONT
                                                           : CRESTMONT;

@@ -4,7 +4,7 @@
 #include "model/state/cpu.h"
 
 extern const struct intel_event core2_events[], nehalem_events[], big_core_events[], icelake_events[],
-    redwood_cove_events[], lion_cove_events[], small_core_events[];
+    redwood_cove_events[], lion_cove_events[], small_core_events[], cougar_cove_events[], darkmont_events[];
 extern const struct pebs_rule big_core_pebs_rules[], golden_cove_pebs_rules[];
 
 /*

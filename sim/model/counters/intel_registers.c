@@ -4,8 +4,10 @@
 #include "model/core/masks.h"
 #include "model/core/quirks.h"
 #include "model/counters/intel.h"
+#include "model/counters/pebs.h"
 #include "model/counters/slots.h"
 #include "model/counters/unmodelled.h"
+#include "model/records/arch_pebs.h"
 #include "model/records/lbr.h"
 #include "model/records/pebs_record.h"
 #include "model/state/faults.h"
@@ -28,7 +30,7 @@ enum {
 };
 
 /* From version 6 each counter has four MSRs in a row, by Linux's MSR_IA32_PMC_V6_* in msr-index.h. */
-enum { ALIAS_COUNT, ALIAS_SELECT, ALIAS_STEP = 4, ALIASES = 0x100 };
+enum { ALIAS_COUNT, ALIAS_SELECT, ALIAS_PEBS = 3, ALIAS_STEP = 4, ALIASES = 0x100 };
 
 #define SELECT_EVENT      BITS(7, 0)
 #define SELECT_UMASK      BITS(15, 8)
@@ -139,6 +141,14 @@ static int counter_at(const struct cpu *cpu, uint32_t msr)
     return NO_COUNTER;
 }
 
+/* The counter whose CFG_C this is. */
+static int pebs_control_at(const struct cpu *cpu, uint32_t msr)
+{
+    if (!pebs_is_architectural(cpu->type) || msr - PMC_GP0_CTR >= ALIASES || msr % ALIAS_STEP != ALIAS_PEBS)
+        return NO_COUNTER;
+    return counter_at(cpu, unalias(cpu, msr - ALIAS_PEBS));
+}
+
 static const struct intel_event *event_of(const struct cpu *cpu, unsigned counter, uint64_t select)
 {
     unsigned umask = field(select, SELECT_UMASK2) << 8 | field(select, SELECT_UMASK);
@@ -212,6 +222,8 @@ bool intel_read(const struct cpu *cpu, uint32_t address, uint64_t *value)
         *value = pmu->counters[counter].value;
     else if (msr - PERFEVTSEL0 < pmu->general)
         *value = pmu->counters[msr - PERFEVTSEL0].select;
+    else if (pebs_control_at(cpu, msr) != NO_COUNTER)
+        *value = pmu->counters[pebs_control_at(cpu, msr)].pebs_control;
     else if (msr == FIXED_CTR_CTRL)
         *value = pmu->fixed_ctrl;
     else if (msr == GLOBAL_STATUS)
@@ -271,6 +283,7 @@ bool intel_accepts(const struct cpu *cpu, uint32_t address, uint64_t value)
     uint64_t present = present_counters(cpu) | (has_fixed(cpu->type, FIXED_SLOTS) ? GLOBAL_METRICS : 0);
     uint64_t flags = present | INTEL_STATUS_PEBS_BUFFER | cpu->type->other_status |
                      (cpu->type->version >= INTEL_ANY_THREAD_VERSION ? STATUS_UNCORE : 0) |
+                     (pebs_is_architectural(cpu->type) ? STATUS_PEBS_THRESHOLD : 0) |
                      (has_status_set(cpu) ? STATUS_LBR_FROZEN | INTEL_STATUS_FROZEN : 0);
 
     if (counter_at(cpu, msr) != NO_COUNTER)
@@ -279,6 +292,8 @@ bool intel_accepts(const struct cpu *cpu, uint32_t address, uint64_t value)
         return masks_allow(cpu, msr, value, select_bits(cpu->type)) &&
                (!(value & SELECT_ENABLE) || event_of(cpu, msr - PERFEVTSEL0, value) != &silence ||
                 unmodelled_is_allowed(cpu, msr - PERFEVTSEL0, value & SELECT_CODE));
+    if (pebs_control_at(cpu, msr) != NO_COUNTER)
+        return arch_pebs_accepts(cpu, msr, value);
     if (msr == PERF_METRICS)
         return has_fixed(cpu->type, FIXED_SLOTS);
     if (msr == FIXED_CTR_CTRL)
@@ -336,6 +351,8 @@ void intel_store(struct cpu *cpu, uint32_t address, uint64_t value)
         store_count(cpu, &pmu->counters[counter], value);
     else if (msr - PERFEVTSEL0 < pmu->general)
         store_select(cpu, &pmu->counters[msr - PERFEVTSEL0], value);
+    else if (pebs_control_at(cpu, msr) != NO_COUNTER)
+        pebs_set_control(cpu, &pmu->counters[pebs_control_at(cpu, msr)], value);
     else if (msr == FIXED_CTR_CTRL)
         pmu->fixed_ctrl =
             value | (cpu->config->injected[FAULT_STUCK_FIXED] ? pmu->fixed_ctrl & FIXED2_CTRL : 0);

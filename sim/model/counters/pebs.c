@@ -4,6 +4,7 @@
 #include "model/core/input.h"
 #include "model/core/noise.h"
 #include "model/counters/intel.h"
+#include "model/records/arch_pebs.h"
 #include "model/records/pebs_record.h"
 #include "model/state/faults.h"
 
@@ -65,34 +66,64 @@ static uint64_t reset_address(const struct cpu *cpu, unsigned bit)
     return cpu->ds_area + sizeof(struct ds_area) + slot * sizeof(uint64_t);
 }
 
-bool pebs_assist(struct cpu *cpu, struct intel_counter *counter, uint64_t eventing_ip)
+/* What a counter's assist did. */
+struct assist {
+    uint64_t reset_value;
+    bool wrote, is_at_threshold;
+};
+
+/* False if the debug store cannot be read. */
+static bool write_to_debug_store(struct cpu *cpu, struct intel_counter *counter, uint64_t eventing_ip,
+                                 struct assist *done)
 {
     const struct guest *guest = cpu->machine->guest;
     struct ds_area ds;
-    uint64_t reset_value;
 
-    counter->armed = counter->is_late = false;
     if (!guest->read(cpu->index, cpu->ds_area, &ds, sizeof ds) ||
-        !guest->read(cpu->index, reset_address(cpu, counter->bit), &reset_value, sizeof reset_value))
+        !guest->read(cpu->index, reset_address(cpu, counter->bit), &done->reset_value, sizeof(uint64_t)))
         return false;
 
     struct pebs_record record = pebs_capture(cpu, counter, eventing_ip);
     uint64_t first = ds.index, size = record.size;
-    for (unsigned copies = copies_of_record(cpu, counter, reset_value); copies; copies--)
+    for (unsigned copies = copies_of_record(cpu, counter, done->reset_value); copies; copies--)
         if (ds.index <= ds.maximum && ds.maximum - ds.index >= size &&
             guest->write(cpu->index, ds.index, record.words, size))
             ds.index += size;
     guest->write(cpu->index, cpu->ds_area + offsetof(struct ds_area, index), &ds.index, sizeof ds.index);
+    done->wrote = ds.index != first;
+    done->is_at_threshold = ds.index >= ds.threshold;
+    return true;
+}
 
-    intel_load_counter(cpu, counter, reset_value);
+static void write_to_own_buffer(struct cpu *cpu, struct intel_counter *counter, uint64_t eventing_ip,
+                                struct assist *done)
+{
+    done->reset_value = arch_pebs_reload(counter);
+    for (unsigned copies = copies_of_record(cpu, counter, done->reset_value); copies; copies--)
+        done->wrote |= arch_pebs_write(cpu, counter, eventing_ip);
+    done->is_at_threshold = arch_pebs_is_at_threshold(cpu);
+}
+
+bool pebs_assist(struct cpu *cpu, struct intel_counter *counter, uint64_t eventing_ip)
+{
+    bool is_architectural = pebs_is_architectural(cpu->type);
+    struct assist done = {0};
+
+    counter->armed = counter->is_late = false;
+    if (is_architectural)
+        write_to_own_buffer(cpu, counter, eventing_ip, &done);
+    else if (!write_to_debug_store(cpu, counter, eventing_ip, &done))
+        return false;
+
+    intel_load_counter(cpu, counter, done.reset_value);
     counter->armed = cpu->config->injected[FAULT_PEBS_FLOOD];
     /* Under noise, the event that wrote the record may count towards the next. */
     if (counter->period > 1 && !pebs_is_prompt(cpu, counter))
         counter->value += noise_below(cpu->machine, 2);
     cpu->intel.status &= ~BIT(counter->bit);
-    if (ds.index == first || (ds.index < ds.threshold && !cpu->config->injected[FAULT_EAGER_THRESHOLD]))
+    if (!done.wrote || (!done.is_at_threshold && !cpu->config->injected[FAULT_EAGER_THRESHOLD]))
         return false;
-    cpu->intel.status |= INTEL_STATUS_PEBS_BUFFER;
+    cpu->intel.status |= is_architectural ? STATUS_PEBS_THRESHOLD : INTEL_STATUS_PEBS_BUFFER;
     return true;
 }
 
@@ -105,4 +136,12 @@ void pebs_set_enable(struct cpu *cpu, uint64_t value)
             errata_run((struct occasion){.cpu = cpu, .counter = counter}, ON_DISABLE);
     }
     cpu->pebs_enable = value;
+}
+
+void pebs_set_control(struct cpu *cpu, struct intel_counter *counter, uint64_t value)
+{
+    uint64_t others = cpu->pebs_enable & ~BIT(counter->bit);
+
+    counter->pebs_control = value;
+    pebs_set_enable(cpu, others | (value & PEBS_CONTROL_ENABLE ? BIT(counter->bit) : 0));
 }

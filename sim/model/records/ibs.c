@@ -79,16 +79,16 @@ static bool has_any(const struct span *span, uint64_t signals)
     return false;
 }
 
-void ibs_count(struct cpu *cpu, const struct span *span)
+bool ibs_count(struct cpu *cpu, const struct span *span)
 {
     uint64_t *registers = cpu->ibs.registers, control = registers[OP_CONTROL];
     uint64_t done = span->activity.of[counted(control)];
 
     if (!ibs_is_on(cpu))
-        return;
+        return false;
     if (done < until_sample(control)) {
         registers[OP_CONTROL] += done << COUNT_SHIFT;
-        return;
+        return false;
     }
     registers[OP_CONTROL] = (control & ~OP_COUNT) | OP_VALID;
     registers[OP_RIP] = span->last_ip + cpu->config->fault[FAULT_WRONG_ADDRESS];
@@ -99,4 +99,5 @@ void ibs_count(struct cpu *cpu, const struct span *span)
     registers[OP_DATA3] = (has_any(span, BIT(SIGNAL_LOADS)) ? DATA3_LOAD : 0) |
                           (has_any(span, BIT(SIGNAL_STORES)) ? DATA3_STORE : 0) |
                           (registers[DATA_ADDRESS] ? DATA3_ADDRESS : 0);
+    return true;
 }

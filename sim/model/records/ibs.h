@@ -16,4 +16,5 @@ void ibs_write(struct cpu *cpu, uint32_t msr, uint64_t value);
 bool ibs_is_on(const struct cpu *cpu);
 /* As a PMU's `limit` and `count`, for the processor that runs. */
 void ibs_limit(const struct cpu *cpu, struct activity *room);
-void ibs_count(struct cpu *cpu, const struct span *span);
+/* Returns whether it took a sample. */
+bool ibs_count(struct cpu *cpu, const struct span *span);

@@ -63,6 +63,8 @@ struct pebs_rule {
     bool required;     /* Intel allows it only with PEBS on */
 };
 
+enum { ARCHITECTURAL_PEBS = 0xf };
+
 #define CORE(native_model) (0x40000000U | (native_model))
 #define ATOM(native_model) (0x20000000U | (native_model))
 
@@ -75,13 +77,13 @@ struct core_type {
     unsigned width;
     uint32_t identity;      /* CPUID leaf 0x1A: the core type and native model ID; 0 if it has none */
     unsigned listed_events; /* the architectural events that leaf 0xA covers, if more than seven */
-    unsigned pebs_format;   /* 0 to 6 */
+    unsigned pebs_format;   /* 0 to 6, or ARCHITECTURAL_PEBS */
     uint64_t pebs_counters, pdist_counters; /* a bit for each, as in GLOBAL_CTRL */
     unsigned bus_ratio; /* core ticks in one tick of the bus clock, by which fixed counter 2 moves */
     bool has_smt, has_smi_count, has_smi_event, has_smm_freeze, has_full_width_writes, has_perfmon_v2;
     bool has_counter_leaf; /* CPUID leaf 0x23 */
     bool has_umask2, has_equal, has_retire_latency;
-    bool has_ibs;
+    bool has_ibs, has_irperf;
     bool has_slow_reload; /* fixed counter 2 may interrupt again before a reload reaches it */
     bool has_force_abort; /* the MSR TSX_FORCE_ABORT, which microcode brought */
     enum lbr_kind lbr;

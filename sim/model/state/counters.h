@@ -96,6 +96,7 @@ enum { INTEL_ALIAS_VERSION = 6 };
 
 struct intel_counter {
     uint64_t value, select;
+    uint64_t pebs_control;             /* CFG_C, of architectural PEBS */
     uint64_t period;                   /* from the value last loaded to the overflow */
     unsigned bit;                      /* in the global registers */
     struct input input;                /* closed unless the counter is enabled, locally and globally */
@@ -138,7 +139,9 @@ struct amd_counter {
 struct amd_pmu {
     struct amd_counter counters[AMD_MAX_COUNTERS];
     uint64_t global_ctrl, status;
-    bool svm_is_on; /* whatever runs the code keeps this up to date */
+    uint64_t stray;       /* reserved bits of the status, which go with the last counter's bit */
+    bool has_interrupted; /* since a counter was last written with 0 */
+    bool svm_is_on;       /* whatever runs the code keeps this up to date */
 };
 
 enum { NETBURST_COUNTERS = 18, NETBURST_FIRST_ESCR = 0x3a0, NETBURST_ESCR_ADDRESSES = 0x42 };

@@ -89,10 +89,11 @@ struct registers {
     uint64_t general[16]; /* RAX RBX RCX RDX RSI RDI RBP RSP R8-R15 */
 };
 
-/* What the model needs from whatever runs the code. Addresses are linear. */
+/* What the model needs from whatever runs the code. Addresses are linear, unless the name says otherwise. */
 struct guest {
     bool (*read)(unsigned cpu, uint64_t address, void *bytes, size_t size);
     bool (*write)(unsigned cpu, uint64_t address, const void *bytes, size_t size);
+    void (*write_physical)(uint64_t address, const void *bytes, size_t size);
     void (*registers)(unsigned cpu, struct registers *registers);
     uint64_t (*tsc)(void);
     void (*interrupt)(unsigned cpu, bool masks); /* through its LVTPC */
@@ -120,6 +121,8 @@ struct cpu {
     struct window_smis window_smis; /* thread 0 holds the core's */
     struct errata errata;
     uint64_t misc_enable, debugctl, ds_area, pebs_enable, pebs_data_cfg, sign_id, ls_cfg, force_abort;
+    uint64_t pebs_base, pebs_index; /* of architectural PEBS */
+    uint64_t hwcr, irperf;
     uint64_t inert[MAX_MASK_ROWS]; /* by their rows of the core's masks */
     struct lbr lbr;
     struct ibs ibs;

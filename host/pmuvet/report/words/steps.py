@@ -13,6 +13,7 @@ from pmuvet.findings.own_code import own_code, shipped_kernel
 from pmuvet.judge.model import JudgedTrial
 from pmuvet.log.model import ANY_COUNTER, Boot, Core
 
+_ARCHITECTURAL_PEBS = "15"
 _MOST_LINES = 60
 _MOST_COUNTERS = {"netburst": 18}
 _ADDRESS = re.compile(r"MSR\[(0x[0-9a-f]+)(?: \+ (?:(\d) \* )?(n)\b|\])")
@@ -188,11 +189,15 @@ def _reading(trial: JudgedTrial, boot: Boot) -> list[Block]:
         text = "Those steps come from this script (docs/scripts.md in pmuvet has its words)."
         if "DS_AREA" in (says := trial.group.fields.get("says", "")):
             text += " DS_AREA gets an empty debug store with a PEBS buffer."
+        if "ARCH_BUFFER" in says:
+            text += " ARCH_PEBS_BASE gets the physical address of an empty buffer of 64 KiB."
         return [Block(text, tuple(says.split(";")))]
     if trial.measure.counts_events:
         return [Block(_counts(trial, boot))]
     if boot.runner == "linux":
         return [Block("Then count the samples in the measured event's ring buffer.")]
+    if trial.measure.uses_pebs and any(core.fields.get("pebs") == _ARCHITECTURAL_PEBS for core in boot.cores):
+        return [Block("MSR 0x3f4 points to an empty buffer. Count the records in it afterwards.")]
     if trial.measure.uses_pebs:
         return [
             Block(
