@@ -65,4 +65,17 @@ function window_general_protection
     add qword [rsp + FRAME_RIP], 2
     iretq
 
+; A body for window_call, which runs the set-up code at the top of its stack in ring 3, and then closes as a
+; kernel does. Its own set-up is window_no_set_up.
+function window_set_up_as_body
+    pop r8
+    call r8
+    mov ecx, r11d
+    mov eax, r12d
+    mov edx, r13d
+function window_set_up_close
+    wrmsr
+function window_no_set_up
+    ret
+
 initial_state

@@ -11,13 +11,19 @@
 #define DIRTY         BIT(6)
 #define LARGE         BIT(7)
 /* PEBS cannot set the accessed and dirty bits itself. */
-#define TABLE      (PRESENT | WRITABLE | USER | ACCESSED)
-#define PAGE       (TABLE | DIRTY | LARGE)
-#define LARGE_SIZE BIT(21)
+#define TABLE         (PRESENT | WRITABLE | USER | ACCESSED)
+#define PAGE          (TABLE | DIRTY | LARGE)
+#define TABLE_ENTRIES 512
+#define LARGE_SIZE    BIT(21)
 /* Far above all that is mapped to itself. */
 #define SMALL_PAGES BIT(46)
 
+/* Two ranges can each need a table below the root at three levels, and cross into one more at two. */
+#define FENCE_TABLES 12
+
 static uint64_t *level5, *level4;
+static uint64_t (*fence_tables)[TABLE_ENTRIES];
+static unsigned fence_tables_used;
 
 static uint64_t *descend(uint64_t *table, unsigned index)
 {
@@ -73,10 +79,49 @@ bool paging_start(void)
 {
     level5 = platform_allocate(PAGE_SIZE);
     level4 = descend(level5, 0);
-    return paging_map(0, BIT(32));
+    fence_tables = platform_allocate(FENCE_TABLES * sizeof *fence_tables);
+    return fence_tables && paging_map(0, BIT(32));
 }
 
 uint64_t paging_root(bool five_levels)
 {
     return (uintptr_t)(five_levels ? level5 : level4);
+}
+
+/* A table of its own for what the entry maps, in which nothing is writable. */
+static uint64_t *read_only_copy(uint64_t entry)
+{
+    if (fence_tables_used == FENCE_TABLES)
+        __builtin_trap();
+    uint64_t *copy = fence_tables[fence_tables_used++];
+    const uint64_t *original = (const uint64_t *)(entry & ~(PAGE_SIZE - 1));
+    for (size_t i = 0; i < TABLE_ENTRIES; i++)
+        copy[i] = (entry & LARGE ? (entry & ~LARGE) + i * PAGE_SIZE : original[i]) & ~WRITABLE;
+    return copy;
+}
+
+static void open_page(uint64_t *table, uintptr_t page)
+{
+    for (unsigned shift = 39; shift > 12; shift -= 9) {
+        uint64_t *entry = &table[field(page, shift + 8, shift)];
+        if (!(*entry & WRITABLE))
+            *entry = (uintptr_t)read_only_copy(*entry) | TABLE;
+        table = (uint64_t *)(*entry & ~(PAGE_SIZE - 1));
+    }
+    table[field(page, 20, 12)] |= WRITABLE;
+}
+
+uint64_t paging_fenced_root(bool five_levels, const PagingRange open[2])
+{
+    fence_tables_used = 0;
+    uint64_t *root = read_only_copy((uintptr_t)level4);
+    root[field(SMALL_PAGES, 47, 39)] = level4[field(SMALL_PAGES, 47, 39)];
+    for (const PagingRange *range = open; range < open + 2; range++)
+        for (uintptr_t at = range->start & ~(PAGE_SIZE - 1); at < range->start + range->size; at += PAGE_SIZE)
+            open_page(root, at);
+    if (!five_levels)
+        return (uintptr_t)root;
+    uint64_t *top = read_only_copy((uintptr_t)level5);
+    top[0] = (uintptr_t)root | TABLE;
+    return (uintptr_t)top;
 }

@@ -17,3 +17,12 @@ uint64_t *paging_small_entry(uintptr_t at);
 
 /* The value for CR3, below 4 GiB. */
 uint64_t paging_root(bool five_levels);
+
+typedef struct {
+    uintptr_t start;
+    size_t size; /* at most 2 MiB */
+} PagingRange;
+
+/* The same for tables in which only these two ranges and the small pages are writable. Each call remakes
+ * them. */
+uint64_t paging_fenced_root(bool five_levels, const PagingRange open[2]);

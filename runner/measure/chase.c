@@ -86,7 +86,7 @@ typedef struct {
     uint64_t address, mask;
 } Memory;
 
-static Chase chase_of(const Kernel *kernel)
+Chase chase_of(const Kernel *kernel)
 {
     Chase chase = field(kernel->flags, KERNEL_CHASE_SHIFT + 2, KERNEL_CHASE_SHIFT);
     return chase < CHASES && kernel->map >= sizeof *kernel + sizeof(Memory) ? chase : NO_CHASE;

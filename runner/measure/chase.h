@@ -19,6 +19,8 @@ typedef enum {
     CHASES
 } Chase;
 
+Chase chase_of(const Kernel *kernel);
+
 /* How many lines, or pages, the chase visits: a power of two, or 0 if the caches allow no such chase. */
 uint64_t chase_length(Chase chase, LeafReader read);
 

@@ -93,3 +93,16 @@ def test_a_check_may_be_for_some_steppings_and_microcode(boot, experiments):
         applies = check["id"] == "this"
         assert check["verdict"] == ("holds" if applies else "not_applicable")
         assert ("stepping 2, microcode 0x118" in check["reason"]) != applies
+
+
+@pytest.mark.parametrize(("faults", "verdict"), [([], "holds"), (["--inject=pebs-flood=1"], "violated")])
+def test_architectural_pebs_is_sampled_and_the_debug_store_is_left_alone(boot, experiments, faults, verdict):
+    sampling = 'measure = "pebs"\nevents = "precise-branches"\nkernels = "unfused"\nperiods = 200\n'
+    texts = {
+        "records": sampling,
+        "handler": sampling + 'reload = "handler"',
+        "script": 'events = "branches"\nneeds = "pebs"\nscript = "expect PEBS_ENABLE == 0"',
+    }
+    result = boot("pantherlake", *faults, *experiments(texts))
+    assert result.verdicts == {"records": verdict, "handler": "not_applicable", "script": "not_applicable"}
+    assert "only architectural PEBS" in result.check("script")["reason"]

@@ -178,6 +178,29 @@ def test_measure_tells_a_miscount_and_a_fault(emulator, pmuvet):
     assert measure(pmuvet, "-e", "instructions", "hlt") == (3, [(None, None)])
 
 
+def test_a_snippets_arithmetic_is_shown_but_convicts_nobody(emulator, pmuvet):
+    arguments = (
+        "-e",
+        "fp_arith_inst_retired.128b_packed_single",
+        "addps xmm0, xmm1; mulps xmm2, xmm1; addss xmm3, xmm1",
+    )
+    assert measure(pmuvet, *arguments) == (0, [(2, 2)])
+    assert measure(pmuvet, "--inject=drift=2", *arguments)[0] == 0
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["add rax, 4096; mov qword [rax], -1"],
+        ["lea rax, [rel $ - 65536]; mov qword [rax], -1"],
+        ["--setup", "mov ecx, 1 << 24; xor edi, edi; rep stosq", "nop"],
+    ],
+)
+def test_a_wild_store_does_not_reach_the_runner(emulator, pmuvet, arguments):
+    result = pmuvet("measure", "--sim=skylake", "--boot=bios", "-e", "instructions", *arguments)
+    assert result.status == 3 and "it touched memory that is not its own" in result.words
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

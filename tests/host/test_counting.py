@@ -4,7 +4,7 @@ import pytest
 
 from pmuvet.base.errors import UsageError
 from pmuvet.kernels.counting import count_turn
-from pmuvet.kernels.declarations import MEMORY_QUANTITIES, shipped_kernels, special_kernels
+from pmuvet.kernels.declarations import ARITHMETIC, MEMORY_QUANTITIES, shipped_kernels, special_kernels
 from pmuvet.plan.checks import load_experiments
 
 
@@ -50,3 +50,16 @@ def test_a_rep_string_leaves_its_accesses_open(tmp_path):
 def test_wrong_or_unknown_counts_are_caught_before_the_boot(tmp_path, body, counts, cause):
     with pytest.raises(UsageError, match=cause):
         kernel(tmp_path, body, counts)
+
+
+def test_the_arithmetic_that_is_worked_out_is_what_the_shipped_kernels_declare():
+    compared = 0
+    for each in shipped_kernels().values():
+        known = count_turn(each, ARITHMETIC).known
+        assert known == {name: each.further.get(name, 0) for name in known}, each.name
+        compared += any(known.values())
+    assert compared >= 8
+
+
+def test_arithmetic_that_the_makers_count_differently_is_unknown(tmp_path):
+    assert count_turn(kernel(tmp_path, "maxps xmm0, xmm1"), ARITHMETIC).known == {}

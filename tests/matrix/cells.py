@@ -17,7 +17,13 @@ from pmuvet.targets.simulator import NO_PMU, load_catalogue, with_svm
 ERRATA = {cpu.name: [each.id for each in cpu.errata] for cpu in load_catalogue().cpus if cpu.name != NO_PMU}
 CPUS = list(ERRATA)
 AMD = with_svm()
-COMMANDS = {"run": ["run"], "survey": ["survey"], "opcodes": ["survey", "--opcodes"], "measure": ["measure"]}
+COMMANDS = {
+    "run": ["run"],
+    "survey": ["survey"],
+    "opcodes": ["survey", "--opcodes"],
+    "measure": ["measure"],
+    "replay": ["survey", "--replay"],
+}
 RUNNERS = {
     "stick": ["--boot=bios"],
     "uefi": ["--boot=uefi"],

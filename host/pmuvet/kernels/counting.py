@@ -1,11 +1,13 @@
 """Works out what one turn of a kernel does, where its code alone decides that."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import iced_x86 as iced
 
-from pmuvet.kernels.declarations import QUANTITIES, Kernel
+from pmuvet.kernels.arithmetic import arithmetic_of
+from pmuvet.kernels.declarations import ARITHMETIC, QUANTITIES, Kernel
 
 _Flow = iced.FlowControl
 _READS = (iced.OpAccess.READ, iced.OpAccess.READ_WRITE)
@@ -38,7 +40,7 @@ def accesses(instruction: iced.Instruction) -> tuple[int, int] | None:
     return sum(each.access in _READS for each in used), sum(each.access in _WRITES for each in used)
 
 
-def count_turn(kernel: Kernel) -> Counts:
+def count_turn(kernel: Kernel, quantities: Sequence[str] = QUANTITIES) -> Counts:
     """Follows direct jumps, calls and returns from the body's start to the loop's own branch."""
     counts: Counter[str] = Counter()
     unknown: set[str] = set()
@@ -51,7 +53,7 @@ def count_turn(kernel: Kernel) -> Counts:
         flow, at = instruction.flow_control, instruction.next_ip
         if _closes_loop(instruction, kernel) and not returns:
             counts.update(_LOOP)
-            return Counts({name: counts[name] for name in QUANTITIES if name not in unknown})
+            return Counts({name: counts[name] for name in quantities if name not in unknown})
         if flow == _Flow.UNCONDITIONAL_BRANCH and instruction.is_jmp_short_or_near:
             at = instruction.near_branch_target
         elif instruction.is_call_near:
@@ -85,6 +87,9 @@ def _add(instruction: iced.Instruction, counts: Counter[str], unknown: set[str])
     counts["locked"] += instruction.has_lock_prefix or (
         instruction.mnemonic == iced.Mnemonic.XCHG and any(memory or ())
     )
+    arithmetic = arithmetic_of(instruction)
+    counts.update(arithmetic)
+    unknown.update(ARITHMETIC if arithmetic is None else ())
     if instruction.mnemonic == iced.Mnemonic.WAIT:
         unknown.add("x87")
     first_byte = encoding.op_code >> 8 * (encoding.op_code_len - 1)
@@ -96,7 +101,7 @@ def misuse(code: bytes) -> str | None:
     for instruction in iced.Decoder(64, code):
         is_call = instruction.mnemonic in (iced.Mnemonic.SYSCALL, iced.Mnemonic.SYSENTER)
         if is_call or (instruction.mnemonic == iced.Mnemonic.INT and instruction.immediate8 == _SYSTEM_CALL):
-            return f"`{instruction}` is a system call, which the stick lacks and which could end the runner"
+            return f"`{instruction}` is a system call, which could end the runner"
         for used in iced.InstructionInfoFactory().info(instruction).used_registers():
             name = _RESERVED.get(iced.RegisterExt.full_register(used.register))
             if name and used.access in (*_WRITES, iced.OpAccess.COND_WRITE, iced.OpAccess.READ_COND_WRITE):

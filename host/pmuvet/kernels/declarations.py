@@ -24,8 +24,7 @@ QUANTITIES = (
     "x87",
 )
 
-FURTHER_QUANTITIES = (
-    *("indirect_jumps", "indirect_calls", "divides", "split_loads", "split_stores", "faults", "fp_divides"),
+ARITHMETIC = (
     *(f"fp_{width}_{precision}" for width in ("scalar", 128, 256, 512) for precision in ("single", "double")),
     *(f"fp_{width}_half" for width in ("scalar", "complex", 128, 256, 512)),
     *(
@@ -33,6 +32,11 @@ FURTHER_QUANTITIES = (
         for kind in ("add", "multiply", "divide", "fma")
         for each in ("single", "double")
     ),
+)
+"""Intel's perfmon data vouches for their events only with DAZ and FTZ set, which bear on denormals."""
+FURTHER_QUANTITIES = (
+    *("indirect_jumps", "indirect_calls", "divides", "split_loads", "split_stores", "faults", "fp_divides"),
+    *ARITHMETIC,
 )
 """Those that only the host knows. A kernel that does not name one has none of it."""
 BANDS = ("mispredicts", "l1_misses", "l2_misses", "l3_misses", "tlb_misses")

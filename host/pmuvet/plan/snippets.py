@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pmuvet.base.errors import UsageError
 from pmuvet.kernels.assembler import Line, assemble
-from pmuvet.kernels.declarations import Kernel, may_trap, with_counts
+from pmuvet.kernels.declarations import ARITHMETIC, QUANTITIES, Kernel, may_trap, with_counts
 from pmuvet.kernels.gnu_syntax import SYNTAXES, machine_code
-from pmuvet.plan.own_kernels import blob_lines, work_out
+from pmuvet.plan.own_kernels import blob_lines
 
 _COPIES = (4, 8)
 _TURNS = 250
@@ -78,6 +78,8 @@ def snippet_kernels(
     assembly: str, setup: str, slow_exits: bool = False, syntax: str = "nasm"
 ) -> tuple[list[str], dict[int, Kernel], dict[str, int]]:
     """The plan's lines that carry them; each by its number of copies; and what one run does, if known."""
+    from pmuvet.kernels.counting import count_turn  # iced-x86 is slow to load.
+
     code, set_up = _lines(assembly, syntax, "the snippet"), _lines(setup, syntax, "--setup")
     once = _kernel("once", code)
     empty = _kernel("empty", [])
@@ -100,7 +102,7 @@ def snippet_kernels(
         )
         for copies in _COPIES
     }
-    whole, loop = work_out(once).known, work_out(empty).known
+    whole, loop = (count_turn(each, (*QUANTITIES, *ARITHMETIC)).known for each in (once, empty))
     one_run = {name: count - loop[name] for name, count in whole.items()}
     for copies, kernel in kernels.items():
         instructions = copies * one_run.get("instructions", size)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from pmuvet.judge.measured import measure_trial
 from pmuvet.judge.model import JudgedTrial
-from pmuvet.kernels.declarations import BANDS
-from pmuvet.kernels.quantities import value_of
+from pmuvet.kernels.declarations import ARITHMETIC, BANDS
+from pmuvet.kernels.quantities import terms_of, value_of
 from pmuvet.log.model import ANY_COUNTER, NOTHING, Check, Core, Group, Outcome, Point, Trial
 from pmuvet.log.scans import Cell, Item, Scan, Scanned
 from pmuvet.measures.count import WINDOW_COST
@@ -52,6 +52,11 @@ def declared_quantity(event: Scanned) -> str:
     return "" if quantity in BANDS else quantity
 
 
+def depends_on_operands(quantity: str) -> bool:
+    """A shipped kernel's operands are chosen to be harmless. A snippet's may be anything."""
+    return not terms_of(quantity).keys().isdisjoint(ARITHMETIC)
+
+
 class _Event:
     def __init__(self, event: Scanned) -> None:
         self._event = event
@@ -87,6 +92,8 @@ class _Event:
     def _group(self, scan: Scan) -> Group:
         """Of an event of unknown meaning, only a steady one's counter and a leak can be held against it."""
         is_sure = self._quantity or (self._is_repeatable and scan.test in ("counters", "mirrored"))
+        if scan.items[-1].baseline is not None and depends_on_operands(self._quantity):
+            is_sure = False
         fields = {
             "what": self._event.name,
             "label": scan.test,

@@ -4,6 +4,7 @@ from statistics import median
 
 from pmuvet.judge.model import Decision, Verdict
 from pmuvet.judge.passes.known import note_known
+from pmuvet.judge.survey.cells import declared_quantity, depends_on_operands
 from pmuvet.judge.survey.counted import Counted, tidy
 from pmuvet.judge.survey.obstacles import is_wrong, refusal, trouble, undecided
 from pmuvet.judge.survey_results import Measured, Survey
@@ -22,6 +23,14 @@ def judge_snippet(events: list[Counted], core: Core) -> tuple[Decision, Survey]:
         return Decision(Verdict.INCONCLUSIVE, f"There is no count of {', '.join(missing)}."), survey
     if why := undecided(trials):
         return Decision(Verdict.INCONCLUSIVE, why), survey
+    unsure = [
+        each.event
+        for event, each in zip(events, survey.measured, strict=True)
+        if depends_on_operands(declared_quantity(event.record)) and each.expected not in (None, each.per_run)
+    ]
+    if unsure:
+        why = "A denormal operand can cause that, so it convicts nobody"
+        return Decision(Verdict.NOT_APPLICABLE, f"Not as expected: {', '.join(unsure)}. {why}."), survey
     if any(each.expected is not None for each in survey.measured):
         return Decision(Verdict.HOLDS, f"Each count that could be worked out is as expected.{known}"), survey
     return Decision(Verdict.NOT_APPLICABLE, "It only measures: nothing is known of what to expect."), survey
