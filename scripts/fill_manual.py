@@ -17,12 +17,11 @@ from stored import RESULTS
 from pmuvet.base.option import Option
 from pmuvet.cli import app
 from pmuvet.judge.model import Verdict
-from pmuvet.lab.labfile import LOG
+from pmuvet.lab.own_keys import LAB_OPTIONS, REACHED_BY
 from pmuvet.log.source import hypervisor_of
 from pmuvet.plan.checks import CheckFile, shipped_checks
 from pmuvet.report.terminal.catalogue_tables import CATALOGUES
 from pmuvet.report.words.standing import DATA, standings
-from pmuvet.targets.options import OPTIONS
 from pmuvet.targets.simulator import load_catalogue
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -165,7 +164,8 @@ def _lab_machines(option: Option) -> str:
 
     if option.is_target:
         return "The target"
-    text = keys(option.needs or option.targets) or (
+    borrowed = [engine for engine, like in REACHED_BY.items() if like in option.targets]
+    text = keys(option.needs or [*option.targets, *borrowed]) or (
         "Any target" if option.for_logs else "Any target but `log`"
     )
     if option.not_with[0]:
@@ -175,7 +175,7 @@ def _lab_machines(option: Option) -> str:
 
 def lab_keys() -> str:
     rows: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for option in sorted([*OPTIONS.values(), LOG], key=lambda option: not option.is_target):
+    for option in sorted(LAB_OPTIONS.values(), key=lambda option: not option.is_target):
         rows[_lab_value(option), _lab_machines(option)].append(f"`{option.key}`")
     return table(("Keys", "Value", "For"), [(", ".join(keys), *row) for row, keys in rows.items()])
 

@@ -64,3 +64,18 @@ u-boot: dev ## Boot the stick on U-Boot, a UEFI that shares no code with OVMF
 
 qemu-10: dev $(TEST_PROGRAMS) $(NEWER_QEMU) ## Run the tests that boot on the QEMU of Debian 12's backports
 	PMUVET_QEMU=$(abspath $(NEWER_QEMU)) $(PYTEST) -m 'boots and not slow'
+
+.PHONY: labgrid-up labgrid-down slurm-up slurm-down
+FLEETS = PYTHONPATH=tests $(VENV)/bin/python -m fleets $(subst -, ,$@) $(BUILD)/$(firstword $(subst -, ,$@))
+
+labgrid-up: dev ## Start a labgrid coordinator and exporter on loopback, with simulated machines
+	@$(FLEETS)
+
+labgrid-down: dev ## Stop them
+	@$(FLEETS)
+
+slurm-up: dev ## Start slurmctld and five nodes on loopback
+	@$(FLEETS)
+
+slurm-down: dev ## Stop them
+	@$(FLEETS)

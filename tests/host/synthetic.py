@@ -5,7 +5,7 @@ import zlib
 
 from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
-from pmuvet.report.forms.json_report import json_text
+from pmuvet.report.forms.json_report import run_json
 
 
 class Log:
@@ -77,7 +77,7 @@ class Log:
 
 
 def reports(capture):
-    return json.loads("".join(json_text([judge(boot, "log") for boot in read_log(capture)])))["runs"]
+    return [json.loads("".join(run_json(judge(boot, "log")))) for boot in read_log(capture)]
 
 
 def verdicts(run):

@@ -9,11 +9,12 @@ from rich.console import Console
 
 from pmuvet.base.fields import format_fields
 from pmuvet.judge.pipeline import judge
-from pmuvet.lab.results_table import print_lab
+from pmuvet.lab.results_table import lab_notes, print_lab
 from pmuvet.log.reader import read_log
 from pmuvet.report.folder.files import WRITERS, write_reports
 from pmuvet.report.terminal.details import print_run
 from pmuvet.report.terminal.overview import print_overview
+from pmuvet.report.words.fleet import outline
 
 WRONG = [(9000, 1)] * 6
 
@@ -40,6 +41,10 @@ def judged(log, name="serial.log"):
     return judge(boot, name)
 
 
+def print_as_lab(console, run):
+    print_lab(console, [outline(run)], {run.anchor: lab_notes(run)})
+
+
 def forms(run, folder):
     """By the form's name, with its layout and its escapes taken out."""
     write_reports([run], folder)
@@ -48,9 +53,9 @@ def forms(run, folder):
     texts["trials.csv"] = " ".join(
         cell for row in csv.reader(texts["trials.csv"].splitlines()) for cell in row
     )
-    for name, show in ("glance", print_overview), ("verbose", print_run), ("lab", print_lab):
+    for name, show in ("glance", print_overview), ("verbose", print_run), ("lab", print_as_lab):
         console = Console(file=io.StringIO(), width=200)
-        show(console, [run] if name == "lab" else run)
+        show(console, run)
         texts[name] = console.file.getvalue()
     return {name: " ".join(html.unescape(text).split()) for name, text in texts.items()}
 

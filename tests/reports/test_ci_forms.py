@@ -11,6 +11,7 @@ from pmuvet.base.fields import format_fields
 from pmuvet.judge.model import Verdict
 from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
+from pmuvet.report.forms.cases import suite_of
 from pmuvet.report.forms.junit import write_junit
 from pmuvet.report.forms.ktap import write_ktap
 
@@ -45,7 +46,7 @@ def parse_ktap(lines):
 @pytest.fixture
 def ktap(tmp_path):
     def write(*runs):
-        write_ktap(runs, tmp_path / "report.ktap")
+        write_ktap(list(map(suite_of, runs)), tmp_path / "report.ktap")
         return parse_ktap((tmp_path / "report.ktap").read_text().splitlines())
 
     return write
@@ -54,7 +55,7 @@ def ktap(tmp_path):
 @pytest.fixture
 def junit(tmp_path):
     def write(*runs):
-        write_junit(runs, tmp_path / "junit.xml")
+        write_junit(list(map(suite_of, runs)), tmp_path / "junit.xml")
         return ElementTree.parse(tmp_path / "junit.xml").getroot()
 
     return write

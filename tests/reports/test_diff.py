@@ -10,7 +10,7 @@ from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
 from pmuvet.report.diff import compare
 from pmuvet.report.diff.snapshot import read_report
-from pmuvet.report.forms.json_report import write_json
+from pmuvet.report.forms.json_report import run_json, write_json
 
 
 def machine(tries=EXACT, counters=(0, 1), trigger="1*30", control="0*30", microcode="0x2f"):
@@ -25,7 +25,9 @@ def kinds(tmp_path):
     def between(*captures):
         sides = []
         for capture in captures:
-            write_json([judge(boot, "log") for boot in read_log(capture)], tmp_path / "report.json")
+            write_json(
+                map(run_json, [judge(boot, "log") for boot in read_log(capture)]), tmp_path / "report.json"
+            )
             sides.append(read_report(tmp_path))
         return {change.kind for change in compare(*sides)}
 
@@ -55,7 +57,7 @@ def test_what_is_a_change(kinds, before, after, changed):
 @pytest.mark.parametrize(("deviation", "changed"), [(0, set()), (24, {"count"})])
 def test_a_count_has_moved_only_if_the_judge_says_that_it_deviates(tmp_path, deviation, changed):
     file = tmp_path / "report.json"
-    write_json([judge(boot, "log") for boot in read_log(machine(trigger=None))], file)
+    write_json(map(run_json, [judge(boot, "log") for boot in read_log(machine(trigger=None))]), file)
     before, document = read_report(file), json.loads(file.read_text())
     for trial in document["runs"][0]["trials"]:
         for attempt in trial["tries"]:

@@ -8,7 +8,7 @@ from reports.guests import WRONG, guest, judged, rule
 
 from pmuvet.report.diff import compare
 from pmuvet.report.diff.snapshot import read_report
-from pmuvet.report.forms.json_report import write_json
+from pmuvet.report.forms.json_report import run_json, write_json
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def changes(tmp_path):
     def between(*logs):
         sides = []
         for log in logs:
-            write_json([judged(log)], tmp_path / "report.json")
+            write_json(map(run_json, [judged(log)]), tmp_path / "report.json")
             sides.append(read_report(tmp_path))
         return [(change.kind, change.check, change.text) for change in compare(*sides)]
 
@@ -38,7 +38,7 @@ def test_a_guest_differs_from_its_host_only_where_the_hypervisor_shows(pmuvet, t
         ),
     }
     for name, log in logs.items():
-        write_json([judged(log)], tmp_path / f"{name}.json")
+        write_json(map(run_json, [judged(log)]), tmp_path / f"{name}.json")
     files = tmp_path / "host.json", tmp_path / "guest.json"
     changes = json.loads(pmuvet("diff", *files, "--json").stdout)["changes"]
     assert [each["text"] for each in changes if each["kind"] in ("machine", "verdict", "coverage")] == [
@@ -51,7 +51,7 @@ def test_a_guest_differs_from_its_host_only_where_the_hypervisor_shows(pmuvet, t
 
 
 def test_a_report_without_the_hypervisor_object_pairs_with_one_that_has_it(tmp_path):
-    write_json([judged(rule(guest(brand="EPYC"), "same"))], tmp_path / "new.json")
+    write_json(map(run_json, [judged(rule(guest(brand="EPYC"), "same"))]), tmp_path / "new.json")
     document = json.loads((tmp_path / "new.json").read_text())
     del document["runs"][0]["hypervisor"]
     (tmp_path / "old.json").write_text(json.dumps(document))

@@ -10,7 +10,7 @@ from pmuvet.image.logs import find_streams
 from pmuvet.image.write import write_image
 from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
-from pmuvet.report.forms.summary import write_summary
+from pmuvet.report.forms.summary import run_summary, write_summary
 from pmuvet.targets.simulator import NO_PMU, load_catalogue
 
 RESULTS = Path(__file__).parents[2] / "results"
@@ -27,7 +27,9 @@ def verdicts(summary):
 )
 def test_a_stored_log_gives_its_stored_verdicts(tmp_path, folder):
     (log,) = find_streams(folder)
-    write_summary([judge(boot, log.name) for boot in read_log(log.chunks)], tmp_path / "summary.txt")
+    write_summary(
+        [run_summary(judge(boot, log.name)) for boot in read_log(log.chunks)], tmp_path / "summary.txt"
+    )
     stored, again = ((each / "summary.txt").read_text() for each in (folder, tmp_path))
     assert verdicts(again) == verdicts(stored)
     assert verdicts(stored) or folder.parent.name == "hardware"  # A real run may die before its first check.

@@ -10,18 +10,19 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 from host.synthetic import EXACT, Log
+from reports.guests import print_as_lab
 from rich.console import Console
 
 from pmuvet.judge.model import Verdict
 from pmuvet.judge.pipeline import judge
 from pmuvet.lab.result import Result
-from pmuvet.lab.results_table import print_lab
 from pmuvet.log.reader import read_log
 from pmuvet.report.diff import compare
 from pmuvet.report.diff.snapshot import read_report
 from pmuvet.report.folder.files import write_reports
 from pmuvet.report.terminal.details import print_run
-from pmuvet.report.words.fleet import print_fleet
+from pmuvet.report.terminal.fleet_tables import print_fleet
+from pmuvet.report.words.fleet import outline
 from pmuvet.report.words.warnings import Kind
 
 SCHEMA = json.loads((files("pmuvet") / "report/report.schema.json").read_text())
@@ -96,8 +97,8 @@ def forms(run, folder):
     texts["pytest"] = " ".join(Result(folder, document["runs"][0]).notes)
     for name, show, what in (
         ("terminal", print_run, run),
-        ("lab", print_lab, [run]),
-        ("fleet", print_fleet, [run]),
+        ("lab", print_as_lab, run),
+        ("fleet", print_fleet, [outline(run)]),
     ):
         console = Console(width=300)
         with console.capture() as capture:

@@ -54,7 +54,7 @@ def bundle(
         lines = [*describe_contents(files, logs), "", *notes, *HOW_TO_CONTRIBUTE.splitlines()]
         files[LISTING] = "".join(f"{line}\n" for line in ("This bundle holds:", *lines)).encode()
         draft = Path(scratch, "bundle.zip")
-        draft.write_bytes(zipped(files))
+        draft.write_bytes(zipped(files.items()))
         replace_file(draft, output)
     for line in f"{output} holds:", *lines:
         print(printable(line))

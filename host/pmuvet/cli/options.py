@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pmuvet.targets.options import OPTIONS, RunOptions
+from pmuvet.targets.options import OF_CHECKS, OPTIONS, RunOptions
 
 
 def _declared(name: str) -> Any:
@@ -39,7 +39,7 @@ def all_but(*names: str) -> list[str]:
     return [name for name in OPTIONS if name not in names]
 
 
-SURVEY_OPTIONS = all_but("only", "skip", "experiment", "soak", "require")
+SURVEY_OPTIONS = all_but(*OF_CHECKS)
 
 
 def takes(names: Iterable[str]) -> Callable[[Callable[..., None]], Callable[..., None]]:

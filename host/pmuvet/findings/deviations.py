@@ -41,9 +41,9 @@ class Deviation:
 
 def list_deviations(runs: Sequence[Run]) -> list[Deviation]:
     """No two have the same name. In each run, those that `--expect` does not cover come first."""
-    seen: Counter[str] = Counter()
     listed = []
     for run in runs:
+        seen: Counter[str] = Counter()
         for each in sorted(_of_run(run), key=lambda each: each.is_expected)[:MOST_DEVIATIONS]:
             name = re.sub(r"[^a-z0-9_]+", "-", each.name.lower())[:_LONGEST_NAME].strip("-") or "unnamed"
             stem = name
@@ -51,7 +51,7 @@ def list_deviations(runs: Sequence[Run]) -> list[Deviation]:
                 seen[stem] += 1
                 name = f"{stem}-{seen[stem]}"
             seen[name] += 1
-            listed.append(replace(each, name=name))
+            listed.append(replace(each, name=f"{name}-{run.anchor}" if run.position else name))
     return listed
 
 

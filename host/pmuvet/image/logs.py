@@ -6,7 +6,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -15,7 +15,7 @@ from pmuvet.base.limits import LOG_BYTES, LOG_LINE_BYTES, MIB, read_chunks, too_
 from pmuvet.base.tools import find_program
 from pmuvet.image.grub import SECTOR
 from pmuvet.image.programs import mtools, run_program
-from pmuvet.log.capture import CAPTURE, RECORDS
+from pmuvet.log.capture import CAPTURE, MACHINE_OUTPUT, NOT_STARTED, RECORDS
 from pmuvet.log.packed import format_of, open_member, own_comment, unpacked, unpacking, unread_format
 from pmuvet.log.records import MARKER
 
@@ -35,12 +35,14 @@ class LogStream:
     file: Path
     """The file or device that holds it."""
     machine: str | None = None
-    """Its name in a lab, if it is from a lab's bundle."""
+    """Its name in a lab, if it is from a lab's folder or bundle."""
 
 
 def find_streams(path: Path) -> list[LogStream]:
     if path.is_dir():
         files = _log_files(path)
+        if not files and (machines := list(_machine_logs(path))):
+            return machines
         if not files and (path / RECORDS).is_file():
             return _file_logs(path / RECORDS)
         if not files:
@@ -154,6 +156,14 @@ def _log_files(folder: Path) -> list[Path]:
     files = [file for sub in folders for file in sub.iterdir() if _LOG_NAME.fullmatch(file.name)]
     files.sort(key=lambda file: str(file).upper())
     return [file for file in (*(folder / name for name in _CAPTURES), *files) if file.is_file()]
+
+
+def _machine_logs(lab: Path) -> Iterator[LogStream]:
+    """The latest of each machine in a lab's folder."""
+    for folder in sorted(each.parent for each in lab.glob(f"*/{MACHINE_OUTPUT}")):
+        latest = folder / NOT_STARTED if (folder / NOT_STARTED / CAPTURE).is_file() else folder
+        if _MACHINE.fullmatch(folder.name) and (_log_files(latest) or (latest / RECORDS).is_file()):
+            yield from (replace(log, machine=folder.name) for log in find_streams(latest))
 
 
 def _disk_logs(path: Path) -> Iterator[LogStream]:

@@ -314,6 +314,12 @@ class Run:
     """What `--expect` lists, by the check's ID. It changes the status, and never a verdict."""
     narrowings: list["Run"] = field(default_factory=list)
     """Further boots that narrow its deviations down. They set no verdict and no status."""
+    position: str = ""
+    """Among the runs of its report, such as `2`. It is empty for the first."""
+
+    @property
+    def anchor(self) -> str:
+        return f"run{self.position or 0}"
 
     def expectation(self, judged: JudgedCheck) -> Expectation | None:
         """None if the check is not listed. It passes unexpectedly only if it passes on every kind of core."""

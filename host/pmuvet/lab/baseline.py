@@ -1,5 +1,6 @@
 """What a lab's night is compared with: for each machine, the run that was last accepted."""
 
+import filecmp
 import json
 import os
 from collections.abc import Collection, Sequence
@@ -11,6 +12,7 @@ from pmuvet.base.errors import Status, UsageError, writing
 from pmuvet.report.diff.snapshot import Json, Snapshot, read_document
 from pmuvet.report.folder.earlier import copy_aside
 from pmuvet.report.folder.files import REPORT, draft_folder
+from pmuvet.report.folder.parts import PackedText
 from pmuvet.report.forms.json_report import FORMAT
 
 BASELINE = "baseline.json"
@@ -18,7 +20,8 @@ BASELINE = "baseline.json"
 
 
 class MachineRun(NamedTuple):
-    json: Json
+    json: PackedText
+    status: int
     snapshot: Snapshot
 
     @property
@@ -42,7 +45,7 @@ class Baseline:
         first = {
             name: run
             for name, run in runs.items()
-            if run.is_whole and run.json["status"] == Status.EXPLAINED
+            if run.is_whole and run.status == Status.EXPLAINED
             if name not in self.runs or not self.runs[name].is_whole
         }
         self.runs |= first
@@ -50,15 +53,16 @@ class Baseline:
 
     def save(self, folder: Path) -> None:
         path = folder / BASELINE
-        runs = [run.json for run in self.runs.values()]
-        data = json.dumps({"format": FORMAT, "machines": self.machines, "runs": runs}).encode() + b"\n"
-        if path.is_file() and path.read_bytes() == data:
-            return
         with draft_folder(folder) as draft, writing(path):
-            with (draft / BASELINE).open("wb") as file:
-                file.write(data)
+            with (draft / BASELINE).open("w", encoding="utf-8") as file:
+                file.write(f'{{"format": {FORMAT}, "machines": {json.dumps(self.machines)}, "runs": [')
+                for index, run in enumerate(self.runs.values()):
+                    file.writelines([", " if index else "", *run.json])
+                file.write("]}\n")
                 file.flush()
                 os.fsync(file)
+            if path.is_file() and filecmp.cmp(path, draft / BASELINE, shallow=False):
+                return
             if path.exists():
                 copy_aside(path)
             (draft / BASELINE).replace(path)
@@ -98,7 +102,9 @@ def _by_name(runs: Sequence[MachineRun]) -> dict[str, MachineRun]:
 
 
 def _read(file: Path) -> tuple[Json, list[MachineRun]]:
-    document, snapshots = read_document(file)
-    if not all(snapshot.name for snapshot in snapshots):
+    document, runs = read_document(
+        file, lambda run, snapshot: MachineRun(PackedText([json.dumps(run)]), run["status"], snapshot)
+    )
+    if not all(run.snapshot.name for run in runs):
         raise UsageError(f"{file} is not a lab's report: its runs have no names")
-    return document, list(map(MachineRun, document["runs"], snapshots))
+    return document, runs

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pmuvet.lab.engine import BUSY, UNAVAILABLE
 from pmuvet.lab.machine_command import EXPECT_FILE, Machine
+from pmuvet.log.capture import MACHINE_OUTPUT, NOT_STARTED
 from pmuvet.log.model import Problem
 from pmuvet.report.folder.earlier import KEPT
-from pmuvet.report.folder.files import NOT_STARTED, REPORT
+from pmuvet.report.folder.files import REPORT
 
 _POLL_SECONDS = 0.05
-_OUTPUT = "output.txt"
 _PREFIX = "pmuvet: "
 
 
@@ -24,6 +25,8 @@ class Child:
     machine: Machine
     folder: Path
     process: subprocess.Popen[bytes] | None = None
+    earlier_status: int | None = None
+    """If its folder has the result of a run that is being resumed. It is then not started."""
     _earlier: dict[Path, tuple[int, int]] = field(default_factory=dict)
     """The stamps of the reports that were there before, which stay until the child replaces them."""
     _printed_before: int = 0
@@ -32,7 +35,7 @@ class Child:
     def prepare(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         self._earlier = self._stamps()
-        with (self.folder / _OUTPUT).open("ab") as output:
+        with (self.folder / MACHINE_OUTPUT).open("ab") as output:
             self._printed_before = output.tell()
         if expected := self.machine.expected:
             lines = (f'{json.dumps(check)} = "{verdict}"\n' for check, verdict in expected.items())
@@ -46,12 +49,14 @@ class Child:
     @property
     def report_folder(self) -> Path | None:
         """Where it wrote its report, if it did."""
+        if self.earlier_status is not None:
+            return self.folder
         stamps = self._stamps() if self.process else {}
         return next((folder for folder, stamp in stamps.items() if stamp != self._earlier.get(folder)), None)
 
     def start(self) -> None:
         # In a session of its own it misses the terminal's Ctrl-C, and so is told to stop exactly once.
-        with (self.folder / _OUTPUT).open("ab") as output:
+        with (self.folder / MACHINE_OUTPUT).open("ab") as output:
             self.process = subprocess.Popen(
                 self.machine.command(self.folder),
                 stdin=subprocess.DEVNULL,
@@ -67,7 +72,7 @@ class Child:
 
     @property
     def status(self) -> int | None:
-        return self.process.returncode if self.process else None
+        return self.process.returncode if self.process else self.earlier_status
 
     def runs(self) -> list[dict[str, Any]]:
         """Those of its report, if it wrote one."""
@@ -88,14 +93,21 @@ class Child:
         return [line for line in self._printed() if line.startswith(KEPT)]
 
     def _printed(self) -> list[str]:
-        with (self.folder / _OUTPUT).open("rb") as output:
+        with (self.folder / MACHINE_OUTPUT).open("rb") as output:
             output.seek(self._printed_before)
             return output.read().decode(errors="replace").splitlines()
 
     def why_no_report(self) -> Problem:
         if self.process is None:
-            return Problem(None, "interrupted before this machine was started")
-        detail = "; ".join(self.complaints()) or f"see {self.folder / _OUTPUT}"
+            return self.machine.obstacle or Problem(None, "interrupted before this machine was started")
+        detail = "; ".join(self.complaints()) or f"see {self.folder / MACHINE_OUTPUT}"
+        if (lease := self.machine.lease) and self.status in (BUSY, UNAVAILABLE):
+            text = (
+                "the machine was busy"
+                if self.status == BUSY
+                else f"{lease.engine} could not give the machine"
+            )
+            return Problem(None, text, detail)
         return Problem(None, f"pmuvet ended with status {self.status} and no report", detail)
 
 
@@ -103,7 +115,7 @@ def run_children(children: Sequence[Child], jobs: int, ended: Callable[[Child], 
     """Ctrl-C is raised again once each child has stopped its machine and written its report."""
     for child in children:
         child.prepare()
-    waiting = deque(children)
+    waiting = deque(each for each in children if each.earlier_status is None and not each.machine.obstacle)
     running: list[Child] = []
     try:
         while waiting or running:

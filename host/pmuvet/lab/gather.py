@@ -1,6 +1,7 @@
 """Turns what a machine's child process left into runs of the lab's report."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pmuvet.base.errors import Status
@@ -12,10 +13,15 @@ from pmuvet.lab.result import Json
 from pmuvet.log.capture import CAPTURE
 from pmuvet.log.model import Boot, Problem
 from pmuvet.log.reader import read_log
+from pmuvet.run.fleet_report import Source
 
 
-def gather(child: Child) -> list[Run]:
+def source_of(child: Child) -> Source:
     log = child.machine.log or (child.report_folder or child.folder) / CAPTURE
+    return Source(str(log), partial(_gather, child, log))
+
+
+def _gather(child: Child, log: Path) -> list[Run]:
     reported = child.runs()
     boots = _boots(reported, log) or [Boot(None, problems=[child.why_no_report()])]
     runs = [judge(boot, str(log)) for boot in boots]

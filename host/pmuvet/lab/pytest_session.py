@@ -37,7 +37,7 @@ class PytestSession:
             self.machine = self.machine.with_options(experiment=[check.file.path for check in self._own])
             if given.expect:
                 known = known_checks([self.machine])
-                self.machine = expecting(self.machine, find_expect_file(given.expect), known)
+                (self.machine,) = expecting([self.machine], find_expect_file(given.expect), known)
         self._required = self._find_required()
 
     @classmethod

@@ -7,6 +7,10 @@ from pmuvet.base.limits import CHUNK_BYTES
 
 CAPTURE = "serial.log"
 """Its name in a run's folder."""
+NOT_STARTED = "not-started"
+"""The subfolder for a run that has nothing to put in the place of an earlier one."""
+MACHINE_OUTPUT = "output.txt"
+"""In the folder of each of a lab's machines: what its runs printed."""
 RECORDS = "records.zip"
 """In the folder of a report on logs from elsewhere: their records."""
 

@@ -181,4 +181,6 @@ class RunOptions:
 OPTIONS = declared_options(RunOptions)
 FLAGS = {option.flag: option for option in OPTIONS.values()}
 TARGETS = [name for name, option in OPTIONS.items() if option.is_target]
+OF_CHECKS = ("only", "skip", "experiment", "soak", "require")
+"""A survey takes none of these."""
 OF_THE_RUNNER = [name for name, option in OPTIONS.items() if option.repeat == "runner"]

@@ -3,10 +3,10 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pmuvet.base.errors import UsageError
 from pmuvet.log.model import Boot
@@ -20,6 +20,7 @@ from pmuvet.report.words.warnings import Kind, RunWarning
 _SWEPT = ("mode", "period", "turns", "share", "preload", "filter")
 
 Json = dict[str, Any]
+_Kept = TypeVar("_Kept")
 
 
 class CheckKey(NamedTuple):
@@ -123,15 +124,27 @@ class Snapshot:
 
 def read_report(path: Path) -> list[Snapshot]:
     """Takes a report's folder, or its JSON file."""
-    return read_document(path / REPORT if path.is_dir() else path)[1]
+    return read_document(path / REPORT if path.is_dir() else path, lambda _, snapshot: snapshot)[1]
 
 
-def read_document(file: Path) -> tuple[Json, list[Snapshot]]:
+def read_document(file: Path, keep: Callable[[Json, Snapshot], _Kept]) -> tuple[Json, list[_Kept]]:
+    """Each run is reduced to what `keep` gives as it is read, since a fleet's would not fit in memory."""
+
+    kept: list[_Kept] = []
+
+    def reduce(entry: Json) -> object:
+        if "trials" not in entry or "checks" not in entry:
+            return entry
+        kept.append(keep(entry, _snapshot(entry)))
+        return None
+
     try:
-        document = json.loads(file.read_bytes(), parse_float=_number)
+        document = json.loads(file.read_bytes(), parse_float=_number, object_hook=reduce)
         if document["format"] != FORMAT:
             raise UsageError(f"{file}: only report format {FORMAT} can be read")
-        return document, [_snapshot(run) for run in document["runs"]]
+        if document["runs"] != [None] * len(kept):
+            raise ValueError("a run lacks its checks or its trials")
+        return document, kept
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise UsageError(f"{file} is not a report of pmuvet; `pmuvet report LOG -o DIR` makes one") from error
 

@@ -92,7 +92,7 @@ def describe_contents(files: Collection[str], logs: Mapping[str, Records]) -> It
     yield f"  {LISTING:{width}}  this list"
     yield "The records name the processor, the board and its firmware, and quote any experiments of yours."
     if any(log.machine for log in logs.values()):
-        yield "Each machine has the name that the lab file gives it."
+        yield "Each machine has the name that the lab file, labgrid or Slurm gives it."
     yield "All else that the console showed is left out. `pmuvet report` reads the bundle."
 
 

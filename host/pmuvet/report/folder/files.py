@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,8 +13,8 @@ from pmuvet.findings.deviations import FOLDER
 from pmuvet.judge.model import Run
 from pmuvet.log.capture import RECORDS
 from pmuvet.report.folder.earlier import EARLIER, move_aside, uninterrupted
-from pmuvet.report.folder.public import public_runs
-from pmuvet.report.forms.finding_files import finding_files
+from pmuvet.report.folder.parts import RunParts, run_parts
+from pmuvet.report.folder.public import log_names, public_run
 from pmuvet.report.forms.json_report import write_json
 from pmuvet.report.forms.junit import write_junit
 from pmuvet.report.forms.ktap import write_ktap
@@ -22,17 +23,16 @@ from pmuvet.report.forms.summary import write_summary
 from pmuvet.report.page import write_page
 
 REPORT = "report.json"
-NOT_STARTED = "not-started"
-"""The subfolder for a run that has nothing to put in the place of an earlier one."""
 DRAFT_PREFIX = ".pmuvet-draft-"
-WRITERS: dict[str, Callable[[Sequence[Run], Path], None]] = {
-    "report.html": write_page,
-    REPORT: write_json,
-    "junit.xml": write_junit,
-    "report.ktap": write_ktap,
-    "trials.csv": write_csv,
-    "summary.txt": write_summary,
+WRITERS: dict[str, Callable[[Sequence[RunParts], Path], None]] = {
+    "report.html": lambda runs, path: write_page([(each.outline, each.article) for each in runs], path),
+    REPORT: lambda runs, path: write_json((each.json for each in runs), path),
+    "junit.xml": lambda runs, path: write_junit([each.suite for each in runs], path),
+    "report.ktap": lambda runs, path: write_ktap([each.suite for each in runs], path),
+    "trials.csv": lambda runs, path: write_csv((each.csv for each in runs), path),
+    "summary.txt": lambda runs, path: write_summary([each.summary for each in runs], path),
 }
+_NAMED_FINDING = re.compile(rf'"{FOLDER}/([^"/]+)"'.encode())
 
 
 def prepare_folder(folder: Path) -> None:
@@ -71,11 +71,28 @@ def write_reports(
     old_logs: Sequence[str] = (),
     records: bytes = b"",
 ) -> None:
+    """Gives each run its position."""
+    for number, run in enumerate(runs[1:], 2):
+        run.position = str(number)
+    names = log_names([run.log for run in runs], folder)
+    parts = [run_parts(public_run(run, names), len(runs)) for run in runs]
+    write_parts(parts, folder, inputs, old_logs, records)
+
+
+def write_parts(
+    runs: Sequence[RunParts],
+    folder: Path,
+    inputs: Sequence[Path] = (),
+    old_logs: Sequence[str] = (),
+    records: bytes = b"",
+) -> None:
     """Once the new report is on the disk, the old one moves aside with `old_logs`. `inputs` stay."""
-    runs = public_runs(runs, folder)
     copies = [RECORDS] if records and not is_among(folder / RECORDS, inputs) else []
     findings = {
-        name: text for name, text in finding_files(runs).items() if not is_among(folder / name, inputs)
+        name: text
+        for run in runs
+        for name, text in run.findings.items()
+        if not is_among(folder / name, inputs)
     }
     with draft_folder(folder) as draft:
         for name, write in WRITERS.items():
@@ -112,13 +129,18 @@ def write_reports(
 def report_files(folder: Path, inputs: Sequence[Path] = ()) -> list[str]:
     """The names that the folder's report may have. Of its findings, those that it lists, less `inputs`."""
     found = sorted(path for path in (folder / FOLDER).glob("*") if path.suffix in (".toml", ".txt", ".asm"))
-    report = (folder / REPORT).read_bytes() if found and (folder / REPORT).is_file() else b""
-    listed = [path for path in found if os.fsencode(f'"{FOLDER}/{path.name}"') in report]
+    named = _named_findings(folder / REPORT) if found and (folder / REPORT).is_file() else set()
+    listed = [path for path in found if os.fsencode(path.name) in named]
     # An experiment that stays needs its kernel.
     given = {path.name.partition(".")[0] for path in listed if is_among(path, inputs)}
     leaving = (path for path in listed if path.suffix != ".asm" or path.stem not in given)
     names = (*(f"{FOLDER}/{path.name}" for path in leaving), RECORDS)
     return [*(name for name in names if not is_among(folder / name, inputs)), *WRITERS]
+
+
+def _named_findings(report: Path) -> set[bytes]:
+    with report.open("rb") as lines:
+        return {name for line in lines for name in _NAMED_FINDING.findall(line)}
 
 
 def move_report_aside(folder: Path, names: Sequence[str]) -> None:

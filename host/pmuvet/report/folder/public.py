@@ -1,7 +1,7 @@
 """A report gets sent on, so its runs name no path outside its folder. The terminal has the paths."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,20 +9,13 @@ from pmuvet.judge.model import Run
 from pmuvet.targets.options import FLAGS
 
 
-def public_runs(runs: Sequence[Run], folder: Path) -> list[Run]:
-    names = _log_names([run.log for run in runs], folder)
-    return [
-        replace(
-            run,
-            log=names[run.log],
-            target=list(_public_options(run.target)),
-            choice=list(_public_options(run.choice)),
-        )
-        for run in runs
-    ]
+def public_run(run: Run, names: Mapping[str, str]) -> Run:
+    """Takes what `log_names` gives."""
+    target, choice = (list(_public_options(words)) for words in (run.target, run.choice))
+    return replace(run, log=names[run.log], target=target, choice=choice)
 
 
-def _log_names(logs: Sequence[str], folder: Path) -> dict[str, str]:
+def log_names(logs: Sequence[str], folder: Path) -> dict[str, str]:
     """Files that would have the same name are numbered, in the order in which they were given."""
     names = {log: _log_name(Path(log).resolve(), folder.resolve()) or Path(log).name for log in logs}
     totals, seen = Counter(names.values()), Counter[str]()

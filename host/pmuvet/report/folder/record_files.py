@@ -2,8 +2,8 @@
 
 import io
 import zipfile
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from pmuvet.log.capture import CAPTURE
@@ -23,25 +23,26 @@ class Records:
 
 
 def log_files(logs: Sequence[Records]) -> dict[str, Records]:
-    """Names them as a run's folder does, or as a stick does if there are several. A machine has a folder."""
-    by_machine: dict[str | None, list[Records]] = defaultdict(list)
-    for log in logs:
-        by_machine[log.machine].append(log)
-    return {
-        (f"{machine}/" if machine else "") + (f"LOG{number:04}.TXT" if len(own) > 1 else CAPTURE): log
-        for machine, own in by_machine.items()
-        for number, log in enumerate(own, 1)
-    }
+    return dict(zip(file_names([log.machine for log in logs]), logs, strict=True))
+
+
+def file_names(machines: Sequence[str | None]) -> Iterator[str]:
+    """For a log of each: as in a run's folder, or on a stick if there are several. A machine has a folder."""
+    totals, seen = Counter(machines), Counter[str | None]()
+    for machine in machines:
+        seen[machine] += 1
+        name = f"LOG{seen[machine]:04}.TXT" if totals[machine] > 1 else CAPTURE
+        yield f"{machine}/{name}" if machine else name
 
 
 def zipped_logs(logs: Sequence[Records]) -> bytes:
-    return zipped({name: log.data for name, log in log_files(logs).items()})
+    return zipped((name, log.data) for name, log in log_files(logs).items())
 
 
-def zipped(files: Mapping[str, bytes]) -> bytes:
+def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
     """The zip file has no owner and no date, so the same files give the same bytes."""
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        for name, data in files.items():
+        for name, data in files:
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o100644 << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)

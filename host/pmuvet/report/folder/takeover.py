@@ -9,11 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pmuvet.base.errors import UsageError, writing
-from pmuvet.log.capture import CAPTURE
+from pmuvet.log.capture import CAPTURE, NOT_STARTED
 from pmuvet.report.folder.earlier import move_subfolder_aside, say_kept, uninterrupted
 from pmuvet.report.folder.files import (
     DRAFT_PREFIX,
-    NOT_STARTED,
     REPORT,
     WRITERS,
     is_among,

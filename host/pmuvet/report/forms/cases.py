@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from pmuvet.base.errors import Status
 from pmuvet.judge.model import Expectation, JudgedCheck, Run, Verdict
 from pmuvet.log.source import hypervisor_of
 from pmuvet.report.words import machine, wording
 from pmuvet.report.words.headlines import DEVIATING, headline
 from pmuvet.report.words.remarks import remarks
-from pmuvet.report.words.warnings import Kind, RunWarning, answer
+from pmuvet.report.words.warnings import Kind, RunWarning, answer, warnings
 
 
 class CaseResult(Enum):
@@ -30,6 +31,11 @@ class Case(NamedTuple):
     notes: Sequence[str] = ()
 
 
+_OF_A_RUN = {
+    Status.EXPLAINED: CaseResult.PASS,
+    Status.UNEXPLAINED: CaseResult.FAILURE,
+    Status.INCOMPLETE: CaseResult.ERROR,
+}
 _OUTCOMES = {
     Verdict.VIOLATED: CaseResult.FAILURE,
     Verdict.CONTRADICTED: CaseResult.FAILURE,
@@ -38,21 +44,50 @@ _OUTCOMES = {
 }
 
 
-def suite_names(runs: Sequence[Run]) -> list[str]:
+class Suite(NamedTuple):
+    name: str
     """Such as `pmuvet.zen4.kvm`. CI keeps a test's history by its name, so none holds a path or a version."""
+    source: str
+    banner: str
+    log: str
+    facts: dict[str, str]
+    caveats: list[str]
+    answer: str
+    conclusion: str
+    """The answer without the warnings."""
+    outcome: CaseResult
+    cases: list[Case]
+
+
+def suite_of(run: Run) -> Suite:
+    found, hypervisor = warnings(run), hypervisor_of(run.boot)
+    parts = [machine.cpu(run.boot)["name"] or "unknown", *([hypervisor.name] if hypervisor else [])]
+    words = (re.sub(r"[^A-Za-z0-9_-]+", "-", str(part)) for part in ([run.name] if run.name else parts))
+    outcome = _OF_A_RUN[run.status]
+    if outcome == CaseResult.PASS and not wording.is_judged(run) and not run.surveys:
+        outcome = CaseResult.SKIP
+    return Suite(
+        name=".".join(["pmuvet", *words]),
+        source=machine.source(run.boot),
+        banner=wording.banner(run),
+        log=run.log,
+        facts=wording.facts(run),
+        caveats=wording.caveats(run),
+        answer=answer(run, found),
+        conclusion=wording.conclusion(run),
+        outcome=outcome,
+        cases=list(_cases(run, found)),
+    )
+
+
+def named_apart(suites: Iterable[Suite]) -> Iterator[Suite]:
     seen: Counter[str] = Counter()
-    names = []
-    for run in runs:
-        hypervisor = hypervisor_of(run.boot)
-        parts = [machine.cpu(run.boot)["name"] or "unknown", *([hypervisor.name] if hypervisor else [])]
-        words = (re.sub(r"[^A-Za-z0-9_-]+", "-", str(part)) for part in ([run.name] if run.name else parts))
-        name = ".".join(["pmuvet", *words])
-        seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name}.{seen[name]}")
-    return names
+    for suite in suites:
+        seen[suite.name] += 1
+        yield suite if seen[suite.name] == 1 else suite._replace(name=f"{suite.name}.{seen[suite.name]}")
 
 
-def cases(run: Run, found: Sequence[RunWarning]) -> Iterator[Case]:
+def _cases(run: Run, found: Sequence[RunWarning]) -> Iterator[Case]:
     """One for each check, and two for the run as a whole. `found` are its warnings."""
     source, unmet = machine.describe_source(run.boot), run.unmet
     for judged in run.checks:

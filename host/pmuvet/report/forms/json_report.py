@@ -1,7 +1,7 @@
 """report.json (docs/commands.md)."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -30,26 +30,23 @@ FORMAT = 1
 Json = dict[str, Any]
 
 
-def write_json(runs: Sequence[Run], path: Path) -> None:
+def write_json(runs: Iterable[Iterable[str]], path: Path) -> None:
+    """Takes what `run_json` gives for each."""
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(json_text(runs))
+        file.write(f'{{"format": {FORMAT}, "runs": [')
+        for index, pieces in enumerate(runs):
+            file.write("," if index else "")
+            file.writelines(pieces)
+        file.write("]}\n")
 
 
-def json_text(runs: Sequence[Run]) -> Iterator[str]:
+def run_json(run: Run) -> Iterator[str]:
     """In pieces, with a line for each trial, so that they are never all in memory."""
-    deviations = list_deviations(runs)
-    yield f'{{"format": {FORMAT}, "runs": ['
-    for index, run in enumerate(runs):
-        head = json.dumps(_run(run, [each for each in deviations if each.run is run]), indent=1).removesuffix(
-            "\n}"
-        )
-        yield f'{"," * bool(index)}{head},\n "trials": ['
-        trials = (
-            json.dumps(trial_entry(trial, check.core)) for check in run.checks for trial in check.trials
-        )
-        yield from (f"{',' * bool(number)}\n  {text}" for number, text in enumerate(trials))
-        yield "\n ]\n}"
-    yield "]}\n"
+    head = json.dumps(_run(run, list_deviations([run])), indent=1).removesuffix("\n}")
+    yield f'{head},\n "trials": ['
+    trials = (json.dumps(trial_entry(trial, check.core)) for check in run.checks for trial in check.trials)
+    yield from (f"{',' if number else ''}\n  {text}" for number, text in enumerate(trials))
+    yield "\n ]\n}"
 
 
 def _run(run: Run, deviations: Sequence[Deviation]) -> Json:

@@ -7,11 +7,8 @@ Text from a log follows a word of ours on a diagnostic line, so that it can be n
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pmuvet.base.errors import Status, printable
-from pmuvet.judge.model import Run
-from pmuvet.report.forms.cases import CaseResult, cases, suite_names
-from pmuvet.report.words import wording
-from pmuvet.report.words.warnings import answer, warnings
+from pmuvet.base.errors import printable
+from pmuvet.report.forms.cases import CaseResult, Suite, named_apart
 
 _VERSION = "KTAP version 1"
 _RESULTS = {
@@ -22,37 +19,27 @@ _RESULTS = {
     CaseResult.FAILURE: "not ok {}",
     CaseResult.ERROR: "not ok {} # ERROR {}",
 }
-_OF_A_RUN = {
-    Status.EXPLAINED: CaseResult.PASS,
-    Status.UNEXPLAINED: CaseResult.FAILURE,
-    Status.INCOMPLETE: CaseResult.ERROR,
-}
 
 
-def write_ktap(runs: Sequence[Run], path: Path) -> None:
-    lines = [_VERSION, f"1..{len(runs)}"]
-    for number, (run, name) in enumerate(zip(runs, suite_names(runs), strict=True), 1):
-        lines += _run_lines(run, number, name)
+def write_ktap(suites: Sequence[Suite], path: Path) -> None:
+    lines = [_VERSION, f"1..{len(suites)}"]
+    for number, suite in enumerate(named_apart(suites), 1):
+        lines += _suite_lines(suite, number)
     path.write_text("".join(f"{printable(line)}\n" for line in lines), encoding="utf-8")
 
 
-def _run_lines(run: Run, number: int, name: str) -> Iterator[str]:
-    found = warnings(run)
-    own = list(cases(run, found))
-    yield from (f"  {line}" for line in (_VERSION, f"# Subtest: {name}", f"1..{len(own)}"))
-    facts = {"Source": wording.banner(run), "Log": run.log} | wording.facts(run)
+def _suite_lines(suite: Suite, number: int) -> Iterator[str]:
+    yield from (f"  {line}" for line in (_VERSION, f"# Subtest: {suite.name}", f"1..{len(suite.cases)}"))
+    facts = {"Source": suite.banner, "Log": suite.log} | suite.facts
     yield from (f"  # {label}: {text}" for label, text in facts.items())
-    yield from (f"  # Note: {caveat}" for caveat in wording.caveats(run))
-    for index, case in enumerate(own, 1):
+    yield from (f"  # Note: {caveat}" for caveat in suite.caveats)
+    for index, case in enumerate(suite.cases, 1):
         if case.outcome != CaseResult.SKIP:
             yield f"  # Result: {case.message}"
             yield from (f"  # Note: {note}" for note in case.notes)
         yield f"  {_result(case.outcome, index, case.name, case.message)}"
-    yield f"# Conclusion: {answer(run, found)}"
-    outcome = _OF_A_RUN[run.status]
-    if outcome == CaseResult.PASS and not wording.is_judged(run) and not run.surveys:
-        outcome = CaseResult.SKIP
-    yield _result(outcome, number, name, wording.conclusion(run))
+    yield f"# Conclusion: {suite.answer}"
+    yield _result(suite.outcome, number, suite.name, suite.conclusion)
 
 
 def _result(outcome: CaseResult, number: int, name: str, reason: str) -> str:

@@ -1,7 +1,9 @@
 """trials.csv: a row for each trial."""
 
 import csv
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 
 from pmuvet.base.errors import printable
@@ -24,6 +26,7 @@ _FROM_JSON = (
 _OWN = ("tries", "deviating", "registers", "repeatability")
 _DISTURBANCES = ("readings", "storms", "late", "late_events", "late_ns", "redone", "invalid", "result")
 _OF_FINDINGS = ("finding", "resembles", "interference")
+_ROWS_IN_A_PIECE = 1000
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _HEADINGS = (
     *("machine", "source", "core", *_FROM_JSON, *_OWN, *_DISTURBANCES, *_OF_FINDINGS),
@@ -31,12 +34,23 @@ _HEADINGS = (
 )
 
 
-def write_csv(runs: Sequence[Run], path: Path) -> None:
+def write_csv(runs: Iterable[Iterable[str]], path: Path) -> None:
+    """Takes what `run_csv` gives for each."""
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(_HEADINGS)
-        for run in runs:
-            writer.writerows(map(_cell, row) for row in _rows(run))
+        file.write(_text([_HEADINGS]))
+        for pieces in runs:
+            file.writelines(pieces)
+
+
+def run_csv(run: Run) -> Iterator[str]:
+    rows = _rows(run)
+    while text := _text(islice(rows, _ROWS_IN_A_PIECE)):
+        yield text
+
+
+def _text(rows: Iterable[Iterable[object]]) -> str:
+    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
 
 
 def _rows(run: Run) -> Iterator[Iterable[object]]:

@@ -19,9 +19,13 @@ _MOST_PROBLEMS = 5
 _BRIEF = (Verdict.HOLDS, Verdict.NOT_APPLICABLE)
 
 
-def write_summary(runs: Sequence[Run], path: Path) -> None:
-    parts = ["".join(f"{line}\n" for line in _lines(run, named=len(runs) > 1)) for run in runs]
-    path.write_text(f"\n{'=' * MAIL_WIDTH}\n\n".join(parts), encoding="utf-8")
+def write_summary(runs: Sequence[str], path: Path) -> None:
+    """Takes what `run_summary` gives for each."""
+    path.write_text(f"\n{'=' * MAIL_WIDTH}\n\n".join(runs), encoding="utf-8")
+
+
+def run_summary(run: Run, named: bool = False) -> str:
+    return "".join(f"{line}\n" for line in _lines(run, named))
 
 
 def _lines(run: Run, named: bool) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """report.html: one file, with no script and nothing to fetch."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from pmuvet.report.page.sections import cards, sections
 from pmuvet.report.words import machine, survey_text, wording
 from pmuvet.report.words.advice import next_step
 from pmuvet.report.words.companions import registers
-from pmuvet.report.words.fleet import matrix
+from pmuvet.report.words.fleet import MOST_IN_FULL, Outline, cohorts, history, latest, matrix
 from pmuvet.report.words.headlines import DEVIATING, describe_deviation, describe_evidence, headline
 from pmuvet.report.words.metric_text import metrics_by_gravity
 from pmuvet.report.words.remarks import remarks
@@ -42,6 +42,8 @@ _SIGNS = {
 _ROWS = 1200
 """In the tables of one page, shared among its groups. trials.csv has all."""
 _MOST_ROWS = 24
+_MOST_COHORTS = 100
+_MOST_TURNS = 1000
 
 
 def _culprits(judged: JudgedCheck) -> list[JudgedTrial]:
@@ -64,7 +66,7 @@ def _with_code(text: str) -> Markup:
 
 
 @cache
-def _template() -> jinja2.Template:
+def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -74,6 +76,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["with_code"] = _with_code
+    environment.filters["as_written"] = Markup
     environment.globals |= {
         "machine": machine,
         "wording": wording,
@@ -99,12 +102,46 @@ def _template() -> jinja2.Template:
             for each in (plots, matrix, registers, repeat_command, warnings, in_brief, sockets, heat_map)
         },
     }
-    return environment.get_template("page.html")
+    return environment
 
 
-def write_page(runs: Sequence[Run], path: Path) -> None:
-    groups = sum(len(judged.check.groups) for run in runs for judged in run.checks)
+def run_article(run: Run, among: int) -> Iterator[str]:
+    """Its part of a page that has so many runs."""
+    groups = among * sum(len(judged.check.groups) for judged in run.checks)
     rows = max(min(_ROWS // (groups + 1), _MOST_ROWS), 1)
-    parts = _template().generate(runs=runs, deviations=list_deviations(runs), cards=partial(cards, rows=rows))
+    yield (
+        _templates()
+        .get_template("run.html")
+        .render(
+            run=run,
+            anchor=run.anchor,
+            is_alone=among == 1,
+            is_among_few=among < MOST_IN_FULL,
+            deviations=list_deviations([run]),
+            cards=partial(cards, rows=rows),
+        )
+    )
+
+
+def write_page(runs: Sequence[tuple[Outline, Iterable[str] | None]], path: Path) -> None:
+    """Each run comes with what `run_article` gives for it, if the page is to show it in full."""
+    outlines = [each for each, _ in runs]
+    current = latest(outlines)
+    groups = cohorts(current)
+    written = {each.anchor: article for each, article in runs if article is not None}
+    in_order = dict.fromkeys([*(each.anchor for group in groups for each in group.members), *written])
+    parts = (
+        _templates()
+        .get_template("page.html")
+        .generate(
+            runs=outlines,
+            machines=len(current),
+            groups=groups,
+            turns=history(outlines),
+            articles={anchor: written[anchor] for anchor in in_order if anchor in written},
+            most_rows=_MOST_COHORTS,
+            most_turns=_MOST_TURNS,
+        )
+    )
     with path.open("w", encoding="utf-8") as file:
         file.writelines(parts)

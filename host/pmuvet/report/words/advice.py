@@ -80,14 +80,14 @@ def next_step(run: Run, page: str = "report.html") -> str:
     verdicts = {each.decision.verdict for each in run.checks}
     if any(survey.metrics for _, survey in run.surveys) and run.status != Status.INCOMPLETE:
         if run.status == Status.UNEXPLAINED:
-            return f"{page[0].upper()}{page[1:]} has each wrong metric's formula, counts and right value."
+            return f"See {page} for each wrong metric's formula, counts and right value."
         if run.boot.runner == PAPER:
             return "To measure the metrics, give a target such as --local in place of --cpu."
-        return f"{page[0].upper()}{page[1:]} has each metric's value on each kernel."
+        return f"See {page} for each metric's value on each kernel."
     if run.complete and any(fitnesses(run.checks)):
-        return f"{page[0].upper()}{page[1:]} has each test's tries, and the survey's count on each kernel."
+        return f"See {page} for each test's tries, and the survey's count on each kernel."
     if run.status == Status.UNEXPLAINED:
-        return f"{page[0].upper()}{page[1:]} has the trials behind each deviation, and what to try next."
+        return f"See {page} for the trials behind each deviation, and what to try next."
     if run.status == Status.INCOMPLETE:
         if run.boot.cores and all(core.fields.get("driver") == "none" for core in run.boot.cores):
             return "Give this machine a PMU, as the problem above says, or run pmuvet on another."
