@@ -50,7 +50,7 @@ static bool is_same(Text a, Text b)
     return i == a.length && i == b.length;
 }
 
-/* The records that have a line's prose. That of another processor's check lacks the prediction. */
+/* The records that have a line's prose. That of another processor's check has only the title. */
 static struct Source {
     const char *judge;
     Text says;
@@ -96,7 +96,7 @@ static void echo_judge(Line *record, Text judge, Text skip)
     } else if (!skip.length || !says.length) {
         if (source_count < LENGTH(sources))
             sources[source_count++] = (struct Source){judge.start, says, log_count(), is_foreign};
-        left_out = is_foreign ? "prediction" : NULL;
+        left_out = is_foreign ? "source,source_amd,prediction" : NULL;
     }
     echo_without(record, judge, left_out);
 }

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import counts, metrics, programs, surveys, times
+from bench import counts, metrics, programs, reports, surveys, times
 
 PARTS = {
     part.__name__: part
@@ -24,6 +24,9 @@ PARTS = {
         times.short_commands,
         times.loop,
         times.reports,
+        reports.formulas,
+        reports.large_surveys,
+        reports.fleet,
     )
 }
 

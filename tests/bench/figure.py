@@ -21,6 +21,8 @@ class Figure:
     def row(self):
         digits, times = (2, " times") if self.unit == "s" else (0, "")
         baseline = f"{self.baseline:,.{digits}f}"
-        measured = f"{self.measured:,.{digits}f} {self.unit}" + (f", {self.held:.2f}{times}" if times else "")
+        measured = f"{self.measured:,.{digits}f} {self.unit}" + (
+            f", {self.held:.{2 if self.held >= 0.1 else 3}f}{times}" if times else ""
+        )
         target = "" if self.most is None else f"{self.most:,}{times}: {'met' if self.is_met else 'MISSED'}"
         return f"| {self.name} | {baseline} | {measured} | {target} |"

@@ -91,11 +91,11 @@ def under_kvm(folder):
 
 
 @functools.cache
-def released(folder):
-    """The command of the release that the host's times are held to, installed with its own libraries."""
-    home = folder / RELEASE
+def released(folder, release=RELEASE):
+    """The command of a release that the host's times are held to, installed with its own libraries."""
+    home = folder / release
     home.mkdir()
-    archive = subprocess.run(["git", "archive", RELEASE], check=True, capture_output=True).stdout
+    archive = subprocess.run(["git", "archive", release], check=True, capture_output=True).stdout
     subprocess.run(["tar", "-x", "-C", home], input=archive, check=True)
     subprocess.run([sys.executable, "-m", "venv", home / "venv"], check=True)
     subprocess.run([home / "venv/bin/pip", "install", "--quiet", "--editable", home], check=True)
@@ -173,14 +173,18 @@ def reports(folder):
     both = (functools.partial(report, program, 100_000) for program in (released(folder), PMUVET))
     yield Figure("`report` on 100,000 trials", "s", *medians(*both, rounds=3), None)
     yield Figure("Its memory", "MB", peaks[released(folder)], peaks[PMUVET], 500)
+    pages = (folder / f"{trials}/report.html" for trials in (10_000, 100_000))
+    yield Figure("Opening its page", "ms", *opening_time(*pages), 1000)
+
+
+def opening_time(*files):
+    """In Chromium, in milliseconds."""
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=find_program("chromium", "chromium")).new_page()
 
-        def opening(trials):
+        def opening(file):
             start = time.perf_counter()
-            page.goto((folder / f"{trials}/report.html").as_uri())
+            page.goto(file.as_uri())
             return 1000 * (time.perf_counter() - start)
 
-        yield Figure(
-            "Opening its page", "ms", *medians(lambda: opening(10_000), lambda: opening(100_000)), 1000
-        )
+        return list(medians(*(functools.partial(opening, file) for file in files)))

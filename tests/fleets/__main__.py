@@ -18,5 +18,5 @@ if action == "up":
         services.stop(folder)
         raise
     settings = " ".join(f"{name}={value}" for name, value in env.items())
-XX up, with simulated machines. Try:\n  {settings} .venv/bin/pmuvet lab {folder}/lab.toml -o out/{engine}"
-    )
+    print("It is up, with simulated machines. Try:")
+    print(f"  {settings} .venv/bin/pmuvet lab {folder}/lab.toml -o out/{engine}")

@@ -70,7 +70,7 @@ def start(folder):
 
 
 def _write_simulated(folder):
-    """A lab file's `prefix`, which puts a simulated machine in the runner's place. This one may have no PMU."""
+    """This machine may have no PMU. As a lab file's `prefix`, the script runs a simulated one instead."""
     write_stick(folder)
     (folder / "simulated").write_text(f"#!/bin/sh\nexec {shlex.join(qemu_command(folder, 'skylake'))}\n")
     (folder / "simulated").chmod(0o755)

@@ -39,10 +39,8 @@ def test_machines_that_agree_share_a_row_and_the_odd_ones_come_first(pmuvet, log
     result = pmuvet("report", *logs, output=tmp_path / "out")
     broken, updated, usual = table(result.folder, "fleet")
     assert result.status == 1 and "m00.log and 17" in result.words
-    assert broken.startswith("m07.log") and "exact-count is violated, not holds" in broken
-    assert (
-        updated.startswith("m11.log") and "Unlike 18 others with its processor: microcode is 0x30" in updated
-    )
+    assert broken.startswith("m07.log") and "exact-count violated (theirs: holds)" in broken
+    assert updated.startswith("m11.log") and "Unlike 18 others with its processor: microcode 0x30" in updated
     assert usual.startswith("m00.log and 17 more m01.log, m02.log")
     assert (result.folder / "report.html").read_text().count("<article>") == 3
 

@@ -16,9 +16,9 @@ CALM = 10
 """SMIs are rare enough to expect a verdict if they strike under one window in so many."""
 
 # What is costly is drawn seldom: the opcodes, or Linux, take ten times as long as a few checks.
-_COMMANDS = {"run": 50, "survey": 22, "measure": 26.5, "opcodes": 1.5}
-_MOST_SKID_UNDER_KVM = 10_000
-"""rr's allowance on Zen. With a skid that always outlasts its wait, the host really loses every interrupt."""
+_COMMANDS = {"run": 48, "survey": 21, "measure": 25.5, "replay": 4, "opcodes": 1.5}
+_MOST_BOUNDED_SKID = 10_000
+"""rr's allowance on Zen. With a far longer skid, KVM's host or a replay really loses interrupts."""
 _RUNNERS = {"stick": 94, "uefi": 3, "linux": 3, "kvm": 14}
 _WHOLE_PLANS = 0.2
 _FLAWS_AT_ONCE = (1, 1, 2, 3)
@@ -75,14 +75,15 @@ def draw(seed, number, is_faulty):
     # A second thread makes Linux and KVM three times as slow.
     drawn = Draw(command, cpu, runner, chance.random() < (0.25 if runner in ("linux", "kvm") else 0.6))
     drawn.harmless = _interference(chance)
-    if runner == "kvm" and "skid" in drawn.harmless:
-        drawn.harmless["skid"] = min(drawn.harmless["skid"], _MOST_SKID_UNDER_KVM)
+    if (runner == "kvm" or command == "replay") and "skid" in drawn.harmless:
+        drawn.harmless["skid"] = min(drawn.harmless["skid"], _MOST_BOUNDED_SKID)
     flaws = _add_flaws(chance, drawn) if is_faulty else []
     if not is_faulty and runner in ("stick", "uefi"):
         drawn.harmless |= {name: 1 for name in ("firmware-counters", "x2apic") if chance.random() < 0.1}
     if command == "survey":
         drawn.harmless["all-events"] = chance.randrange(1 << 20)
-    drawn.options = _OPTIONS[command](chance, drawn, flaws)
+    if command in _OPTIONS:
+        drawn.options = _OPTIONS[command](chance, drawn, flaws)
     return drawn
 
 
@@ -148,7 +149,7 @@ def _snippet(chance, drawn, flaws):
     return [f"--events={','.join(events)}", f"--ring={ring}", f"--setup={setup}", chance.choice(_SNIPPETS)]
 
 
-_OPTIONS = {"run": _checks, "survey": _events, "measure": _snippet, "opcodes": lambda *_: []}
+_OPTIONS = {"run": _checks, "survey": _events, "measure": _snippet}
 
 
 def _interference(chance):

@@ -94,6 +94,11 @@ FLAWS = {
         _erratum("counted-twice", cpus=["prescott"]),
         _erratum("W146", runners=_NO_GUEST),
     ],
+    "replay": [
+        Flaw("counted-interrupts", CPUS, [1]),
+        Flaw("min-period", CPUS, range(100, 1000)),
+        _erratum("SpecLockMap", runners=_NO_GUEST),
+    ],
     "measure": [
         Flaw("double-opcode", CPUS, [_MOV], runners=_ALL),
         Flaw("drift", CPUS, range(2, 50), runners=_ALL),

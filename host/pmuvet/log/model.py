@@ -197,7 +197,7 @@ class Group:
     def _as_run(self, decoded: str) -> str:
         return exchange_levels(decoded) if decoded and self.was_moved else decoded
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.fields.get("label") or self.event
 

@@ -23,6 +23,9 @@ _LEAST_KERNELS = 8
 _PARTS = {"ring3-both": ("alone", "ring3-kernel"), "ring0-both": ("ring0-user", "ring0-kernel")}
 
 
+_NO_DETAILS: dict[str, str] = {}
+
+
 class Due(NamedTuple):
     """The least and the most that a slope may be."""
 
@@ -34,11 +37,22 @@ class Due(NamedTuple):
 
 def cell_trials(check: Check, core: Core) -> list[JudgedTrial]:
     facts = core.facts
-    return [
-        measure_trial(check, facts, group, trial)
-        for event in check.scans.events
-        for group, trial in _Event(event).trials()
-    ]
+    judged: list[JudgedTrial] = []
+    last: JudgedTrial | None = None
+    for event in check.scans.events:
+        for group, trial in _Event(event).trials():
+            if last and last.group is group and _reads_alike(last.trial, trial):
+                last = JudgedTrial(check, group, trial, last.tries, last.counted, last.decides)
+            else:
+                last = measure_trial(check, facts, group, trial)
+            judged.append(last)
+    return judged
+
+
+def _reads_alike(one: Trial, other: Trial) -> bool:
+    """As most cells of a silent event do. They then share their tries."""
+    a, b = one.point, other.point
+    return one.outcomes is other.outcomes and (a.counter, a.sibling) == (b.counter, b.sibling)
 
 
 def with_slack(least: int, most: int) -> Due:
@@ -148,10 +162,10 @@ class _Event:
     def _trial(self, scan: Scan, item: Item, cell: Cell, due: Due | None) -> Trial:
         event = self._event
         counter = cell.counter or event.fields.get("counter", ANY_COUNTER)
-        point = Point(counter, 0, scan.sibling, "any", None, item.turns or None, None, None, None)
-        trial = Trial(point, event.line, "", item=item, smi_blind_us=event.blind)
-        trial.outcomes = _outcomes(
-            cell, due if not due or scan.sibling != "paired" else due._replace(base=None)
+        point = _point(counter, scan.sibling, item.turns)
+        outcomes = _outcomes(cell, due if not due or scan.sibling != "paired" else due._replace(base=None))
+        trial = Trial(
+            point, event.line, "", outcomes, item=item, smi_blind_us=event.blind, details=_NO_DETAILS
         )
         if cell.trouble.startswith("!"):
             trial.fault = cell.trouble[1:]
@@ -161,6 +175,11 @@ class _Event:
                 {max(event.invalid, key=event.invalid.__getitem__, default="disturbed"): lost}
             )
         return trial
+
+
+@functools.cache
+def _point(counter: str, sibling: str, turns: int) -> Point:
+    return Point(counter, 0, sibling, "any", None, turns or None, None, None, None)
 
 
 def _is_steady_enough(cell: Cell) -> bool:

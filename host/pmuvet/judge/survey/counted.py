@@ -33,7 +33,10 @@ class Counted(NamedTuple):
 
 def counts_of(trial: JudgedTrial) -> list[int]:
     """The slope of each valid try, in rising order."""
-    return sorted(slope_of(attempt.numbers) for attempt in trial.tries for _ in range(attempt.times))
+    counts: list[int] = []
+    for attempt in trial.tries:
+        counts += [slope_of(attempt.numbers)] * attempt.times
+    return sorted(counts)
 
 
 def tidy(number: float) -> float:

@@ -1,9 +1,11 @@
 """trials.csv: a row for each trial."""
 
 import csv
+import functools
 import io
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 from pathlib import Path
 
 from pmuvet.base.errors import printable
@@ -49,7 +51,7 @@ def run_csv(run: Run) -> Iterator[str]:
 
 
 def _text(rows: Iterable[Iterable[object]]) -> str:
-    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cell, row) for row in rows)
+    csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     return text.getvalue()
 
 
@@ -66,41 +68,56 @@ def _rows(run: Run) -> Iterator[Iterable[object]]:
         for trial in check.trials:
             entry = trial_entry(trial, check.core)
             registers = " ".join(map(":".join, entry["registers"].items()))
-            yield (
+            row = (
                 *(*head, check.core.label, *map(entry.get, _FROM_JSON)),
                 *(trial.total, trial.deviating, registers, trial.repeatability, *_disturbances(trial)),
                 *findings.get(trial.trial, ("", "", "")),
                 *(conclusion, format_numbers(trial.trial.cpus).replace(",", " "), hypervisor, remark),
             )
+            yield map(_cell, row)
         shared = dict(zip(_HEADINGS, (*head, check.core.label, check.check.id), strict=False))
-        empty = (
-            dict.fromkeys(_HEADINGS) | shared | {"cpus": format_numbers(check.cpus), "hypervisor": hypervisor}
-        )
-        yield from ((empty | _of_cell(cell)).values() for cell in check.cells)
+        shared |= {"cpus": format_numbers(check.cpus), "hypervisor": hypervisor}
+        empty = {heading: _cell(shared.get(heading)) for heading in _HEADINGS}
+        # Many cells have the same tries, and most of those follow one another.
+        for _, alike in groupby(check.cells, attrgetter("tries")):
+            cells = list(alike)
+            common = empty | _of_tries(cells[0])
+            yield from ((common | _of_cell(cell)).values() for cell in cells)
 
 
 def _of_cell(judged: JudgedTrial) -> dict[str, object]:
     """A survey has thousands for each rule's one, so they fill only the columns that a scan has."""
-    group, trial, typical = judged.group, judged.trial, judged.typical
+    group, trial = judged.group, judged.trial
     point = trial.point
     return {
         "role": group.role,
-        "group": group.name,
+        "group": _text_cell(group.name),
         "measure": group.measure,
-        "kernel": trial.item and (trial.item.form or trial.item.name),
-        "event": group.event,
+        "kernel": trial.item and _text_cell(trial.item.form or trial.item.name),
+        "event": _text_cell(group.event),
         "ring": group.ring,
-        "counter": int(point.counter) if point.counter.isdecimal() else point.counter,
-        **{key: getattr(point, key) for key in ("thread", "sibling", "turns")},
+        "counter": int(point.counter) if point.counter.isdecimal() else _text_cell(point.counter),
+        "thread": point.thread,
+        "sibling": _text_cell(point.sibling),
+        "turns": point.turns,
+        "fault": trial.fault and _text_cell(trial.fault),
+        "line": trial.line,
+        "invalid": _text_cell(_tally(trial.invalid)) if trial.invalid else "",
+    }
+
+
+def _of_tries(judged: JudgedTrial) -> dict[str, object]:
+    typical = judged.typical
+    return {
         "valid": judged.valid,
         "state": judged.state,
-        **{key: getattr(typical, key, None) for key in ("expected", "observed", "deviation", "intercept")},
-        "fault": trial.fault,
-        "line": trial.line,
+        "expected": typical and typical.expected,
+        "observed": typical and typical.observed,
+        "deviation": typical and typical.deviation,
+        "intercept": typical and typical.intercept,
         "tries": judged.total,
         "deviating": judged.deviating,
-        "readings": " ".join(map(str, counts_of(judged))),
-        "invalid": _tally(trial.invalid),
+        "readings": _text_cell(" ".join(map(str, counts_of(judged)))),
     }
 
 
@@ -124,8 +141,11 @@ def _tally(tally: Mapping[str, int]) -> str:
 
 
 def _cell(value: object) -> object:
+    return _text_cell(value) if isinstance(value, str) else value
+
+
+@functools.lru_cache(4096)
+def _text_cell(value: str) -> str:
     """An apostrophe keeps a spreadsheet from running text as a formula."""
-    if not isinstance(value, str):
-        return value
     text = printable(value)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

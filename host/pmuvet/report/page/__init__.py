@@ -15,7 +15,7 @@ from pmuvet.metrics.answers import shares
 from pmuvet.metrics.values import show
 from pmuvet.report.forms.finding_files import deviation_entry
 from pmuvet.report.page.cpu_map import sockets
-from pmuvet.report.page.heat import heat_map, metric_map
+from pmuvet.report.page.heat import MOST_ROWS, heat_map, metric_map
 from pmuvet.report.page.plots import plots
 from pmuvet.report.page.recipe import recipe
 from pmuvet.report.page.sections import cards, sections
@@ -77,6 +77,7 @@ def _templates() -> jinja2.Environment:
     )
     environment.filters["with_code"] = _with_code
     environment.filters["as_written"] = Markup
+    environment.filters["ranks"] = lambda items: {item: rank for rank, item in enumerate(items)}
     environment.globals |= {
         "machine": machine,
         "wording": wording,
@@ -86,6 +87,7 @@ def _templates() -> jinja2.Environment:
         "shares": shares(),
         "show_value": show,
         "signs": _SIGNS,
+        "most_heat_rows": MOST_ROWS,
         "headline": headline,
         "describe_evidence": describe_evidence,
         "describe_deviation": describe_deviation,

@@ -8,6 +8,8 @@ from pmuvet.report.words.metric_text import metrics_by_gravity
 from pmuvet.report.words.survey_text import by_gravity, per_turn
 
 _SHADES = 5
+MOST_ROWS = 500
+"""A browser takes seconds to lay out more."""
 
 
 class Square(NamedTuple):
@@ -17,13 +19,15 @@ class Square(NamedTuple):
 
 def heat_map(survey: Survey) -> tuple[list[str], dict[str, list[Square]]]:
     """The kernels, and a row for each event that counted. A shade is by the share of the row's largest."""
-    counts = {event.name: (event, per_turn(event)) for event in by_gravity(survey)}
-    kernels = sorted({kernel for _, own in counts.values() for kernel in own})
-    rows = {}
-    for name, (event, own) in counts.items():
+    kernels = sorted({each.item.name for event in survey.events for each in event.readings})
+    rows: dict[str, list[Square]] = {}
+    for event in by_gravity(survey):
+        if len(rows) == MOST_ROWS:
+            break
+        own = per_turn(event)
         largest, out = max(own.values(), default=0), {miss.kernel for miss in event.misses}
         if largest > 0 or out:
-            rows[name] = [_square(own.get(kernel), largest, kernel in out) for kernel in kernels]
+            rows[event.name] = [_square(own.get(kernel), largest, kernel in out) for kernel in kernels]
     return kernels, rows
 
 

@@ -13,7 +13,7 @@ from pmuvet.report.words.warnings import in_brief, warnings
 
 MOST_IN_FULL = 16
 """Beyond so many runs, the terminal and the page show one of each cohort."""
-_MOST_DIFFERENCES = 4
+_MOST_DIFFERENCES = 3
 
 
 class Outline(NamedTuple):
@@ -101,7 +101,7 @@ _URGENCY = {Status.UNEXPLAINED: 0, Status.INCOMPLETE: 1, Status.EXPLAINED: 2}
 
 
 def _describe_oddity(run: Outline, usual: Cohort) -> str:
-    parts = [f"{what} is {own}, not {theirs}" for what, theirs, own in _differences(usual.first, run)]
+    parts = [f"{what} {own} (theirs: {theirs})" for what, theirs, own in _differences(usual.first, run)]
     if len(parts) > _MOST_DIFFERENCES:
         parts[_MOST_DIFFERENCES:] = [f"and {len(parts) - _MOST_DIFFERENCES} more"]
     return f"Unlike {len(usual.members):,} others with its processor: {'; '.join(parts)}."
