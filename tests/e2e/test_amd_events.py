@@ -37,3 +37,8 @@ def test_the_traps_are_there_and_the_driver_avoids_them(boot, experiments, cpu, 
         "stopped": "violated",
         "paired-nops": nops,
     }
+
+
+def test_a_drift_does_not_pass_for_erratum_1291(boot):
+    result = boot("rome", "--only=1291", "--without=all", "--inject=drift=1000")
+    assert (result.status, result.run["checks"][0]["verdict"]) == (1, "contradicted")

@@ -17,7 +17,7 @@ from host.synthetic import EXACT, Log, rule_and_erratum
 
 from pmuvet.base.errors import WriteFailed
 from pmuvet.cli import app
-from pmuvet.report.folder import files
+from pmuvet.report.folder import files, parts
 from pmuvet.report.folder.takeover import locked_folder
 from pmuvet.run.judging import judge_logs
 
@@ -176,7 +176,7 @@ def test_a_new_finding_replaces_neither_the_users_file_nor_an_input(monkeypatch,
     (used / "findings").mkdir()
     for name in names:
         (used / name).write_text("edited")
-    monkeypatch.setattr(files, "finding_files", lambda runs: dict.fromkeys(names, "new"))
+    monkeypatch.setattr(parts, "finding_files", lambda runs: dict.fromkeys(names, "new"))
     files.write_reports(judge_logs([log]), used, [used / names[0]])
     assert contents(used / "findings") == {"given.toml": b"edited", "mine.toml": b"new"}
     assert contents(used / "earlier/1/findings") == {"mine.toml": b"edited"}

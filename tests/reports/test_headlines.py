@@ -9,7 +9,7 @@ from host.synthetic import EXACT, Log, erratum
 from pmuvet.image.logs import find_streams
 from pmuvet.judge.pipeline import judge
 from pmuvet.log.reader import read_log
-from pmuvet.report.forms.cases import cases
+from pmuvet.report.forms.cases import suite_of
 from pmuvet.report.words.headlines import DEVIATING, describe_deviation, headline
 
 RESULTS = Path(__file__).parents[2] / "results"
@@ -108,7 +108,7 @@ def test_a_steady_fault_of_one_counter_does_not_pass_for_an_intermittent_one():
         "That is 5 of 8 tries in this check."
     )
     assert "5 of 8 tries" in check.decision.reason
-    assert headline(check) in next(cases(run, [])).message
+    assert headline(check) in suite_of(run).cases[0].message
 
 
 def test_a_contradicted_erratum_names_the_control_that_deviates():

@@ -42,6 +42,11 @@ static bool write_memory(unsigned cpu, uint64_t address, const void *bytes, size
     return is_mapped(address, size) && memcpy(memory + address, bytes, size);
 }
 
+static void write_physical(uint64_t address, const void *bytes, size_t size)
+{
+    write_memory(0, address, bytes, size);
+}
+
 static void read_vector(unsigned cpu, unsigned number, uint64_t *halves)
 {
     halves[0] = cpu;
@@ -232,9 +237,9 @@ static void execute(const char *command, struct cpu *cpu)
 
 int main(int argc, char **argv)
 {
-    static const struct guest guest = {read_memory, write_memory,  read_registers, read_tsc,
-                                       interrupt,   nmi,           signature,      read_apic,
-                                       write_apic,  request_reset, read_vector};
+    static const struct guest guest = {
+        read_memory, write_memory, write_physical, read_registers, read_tsc,      interrupt,
+        nmi,         signature,    read_apic,      write_apic,     request_reset, read_vector};
     struct config config;
     char line[256];
 

@@ -12,7 +12,7 @@
 #include "model/counters/intel.h"
 #include "model/counters/irperf.h"
 #include "model/counters/netburst.h"
-#include "model/counters/pebs.h"
+#include "model/counters/pebs_enable.h"
 #include "model/records/arch_pebs.h"
 #include "model/records/ibs.h"
 #include "model/records/lbr.h"

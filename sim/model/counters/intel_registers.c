@@ -4,7 +4,7 @@
 #include "model/core/masks.h"
 #include "model/core/quirks.h"
 #include "model/counters/intel.h"
-#include "model/counters/pebs.h"
+#include "model/counters/pebs_enable.h"
 #include "model/counters/slots.h"
 #include "model/counters/unmodelled.h"
 #include "model/records/arch_pebs.h"

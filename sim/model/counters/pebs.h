@@ -24,8 +24,3 @@ bool pebs_assist(struct cpu *cpu, struct intel_counter *counter, uint64_t eventi
 
 /* Whether the overflowing event itself writes the record (PDist). */
 bool pebs_is_prompt(const struct cpu *cpu, const struct intel_counter *counter);
-
-/* A write to PEBS_ENABLE. */
-void pebs_set_enable(struct cpu *cpu, uint64_t value);
-/* A write to the counter's CFG_C, whose bit 63 takes the place of that. */
-void pebs_set_control(struct cpu *cpu, struct intel_counter *counter, uint64_t value);
