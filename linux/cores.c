@@ -107,7 +107,8 @@ static const char *survey(Core *core, PerfPmu *perf)
     if (pmu->identity.hybrid && perf->name == pmu_names[0])
         perf->unknown = (uint64_t)~pmu->identity.common_fixed_counters << FIRST_FIXED & ~BIT(ANY_COUNTER);
     pmu->family = pmu->identity.intel ? &intel : pmu->identity.pmu == PMU_ZHAOXIN ? &zhaoxin : &amd;
-    if ((reason = events_survey(perf, pmu)))
+    reason = events_survey(perf, pmu);
+    if (reason)
         return reason;
     /* AMD's precise events are IBS, which is no counter. */
     if (pmu->identity.intel && sysfs_number(sysfs_read(PMU_FOLDER "/%s/caps/max_precise", perf->name), 0))
@@ -127,7 +128,7 @@ static void copy_survey(Core *core, const Core *surveyed)
 {
     Core own = *core;
     *core = *surveyed;
-    memcpy(core->threads, own.threads, sizeof own.threads);
+    memcpy((void *)core->threads, (const void *)own.threads, sizeof own.threads);
     memcpy(core->apic_ids, own.apic_ids, sizeof own.apic_ids);
     memcpy(core->os_numbers, own.os_numbers, sizeof own.os_numbers);
     core->pmu.identity = own.pmu.identity;

@@ -22,11 +22,12 @@
 
 IN_ASSEMBLY extern const uint8_t call_lead[], call_lead_end[];
 
-static struct {
+typedef struct {
     uint8_t scratch[2][SCRATCH_SIZE];
     uint8_t shared[SHARED_SIZE];
     uint8_t counted[MAX_KERNELS_SIZE];
-} * memory;
+} Memory;
+static Memory *memory;
 static const Kernel *original; /* of `counted` */
 
 /* For call.asm. */

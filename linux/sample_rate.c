@@ -63,7 +63,7 @@ uint64_t sample_rate_start(void)
     else
         file = open(RATE_FILE, O_RDONLY);
     struct timespec tick;
-    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    (void)clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     throttle = (Throttle){
         .rate = read_rate(),
         .percent = sysfs_number(sysfs_read("/proc/sys/kernel/perf_cpu_time_max_percent"), DEFAULT_PERCENT),

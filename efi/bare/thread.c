@@ -15,11 +15,12 @@
 #include "runner/cpu/tsc.h"
 #include "runner/machine.h"
 
-static struct {
+typedef struct {
     ThreadState threads[2];
     _Alignas(PAGE_SIZE) uint8_t shared[SHARED_SIZE];
     DebugStore debug_store;
-} * memory;
+} Memory;
+static Memory *memory;
 
 static uint8_t *pebs_buffer;
 

@@ -5,7 +5,7 @@
 #include "efi/x86/smbios.h"
 #include "efi/x86/traps.h"
 
-enum { TAG_END, TAG_MODULE = 3, TAG_MEMORY = 6, TAG_OLD_RSDP = 14, TAG_RSDP = 15 };
+enum { TAG_END = 0, TAG_MODULE = 3, TAG_MEMORY = 6, TAG_OLD_RSDP = 14, TAG_RSDP = 15 };
 enum { MEMORY_FREE = 1 };
 
 #define BIOS_START       0xf0000

@@ -18,7 +18,15 @@ enum {
 enum { SPCR_TYPE = 36, SPCR_ADDRESS = 40, SPCR_BAUD = 58 };
 enum { DBG2_FIRST = 36, DBG2_COUNT = 40, DEVICE_LENGTH = 1, DEVICE_TYPE = 12, DEVICE_SUBTYPE = 14 };
 enum { DEVICE_ADDRESS = 18, DEVICE_SERIAL = 0x8000, UART_16550 = 0, UART_16450 = 1, UART_DESCRIBED = 0x12 };
-enum { AML_ZERO, AML_ONE, AML_BYTE = 0x0a, AML_WORD, AML_DWORD, AML_PACKAGE = 0x12, AML_ONES = 0xff };
+enum {
+    AML_ZERO = 0,
+    AML_ONE = 1,
+    AML_BYTE = 0x0a,
+    AML_WORD = 0x0b,
+    AML_DWORD = 0x0c,
+    AML_PACKAGE = 0x12,
+    AML_ONES = 0xff
+};
 
 static AcpiTable table_at(uint64_t address)
 {

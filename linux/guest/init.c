@@ -121,7 +121,7 @@ static void show(const char *path)
     FILE *file = fopen(path, "r");
     if (file) {
         for (int byte; (byte = getc(file)) != EOF;)
-            putchar(byte);
+            (void)putchar(byte);
         (void)fclose(file);
     }
 }

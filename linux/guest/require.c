@@ -23,7 +23,7 @@ void give_up(const char *format, ...)
     va_start(arguments, format);
     printf("init: ");
     vprintf(format, arguments);
-    putchar('\n');
+    (void)putchar('\n');
     va_end(arguments);
     finish();
 }

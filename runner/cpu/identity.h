@@ -35,16 +35,16 @@ typedef struct {
     uint32_t tsc_khz;      /* 0 if CPUID does not say */
     uint64_t xsave_states; /* the bits that XCR0 takes; 0 without XSAVE */
 
+    uint64_t arch_pebs_counters; /* a bitmap of the counters that have architectural PEBS */
     PmuKind pmu;
     unsigned pmu_version, counter_width, fixed_width;
     uint32_t general_counters, fixed_counters; /* bitmaps */
     uint32_t common_fixed_counters;            /* those of leaf 0xA, which every kind of core has */
     bool any_thread, debug_store, capabilities_msr, hyper_threading;
-    bool umask2, equal;          /* an event select has the second unit mask, and the EQ bit */
-    uint64_t arch_pebs_counters; /* a bitmap of those that have architectural PEBS */
-    bool arch_pebs_registers;    /* its records can hold the general registers */
-    bool force_abort;            /* transactions work, and an MSR can stop them */
-    bool core_counters;          /* AMD's PerfCtrExtCore */
+    bool umask2, equal;       /* an event select has the second unit mask, and the EQ bit */
+    bool arch_pebs_registers; /* architectural PEBS can record the general registers */
+    bool force_abort;         /* transactions work, and an MSR can stop them */
+    bool core_counters;       /* AMD's PerfCtrExtCore */
     bool svm;
 } Identity;
 

@@ -2,14 +2,10 @@
 
 #define LONGEST_PERIOD INT32_MAX /* all that a sign-extending write can load */
 #define NAMES(...)     ((const Name[]){__VA_ARGS__, {0}})
-#define WORDS(...)                                                                                           \
-    {                                                                                                        \
-        NAMES(__VA_ARGS__), 0, 0                                                                             \
-    }
-#define NUMBERS(least, most)                                                                                 \
-    {                                                                                                        \
-        NULL, least, most                                                                                    \
-    }
+/* clang-format off */
+#define WORDS(...)           {NAMES(__VA_ARGS__), 0, 0}
+#define NUMBERS(least, most) {NULL, least, most}
+/* clang-format on */
 
 #define SYNTAX(name, ...) {#name, __VA_ARGS__},
 const MeasureSyntax measure_syntaxes[] = {MEASURES(SYNTAX)};
@@ -212,7 +208,8 @@ static Mistake complete(Group *group, bool has_event, Library library)
             group->lists[i] = text_of(axes[i].fallback);
         uint64_t length = list_length(&axes[i].domain, group->lists[i]);
         group->lengths[i] = MAX(length, 1ULL);
-        if (length > MAX_POINTS || (group->points *= group->lengths[i]) > MAX_POINTS / group->passes)
+        group->points *= group->lengths[i];
+        if (length > MAX_POINTS || group->points > MAX_POINTS / group->passes)
             return (Mistake){"a group may have at most", text_of("10,000,000 trials")};
     }
     return check_siblings(group);

@@ -32,9 +32,10 @@ enum {
     COUNTS_STORES,
     COUNTS_LOCKED,
     COUNTS_X87,
-    COUNTS_ZERO = KERNEL_QUANTITIES,
+    COUNTS_ZERO,
     COUNTS_UNKNOWN
 };
+_Static_assert((int)COUNTS_ZERO == KERNEL_QUANTITIES, "a kernel declares each quantity before it");
 extern const Name quantity_names[];
 
 typedef struct {

@@ -129,8 +129,8 @@ static bool read_port(Text text, Port *port)
     Text kind = text_split(&text, ":");
     uint64_t n[3] = {0};
     unsigned count = 0;
-    while (text.length)
-        if (count == LENGTH(n) || !text_number(text_split(&text, ":"), &n[count++]))
+    for (; text.length; count++)
+        if (count == LENGTH(n) || !text_number(text_split(&text, ":"), &n[count]))
             return false;
     if (text_is(kind, "io") && count == 1 && n[0] && n[0] <= UINT16_MAX)
         *port = (Port){PORT_IO, n[0], 1, 0};

@@ -69,7 +69,7 @@ static void *resolve(const char *name)
     return address;
 }
 
-#define RESOLVE(name) (qemu.name = resolve(#name))
+#define RESOLVE(name) (qemu.name = (typeof(qemu.name))resolve(#name))
 
 int adapter_interface_version(void)
 {
@@ -106,7 +106,7 @@ bool adapter_load(void)
     return true;
 }
 
-static void *not_resolved = &not_resolved;
+static void *not_resolved = (void *)&not_resolved;
 struct adapter_runner adapter_runner = {.current = &not_resolved};
 
 unsigned adapter_find_runner(void)

@@ -57,7 +57,8 @@ int main(int argc, char **argv)
 {
     FILE *file = argc == 6 ? fopen(argv[1], "rb") : NULL;
     kernel = mmap(NULL, ROOM, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (!file || kernel == MAP_FAILED || !fread(kernel, 1, ROOM, file))
+    size_t size = file && kernel != MAP_FAILED ? fread(kernel, 1, ROOM, file) : 0;
+    if (!file || fclose(file) || !size)
         return EXIT_FAILURE;
     setup = strtol(argv[2], NULL, 0), body = strtol(argv[3], NULL, 0);
     closing = strtol(argv[4], NULL, 0), turns = strtol(argv[5], NULL, 0);

@@ -250,7 +250,7 @@ int main(int argc, char **argv)
         const char *command = strtok(line, " \n");
         if (command)
             execute(command, &machine.cpus[argument() % machine.count]);
-        putchar('\n');
+        (void)putchar('\n');
         (void)fflush(stdout);
     }
     return 0;

@@ -130,6 +130,7 @@ static const struct core_type redwood_cove = {ADAPTIVE_CORE(5, 8, FIXED0_TO_3, 5
                                               .pebs_rules = golden_cove_pebs_rules,
                                               .pdist_counters = ALL_COUNTERS(1, FIXED0)};
 
+/* clang-format off */
 #define NEW_COVE(perfmon, format, ratio)                                                                     \
     ADAPTIVE_CORE(perfmon, 10, FIXED0_TO_3, format, ratio), NEW_LBR,                                         \
         .masks = lion_cove_masks, .has_slow_reload = true, .has_counter_leaf = true, .has_umask2 = true,     \
@@ -141,7 +142,8 @@ static const struct core_type redwood_cove = {ADAPTIVE_CORE(5, 8, FIXED0_TO_3, 5
 #define LION_COVE(...) NEW_COVE(__VA_ARGS__), .identity = CORE(3), .events = lion_cove_events
 #define SKYMONT(...)                                                                                         \
     NEW_MONT(__VA_ARGS__), .identity = ATOM(3), .events = small_core_events,                                 \
-                           .pdist_counters = ALL_COUNTERS(0, FIXED0)
+        .pdist_counters = ALL_COUNTERS(0, FIXED0)
+/* clang-format on */
 
 /* Arrow Lake-H gives version 5 on every core, so the same cores have version 6's MSRs on Lunar Lake alone. */
 static const struct core_type arrow_lion_cove = {LION_COVE(5, 5, 96)};

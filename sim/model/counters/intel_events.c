@@ -228,10 +228,9 @@ static const struct watched_event {
 /* What metrics need, by Intel's perfmon. The first row that fits counts. The E-cores lose no slot in the
  * front end. */
 enum { ANY_MASK = 0xffff };
-#define MONT_BACK_END(width)                                                                                 \
-    {                                                                                                        \
-        .signals = BIT(SIGNAL_INSTRUCTIONS), .slots = (width)                                                \
-    }
+/* clang-format off */
+#define MONT_BACK_END(width) {.signals = BIT(SIGNAL_INSTRUCTIONS), .slots = (width)}
+/* clang-format on */
 static const struct metric_event {
     unsigned cores;
     uint8_t code;

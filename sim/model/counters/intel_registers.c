@@ -30,7 +30,7 @@ enum {
 };
 
 /* From version 6 each counter has four MSRs in a row, by Linux's MSR_IA32_PMC_V6_* in msr-index.h. */
-enum { ALIAS_COUNT, ALIAS_SELECT, ALIAS_PEBS = 3, ALIAS_STEP = 4, ALIASES = 0x100 };
+enum { ALIAS_COUNT = 0, ALIAS_SELECT = 1, ALIAS_PEBS = 3, ALIAS_STEP = 4, ALIASES = 0x100 };
 
 #define SELECT_EVENT      BITS(7, 0)
 #define SELECT_UMASK      BITS(15, 8)

@@ -8,18 +8,11 @@
 
 #include "model/state/cpu.h"
 
-#define SLOTS_RETIRING                                                                                       \
-    {                                                                                                        \
-        .signals = BIT(SIGNAL_INSTRUCTIONS)                                                                  \
-    }
-#define SLOTS_FRONT_END                                                                                      \
-    {                                                                                                        \
-        .signals = TAKEN_BRANCHES                                                                            \
-    }
-#define SLOTS_BACK_END(width)                                                                                \
-    {                                                                                                        \
-        .signals = BIT(SIGNAL_INSTRUCTIONS) | TAKEN_BRANCHES, .slots = (width)                               \
-    }
+/* clang-format off */
+#define SLOTS_RETIRING        {.signals = BIT(SIGNAL_INSTRUCTIONS)}
+#define SLOTS_FRONT_END       {.signals = TAKEN_BRANCHES}
+#define SLOTS_BACK_END(width) {.signals = BIT(SIGNAL_INSTRUCTIONS) | TAKEN_BRANCHES, .slots = (width)}
+/* clang-format on */
 
 /* Adds to the thread's shares of fixed counter 3. */
 void slots_note(struct cpu *cpu, const struct activity *activity);
