@@ -81,8 +81,9 @@ static Validity count_piece(Trial *trial, WindowKind kind, uint64_t piece, int64
     const Group *group = trial->group;
     Window *window = window_prepare(trial->core, group, &trial->point, kind == LONG_WINDOW ? 2 : 1, true);
     window->turns = (window->turns + piece) / trial->pieces;
+    /* A system call's own time varies by more than an SMI's, and no shorter piece is any steadier. */
     if (!trial->timings[kind].runs)
-        trial->timings[kind].splittable = can_split(trial);
+        trial->timings[kind].splittable = can_split(trial) && !(group->kernel->flags & KERNEL_CALLS_SYSTEM);
     Validity invalid = trial_run_window(trial, window, takes_ticks(trial) ? UNTIMED : kind);
     if (invalid)
         return invalid;

@@ -68,6 +68,9 @@ def test_uefi_pxe(pmuvet, tmp_path):
 
 def test_ipxe_over_http_on_uefi(tmp_path):
     """iPXE is the network card's ROM."""
+    version = subprocess.getoutput("dpkg-query --show --showformat='${Version}' ipxe-qemu")
+    if subprocess.call(["dpkg", "--compare-versions", version, "ge", "1.21.1+git2025"]) == 0:
+        pytest.skip("Debian 13's UEFI ROMs hold only iPXE's drivers")
     write_image(tmp_path / "file", PLAN, "efi")
     (tmp_path / "server.py").write_text(WEB_SERVER)
     (tmp_path / "boot.ipxe").write_text("#!ipxe\nchain http://10.0.2.100/pmuvet.efi\n")

@@ -71,6 +71,7 @@ LEAF_23 = {
     (0x23, 0): (3, 1, 0, 0),
     (0x23, 1): (0x3FF, 0x77, 0, 0),
 }
+ARCHITECTURAL_PEBS = {(0x23, 0): (0x33, 2, 0, 0), (0x23, 5): (0xFF, 0, 0x77, 0)}
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ LEAF_23 = {
         ("SomeoneElse!", 0x307B0, ZHAOXIN, {"pmu": 0}),
         ("GenuineIntel", 0xD06D0, LEAF_23, {"type": 0x20, "native": 3, "umask2": 1, "eq": 0, "pebs": 0}),
         ("GenuineIntel", 0xD06D0, LEAF_23, {"general_counters": 10, "fixed_counters": 6}),
-        ("GenuineIntel", 0xD06D0, LEAF_23 | {(0x23, 0): (0x33, 2, 0, 0)}, {"umask2": 0, "eq": 1, "pebs": 1}),
+        ("GenuineIntel", 0xD06D0, LEAF_23 | ARCHITECTURAL_PEBS, {"umask2": 0, "eq": 1, "pebs": 1}),
         ("GenuineIntel", 0xD06D0, LEAF_23 | {(7, 1): (0, 0, 0, 0)}, {"umask2": 0, "general_counters": 8}),
     ],
 )

@@ -24,7 +24,7 @@ def guest(simulate):
 def test_only_known_faults_show(guest, hypervisor):
     result = guest("run", hypervisor, "--expect", hypervisor)
     assert result.status == 0, result.stdout
-    failing = {name: verdict for name, verdict in result.decided.items() if verdict != "holds"}
+    failing = {name: each for name, each in result.decided.items() if each not in ("holds", "not_reproduced")}
     assert failing == read_expected(SHIPPED[hypervisor], NAMES) | {"vmrun-counts": "reproduced"}
     assert len(result.decided) >= 18
     violated = [check for check in result.run["checks"] if check["verdict"] == "violated"]

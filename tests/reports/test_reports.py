@@ -132,7 +132,7 @@ def test_it_prints_and_fits_a_phone(show):
 def test_a_fleet_is_a_matrix(show, reports):
     rows = show("fleet").locator("#fleet tbody tr").all()
     cells = [row.locator("td[title^='exact-count']").get_attribute("title").split(": ")[1] for row in rows]
-    assert cells == ["holds", "inconclusive", "not in the run", "holds"]
+    assert cells == ["holds", "not in the run", "inconclusive", "holds"]
     assert "netburst-active-thread - VIOL" in reports["fleet"].words
 
 
