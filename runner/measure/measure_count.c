@@ -22,6 +22,11 @@ static bool takes_ticks(const Trial *trial)
     return trial->group->kernel->flags & KERNEL_TAKES_TICKS;
 }
 
+static bool calls_system(const Trial *trial)
+{
+    return trial->group->kernel->flags & KERNEL_CALLS_SYSTEM;
+}
+
 static void start_trial(Trial *trial)
 {
     uint64_t turns = trial->point.at[AXIS_TURNS], longest = trial->core->longest_count;
@@ -83,7 +88,7 @@ static Validity count_piece(Trial *trial, WindowKind kind, uint64_t piece, int64
     window->turns = (window->turns + piece) / trial->pieces;
     /* A system call's own time varies by more than an SMI's, and no shorter piece is any steadier. */
     if (!trial->timings[kind].runs)
-        trial->timings[kind].splittable = can_split(trial) && !(group->kernel->flags & KERNEL_CALLS_SYSTEM);
+        trial->timings[kind].splittable = can_split(trial) && !calls_system(trial);
     Validity invalid = trial_run_window(trial, window, takes_ticks(trial) ? UNTIMED : kind);
     if (invalid)
         return invalid;
@@ -153,7 +158,8 @@ static Validity try_once(Trial *trial, Outcome *outcome)
         split(trial);
         invalid = count_both(trial, outcome);
     }
-    if (invalid == INVALID_INTERRUPT)
+    /* Behind a page fault's IRET an interrupt shows only where it preempts. */
+    if (invalid == INVALID_INTERRUPT || (invalid == INVALID_PREEMPTED && calls_system(trial)))
         split(trial);
     return invalid;
 }
