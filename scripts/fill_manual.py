@@ -45,7 +45,7 @@ def entry(check: CheckFile) -> Iterator[str]:
     if check.on_request:
         yield f"**It runs only with `--only {check.id}`.** {check.on_request}"
     if check.resembles:
-        yield f"No experiment tells it from {check.resembles}. {check.resemblance}"
+        yield f"No experiment can tell it apart from {check.resembles}. {check.resemblance}"
 
 
 def catalogue() -> str:

@@ -19,11 +19,6 @@ static const uint32_t cutoffs[] = {
     0xb101046, 0xb204031, 0xb404031, 0xb404101, 0xb600031, 0xb608031, 0xb700031,
 };
 
-static uint32_t word(const uint8_t *at)
-{
-    return load_bytes(at, 4);
-}
-
 static bool is_across_cutoff(uint32_t current, uint32_t revision)
 {
     for (size_t i = 0; i < LENGTH(cutoffs); i++)
@@ -35,12 +30,12 @@ static bool is_across_cutoff(uint32_t current, uint32_t revision)
 /* From Zen on, a revision spells out its processor. Before, the container's table gives each an ID. */
 static bool is_for(const uint8_t *patch, const uint8_t *container, uint32_t signature)
 {
-    uint32_t revision = word(patch + PATCH_REVISION);
+    uint32_t revision = load_u32(patch + PATCH_REVISION);
     if (field(signature, 27, 20) + 0xf >= FIRST_ZEN)
         return signature == (field(revision, 31, 20) << 16 | 0xf00 | field(revision, 15, 8));
     const uint8_t *table = container + CONTAINER_HEADER;
-    for (size_t at = 0; at + TABLE_ENTRY <= word(container + TABLE_SIZE); at += TABLE_ENTRY)
-        if (word(table + at) == signature)
+    for (size_t at = 0; at + TABLE_ENTRY <= load_u32(container + TABLE_SIZE); at += TABLE_ENTRY)
+        if (load_u32(table + at) == signature)
             return load_bytes(table + at + ENTRY_ID, 2) == load_bytes(patch + PATCH_ID, 2);
     return false;
 }
@@ -50,17 +45,17 @@ Microcode amd_microcode_find(const uint8_t *bytes, size_t size, uint32_t signatu
     Microcode newest = {0};
     const uint8_t *container = NULL;
     for (size_t at = microcode_intel_bytes(bytes, size); at < size && size - at >= CONTAINER_HEADER;) {
-        if (word(bytes + at) == CONTAINER_MAGIC) {
+        if (load_u32(bytes + at) == CONTAINER_MAGIC) {
             container = bytes + at;
-            at += CONTAINER_HEADER + (size_t)word(container + TABLE_SIZE);
+            at += CONTAINER_HEADER + (size_t)load_u32(container + TABLE_SIZE);
             continue;
         }
         const uint8_t *patch = bytes + at + SECTION_HEADER;
-        size_t length = word(bytes + at + SECTION_SIZE);
-        if (!container || word(bytes + at) != SECTION_OF_PATCH || length < PATCH_HEADER ||
+        size_t length = load_u32(bytes + at + SECTION_SIZE);
+        if (!container || load_u32(bytes + at) != SECTION_OF_PATCH || length < PATCH_HEADER ||
             length > size - at - SECTION_HEADER)
             break;
-        int32_t revision = (int32_t)word(patch + PATCH_REVISION);
+        int32_t revision = (int32_t)load_u32(patch + PATCH_REVISION);
         if (!load_bytes(patch + PATCH_CHIPSET, 8) && is_for(patch, container, signature) &&
             !is_across_cutoff(current, revision) && (!newest.data || revision > newest.revision))
             newest = (Microcode){patch, revision, length};

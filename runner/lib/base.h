@@ -29,3 +29,8 @@ static inline uint64_t load_bytes(const void *from, size_t size)
     __builtin_memcpy(&value, from, size);
     return value;
 }
+
+static inline uint32_t load_u32(const void *from)
+{
+    return load_bytes(from, 4);
+}

@@ -81,7 +81,7 @@ def test_a_check_has_a_row_in_the_simulator_unless_it_says_that_it_has_none():
 def test_the_report_says_where_two_cannot_be_told_apart(boot):
     ivybridge, skylake = (boot(cpu).check("interrupt-counts") for cpu in ("ivybridge", "skylake"))
     assert (ivybridge["resembles"], skylake["resembles"]) == ("BV52", None)
-    assert "No experiment tells it from BV52" in ivybridge["reason"]
+    assert "No experiment can tell it apart from BV52" in ivybridge["reason"]
 
 
 def test_what_is_unsafe_runs_only_by_name(boot):

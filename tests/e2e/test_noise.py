@@ -32,7 +32,7 @@ def test_the_noise_is_there_to_be_seen(boot):
     assert max(skids) > 5000 and any(trial.get("late") for trial in zen.run["trials"])
     icelake = noisy(boot, "icelake", 8, "--without", "all")
     (outlier,) = icelake.trials(state="sporadic")
-    assert "Sporadic deviations, which decide nothing: 1" in icelake.tables
+    assert "Sporadic deviations, too rare to change a verdict: 1" in icelake.tables
     assert max(max(attempt["outcome"]) for attempt in outlier["tries"]) >= 16 * outlier["expected"]
 
     costs = [
@@ -55,6 +55,6 @@ def test_a_fault_in_one_try_of_fifty_is_bounded_and_with_more_tries_found(boot, 
         boot(*rare, "--experiment", longer).check("BV52"),
     )
     assert (brief["verdict"], brief["rate"]["tries"]) == ("not_reproduced", 20)
-    assert brief["rate"]["at_most"] > 1 / 50 and "could still hide" in brief["reason"]
+    assert brief["rate"]["at_most"] > 1 / 50 and "could have been missed" in brief["reason"]
     assert long["verdict"] == "reproduced" and 10 <= long["rate"]["hits"] <= 30
     assert f"({long['rate']['hits'] / 10:g}%)" in long["reason"]

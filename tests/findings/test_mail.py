@@ -88,7 +88,7 @@ def test_the_linux_runners_steps(pmuvet, tmp_path):
     (tmp_path / "own.toml").write_text('events = "branches"\nkernels = "loop"\ncounters = "general"')
     options = ("--sim=skylake", "--smt=off", "--boot=linux", fault, "--experiment", tmp_path / "own.toml")
     result = pmuvet("run", *options, output=tmp_path / "out")
-    assert "It follows the counter" in result.words and "without Linux" in result.words
+    assert "It depends on the counter" in result.words and "without Linux" in result.words
     steps, loop, text = parts(mail_of(result))
     lines = []
     for kind, *words in (step for step in steps if step[0] in ("open", "measured")):

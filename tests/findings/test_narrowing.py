@@ -66,7 +66,7 @@ def test_a_script_is_tried_only_on_other_counters_and_processors(pmuvet, boot, t
     )
     found = result.run["deviations"][0]["narrowing"]
     assert (found["follows"], subjects(found["ruled_out"])) == ([], ["chance", "one counter", "one thread"])
-    assert "it may be the chip, or what pmuvet expects" in found["text"]
+    assert "Either the chip is at fault, or pmuvet expects" in found["text"]
     assert shows_again(pmuvet, result, tmp_path, "--inject=narrow-counters=1")
 
 
@@ -104,7 +104,7 @@ def test_surveys_and_measure_save_experiments_too(pmuvet, tmp_path, command, fau
     first = result.run["deviations"][0]
     assert first["name"] == name and follows in subjects(first["narrowing"]["follows"])
     assert "wrmsr 0x38f" in (result.folder / first["mail"]).read_text()
-    assert f"To send on: {result.folder}/findings/{name}.txt" in result.stdout
+    assert f"To report it, send: {result.folder}/findings/{name}.txt" in result.stdout
     assert shows_again(pmuvet, result, tmp_path / "again", f"--inject={fault}")
 
 
@@ -120,7 +120,7 @@ def test_without_narrowing_the_next_command_does_it(pmuvet, boot, tmp_path):
     assert result.log.read_text().count(" begin ") == 1
     (command,) = [line for line in result.stdout.splitlines() if "dead-counter.narrow.toml" in line]
     further = pmuvet(*shlex.split(command)[1:-2], "--boot=bios", output=tmp_path)
-    assert "It follows the counter" in further.words and further.log.read_text().count(" begin ") == 1
+    assert "It depends on the counter" in further.words and further.log.read_text().count(" begin ") == 1
 
 
 def test_what_is_expected_or_explained_is_not_narrowed(boot, tmp_path):

@@ -43,7 +43,7 @@ def test_a_rep_string_leaves_its_accesses_open(tmp_path):
     [
         ("nop\nnop", "counts = { instructions = 3 }", "1 more instructions than the body has"),
         ("push rax\npop rax", "counts = { loads = 0 }", "1 fewer loads"),
-        ("jz $ + 2", "", "cannot be worked out, because where it goes after `je"),
+        ("jz $ + 2", "", "cannot be worked out, because the code does not show where it goes after `je"),
         ("jmp $", "", "its turn does not end"),
     ],
 )

@@ -210,4 +210,4 @@ def test_the_hypervisor_changes_the_label_and_nothing_else(signature, source):
 def test_only_a_band_that_is_no_guess_decides(notes, verdict, status):
     run = Log().check("band").group("turns=1000", notes=f"band=0.3:1.2 {notes}").trial("10/20*3").judged()
     assert (run["checks"][0]["verdict"], run["status"]) == (verdict, status)
-    assert ("3 of 3 tries lie outside" in run["checks"][0]["reason"]) == (not status)
+    assert ("3 of 3 tries are outside" in run["checks"][0]["reason"]) == (not status)

@@ -78,7 +78,7 @@ def test_an_erratum_needs_its_trigger_and_a_control(role, why, trigger):
     assert (verdicts(run), findings(run), run["status"]) == ({"E1": "not_applicable"}, [], 0)
     reason = run["checks"][0]["reason"]
     assert SKIPS[why] in reason
-    assert ("30 deviating trigger tries" in reason) == ((role, trigger) == ("control", "1*30"))
+    assert ("30 trigger tries deviate, but" in reason) == ((role, trigger) == ("control", "1*30"))
 
 
 def test_controls_that_the_machine_cannot_run_leave_it_inconclusive():

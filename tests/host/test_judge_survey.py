@@ -3,7 +3,14 @@
 import pytest
 from host.synthetic import EXACT, Log
 
+from pmuvet.judge.model import Context
+from pmuvet.judge.passes import run_passes
+from pmuvet.judge.pipeline import judge
+from pmuvet.judge.survey import cells as scan_cells
 from pmuvet.judge.survey import formula
+from pmuvet.log.reader import read_log
+from pmuvet.report.forms.json_report import run_json
+from pmuvet.report.forms.spreadsheet import run_csv
 
 KERNELS = {
     "loop": "instructions:2,branches:1",
@@ -20,7 +27,7 @@ INSTRUCTIONS = "2000,13000,6000,5000,6000,7000,9000,2000"
 BRANCHES = "1000,6000,1000,1000,5000,3000,1000,1000"
 
 
-def surveyed(*records, log=None, control=None):
+def survey_log(*records, log=None, control=None):
     log = (log or Log()).check("survey", "survey")
     declared = ";".join(f"turns:1000,{counts}" for counts in KERNELS.values())
     log.add(f"scan b=1 s=1 of={len(records)} kernels={','.join(KERNELS)} -- test=library declared={declared}")
@@ -31,7 +38,11 @@ def surveyed(*records, log=None, control=None):
     if control:
         log.add("scan b=2 s=1 of=2 kernels=loop each=counter ring=3 -- test=control")
         log.add(f"event b=2 event=0x100c0 counter=0 s1={control} -- name=instructions control=1")
-    return log.judged()
+    return log
+
+
+def surveyed(*records, **options):
+    return survey_log(*records, **options).judged()
 
 
 def event(cells, notes="", tests=(), fields="", **options):
@@ -211,3 +222,50 @@ def test_broadwells_upper_counters_are_not_taken_for_dead(name, code, dead):
     run = log.count(*EXACT).trial("0/0*3", "counter=5 exp=10000 base=2").judged()
     assert [each["value"] for each in run["findings"] if each["kind"] == "dead-counter"] == dead
     assert ("BDD116" in run["checks"][0]["reason"], run["status"]) == (not dead, len(dead))
+
+
+def test_an_event_of_unknown_meaning_shows_that_its_counter_counts():
+    """Though its cells are only read, and the positive control failed."""
+    run = surveyed(f"event=0x100c4 n=1 counter=0 s1={BRANCHES} -- name=E", control="0:0")
+    assert (run["events"][0]["class"], run["status"]) == ("repeatable", 0)
+
+
+MIXED = (
+    f"event=0x100c4 n=1 counter=0 s1={BRANCHES} s2=6000 s3=6000 s4=6001+0+1 -- name=KNOWN quantity=branches",
+    "event=0x100a1 n=2 counter=1 s1=7-2+2,0,-3+1+1,!6,.,9?,x,40 s2=7+1+0 s3=90 invalid=smi*5 -- name=NOISY",
+    "event=0x100a2 n=3 counter=1 s1=0,0,0,0,0,0,0,0 s2=0 s3=0 s4=0 s5=0 s6=0 s7=0 -- name=SILENT",
+    "event=0x100a3 n=4 counter=1 s1=0,0,0,0,0,0,0,0 s2=0 s3=0 s4=0 s5=0 s6=0 s7=0 -- name=SILENT_TOO",
+    f"event=0x100a4 n=5 counter=2 s1={BRANCHES} s2=6000 s3=9000 s4=9000 s5=18000 -- name=STEADY",
+)
+
+
+def test_a_cell_that_is_only_read_gives_what_its_trial_would(monkeypatch):
+    (boot,) = read_log(survey_log(*MIXED).end().bytes())
+
+    def reported():
+        run = judge(boot, "log")
+        return "".join(run_json(run)), sorted("".join(run_csv(run)).splitlines())
+
+    assert any(scan_cells.only_read(boot.cores[0].checks[0].scans.events[1]))
+    short_cut = reported()
+    monkeypatch.setattr(scan_cells, "_tries_if_only_read", lambda *_: None)
+    assert reported() == short_cut
+    assert [sum(f'"{name}"' in row for row in short_cut[1]) for name in ("SILENT", "SILENT_TOO")] == [14, 14]
+
+
+@pytest.mark.parametrize("in_guest", [False, True])
+@pytest.mark.parametrize(
+    ("driver", "name"), [("intel", "haswell"), ("amd", "zen4"), ("netburst", "prescott")]
+)
+def test_no_pass_changes_the_trials_that_skip_the_passes(driver, name, in_guest):
+    (boot,) = read_log(survey_log(*MIXED, log=Log(driver, name=name, smi="gaps")).end().bytes())
+    (core,) = boot.cores
+    passed = scan_cells.cell_trials(core.checks[0], core)
+    others = [each for _, own in scan_cells.trials_by_event(core.checks[0], core, []) for each in own]
+    assert any(each.deviating for each in others)
+    context = Context(core, in_guest, 1)
+    after = run_passes([*passed, *others], context)
+    assert after[len(passed) :] == others
+    assert [each.tries for each in after[: len(passed)]] == [
+        each.tries for each in run_passes(passed, context)
+    ]

@@ -17,7 +17,7 @@ ERRATA = {check.id: check for check in shipped_checks() if check.kind == "erratu
         ("expect GLOBAL_CTL == 0", "GLOBAL_CTRL"),
         ("expect PMC == 0", "needs an index"),
         ("expect rdpmc() == 0", "takes 1 argument"),
-        ("expect 1 +", "is no statement"),
+        ("expect 1 +", "is not a statement"),
         ("expect 1.5", "cannot work out"),
         ("expect __import__('os')", "__import__"),
         ("EN = 1\nexpect 1", "is no register"),

@@ -37,7 +37,7 @@ def test_a_chip_gets_its_patches_by_the_table_or_by_their_revisions(tmp_path):
         (container(), "has no patch"),
         (container((1, GENOA))[:20], "cut short in its table"),
         (container((1, GENOA))[:-1], "89 of 90 bytes"),
-        (container((1, GENOA)) + bytes(100), "which is no patch"),
+        (container((1, GENOA)) + bytes(100), "which is not a patch"),
     ],
 )
 def test_a_damaged_container_is_refused(tmp_path, data, cause):

@@ -62,7 +62,7 @@ def test_each_metric_gets_its_class_and_a_bad_one_stops_no_other(on_paper, pmuve
     }
     metrics = by_name(result)
     assert "hen -> egg -> hen" in metrics["hen"]["evidence"] and "NO_SUCH" in metrics["needy"]["evidence"]
-    assert "branches disagree" in metrics["halved"]["evidence"]
+    assert "cases of its `if` disagree" in metrics["halved"]["evidence"]
     page = (result.folder / "report.html").read_text()
     assert "<b>broken" not in page and "IpLoad is wrong" in page and "instructions / loads" in page
     again = pmuvet("report", result.folder / "serial.log", output=tmp_path / "again")

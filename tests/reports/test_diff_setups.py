@@ -43,7 +43,7 @@ def test_a_guest_differs_from_its_host_only_where_the_hypervisor_shows(pmuvet, t
     changes = json.loads(pmuvet("diff", *files, "--json").stdout)["changes"]
     assert [each["text"] for each in changes if each["kind"] in ("machine", "verdict", "coverage")] == [
         "hypervisor: none -> KVM 6.1.9 a=1",
-        "holds -> violated. This is no known fault of KVM.",
+        "holds -> violated. This is not a known fault of KVM.",
     ]
     assert {each["hypervisor"] for each in changes} == {"KVM 6.1.9 on a simulated chip"}
     assert "serial.log (KVM 6.1.9 on a simulated chip)" in pmuvet("diff", *files).words

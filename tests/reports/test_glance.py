@@ -99,7 +99,7 @@ def test_nothing_needs_mending_only_if_nothing_was_skipped(skip):
         log.group().count(*EXACT)
     (boot,) = read_log(log.end().bytes())
     advice = next_step(judge(boot, "log"))
-    assert ("Nothing needs mending" in advice, "1 check ran only in part" in advice) == (not skip, bool(skip))
+    assert ("No fault was found" in advice, "1 check ran only in part" in advice) == (not skip, bool(skip))
 
 
 def test_the_recipe_for_a_constant_excess_does_not_subtract_it(boot):

@@ -148,7 +148,7 @@ def test_every_form_says_what_is_known(rows, tmp_path):
         'Fixed in 6.18 (and 6.12.54) by commit 0123456789ab ("KVM: Keep counts").',
         "The deviation in 'a' matches a known fault of KVM: It ignores a bit. No fix is known.",
         "KVM 6.1.9 should have that fix, so this may be a regression.",
-        "The deviation in 'c' is no known fault of KVM.",
+        "The deviation in 'c' is not a known fault of KVM.",
     ):
         assert lacking(texts, words) == [], words
     assert having(texts, "mediated") == []  # That rule holds.

@@ -90,7 +90,7 @@ def script(line, outcome):
         (script("expect 1 < x <= 4", "1/5/4"), "`expect 1 < x <= 4` failed: it compared 5 with 4"),
         (
             script("expect x > 1 or y", "1/0/0"),
-            "`expect x > 1 or y` failed: it was 0 where anything but 0 was expected",
+            "`expect x > 1 or y` failed: the condition was false",
         ),
         (script("expect 1", "2/5/4"), "`line 2` failed: it compared 5 with 4"),
         (script("COUNT = 1", "-1/13/0"), "`COUNT = 1` raised #GP"),

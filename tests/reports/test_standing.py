@@ -62,10 +62,14 @@ def stored(tmp_path, monkeypatch):
         (
             "counter-mask",
             "hypervisor",
-            "This check has met no real chip yet. With real hypervisors on the simulated chip, "
+            "This check has not yet run on a real chip. With real hypervisors on the simulated chip, "
             "it held under KVM 7 with m=1; it was violated under KVM 6.1.",
         ),
-        ("exact-count", "simulator", "So far this check has met only pmuvet's simulator, and no real chip."),
+        (
+            "exact-count",
+            "simulator",
+            "So far this check has run only on pmuvet's simulator, and on no real chip.",
+        ),
     ],
 )
 def test_the_logs_give_the_standing(stored, name, level, text):

@@ -67,7 +67,7 @@ CASES = {
     ),
     "readings": (
         lambda: sound().check("zero").group().trial("8/8*3", "exp=0"),
-        "the windows read 8/8",
+        "the short/long windows read 8/8",
         "1 nonzero reading",
     ),
     "redone": (

@@ -46,4 +46,6 @@ def cpu(
         add_row(table, check.id, check.kind, ", ".join(check.depends_on), check.title)
     console.print(table)
     if any(check.depends_on for check in checks):
-        console.print(plain("The dump cannot show what stands under 'only with'; the firmware finds out."))
+        console.print(
+            plain("A dump cannot show whether the machine has what 'only with' lists. A run finds that out.")
+        )

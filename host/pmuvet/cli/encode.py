@@ -26,8 +26,12 @@ def encode(
         str, typer.Argument(metavar="EVENT", help="Such as inst_retired.any_p:k, cycles:u or r01c0.")
     ],
     cpu: CpuOption,
-    plm: Annotated[str, typer.Option(metavar="u|k|uk", help="The level, if EVENT names none.")] = "u",
-    strict: Annotated[bool, typer.Option("--strict", help="Refuse repeating a hard-wired modifier.")] = False,
+    plm: Annotated[
+        str, typer.Option(metavar="u|k|uk", help="The privilege levels, if EVENT names none.")
+    ] = "u",
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Refuse a modifier that the event already has built in.")
+    ] = False,
     as_json: JsonOption = False,
     event_table: EventTables = None,
 ) -> None:

@@ -51,11 +51,12 @@ def image(
         typer.Option(metavar="SECONDS", help=f"Keep the result on the screen; {HOLD_SECONDS} by default."),
     ] = None,
     programs: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Run so many generated programs instead.")
+        int | None, typer.Option(metavar="N", min=1, help="Run N generated programs instead.")
     ] = None,
     seed: Seed = None,
     like: Annotated[
-        Path | None, typer.Option(metavar="LOG", help="Draw those for the machine that made this log.")
+        Path | None,
+        typer.Option(metavar="LOG", help="Generate the programs for the machine that made this log."),
     ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Replace a file that holds logs, or is not pmuvet's image.")

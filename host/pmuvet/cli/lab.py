@@ -48,7 +48,8 @@ def lab(
     output: Folder,
     labfile: Annotated[Path | None, typer.Argument(metavar="LABFILE")] = None,
     slurm: Annotated[
-        str | None, typer.Option(metavar="PARTITION", help="Run on each node of this, with no lab file.")
+        str | None,
+        typer.Option(metavar="PARTITION", help="Run on each node of this partition, with no lab file."),
     ] = None,
     machine: Annotated[
         list[str] | None, typer.Option(metavar="NAME,...", help="Only these machines.")
@@ -61,7 +62,7 @@ def lab(
     ] = False,
     baseline: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Speak only of changes from this folder's accepted runs."),
+        typer.Option(metavar="DIR", help="Report only what has changed from this folder's accepted runs."),
     ] = None,
 ) -> None:
     """Run a lab's machines, labgrid's places or Slurm's nodes, into one report."""

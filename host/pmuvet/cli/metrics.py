@@ -32,7 +32,8 @@ def metrics(
     cpu: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="Alone: check on paper. Or the processor behind --serial or --exec."
+            metavar="NAME",
+            help="Check this processor's formulas on paper. With --serial or --exec, it names the target.",
         ),
     ] = None,
     metric_table: Annotated[

@@ -30,7 +30,9 @@ CpuOption = Annotated[str, typer.Option("--cpu", metavar="CPU", help="A name fro
 FIRST_SEED = 1
 Seed = Annotated[
     int | None,
-    typer.Option(metavar="N", min=0, max=2**63, help=f"Draw those from this seed; {FIRST_SEED} by default."),
+    typer.Option(
+        metavar="N", min=0, max=2**63, help=f"Generate the programs from this seed; {FIRST_SEED} by default."
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

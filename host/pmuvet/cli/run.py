@@ -36,7 +36,7 @@ def discover(
     output: Folder,
     programs: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, max=10**9, help="Run so many generated programs instead."),
+        typer.Option(metavar="N", min=1, max=10**9, help="Run N generated programs instead."),
     ] = None,
     seed: Seed = None,
     verbose: Verbose = False,

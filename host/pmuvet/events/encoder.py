@@ -125,7 +125,7 @@ def _precision_note(
     if sampled_as:
         yield f"to sample with this precision, Linux programs {sampled_as} in its place"
     elif parts.precision and cpu.layout is AMD:
-        yield "on AMD, perf takes precise samples with IBS, which is no counter"
+        yield "on AMD, perf takes precise samples with IBS, and not with a counter"
     elif parts.precision and not limits.precise:
         yield "p asks for PEBS, which this event is not listed for"
 

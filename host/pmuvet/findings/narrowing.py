@@ -8,7 +8,8 @@ from pmuvet.base.fields import format_numbers
 from pmuvet.findings.deviations import Deviation
 from pmuvet.findings.variants import Variant
 from pmuvet.judge.model import JudgedCheck, JudgedTrial, Trials, cpus_of
-from pmuvet.log.model import ANY_COUNTER, Boot
+from pmuvet.log.model import Boot
+from pmuvet.log.scans import ANY_COUNTER
 from pmuvet.log.topology import name_cpus
 
 _CHANCE = 0.01
@@ -38,13 +39,17 @@ class Narrowing:
                 f"It did not come back in {self.tries} more tries on their own. "
                 "It may be rare, or depend on what ran before it."
             ]
-        lines = [f"It follows {each}." for each in self.follows]
+        lines = [f"It depends on {each}." for each in self.follows]
         if self.is_expectation_sound:
             lines.append("The same loop gives the expected result elsewhere, so that expectation is sound.")
         elif self.follows:
-            lines.append("So it may be the chip, or what pmuvet expects in just that case.")
+            lines.append(
+                "So either the chip is at fault, or pmuvet expects the wrong result in just that case."
+            )
         elif len(self.ruled_out) > 1:  # The first is chance, for which nothing is changed.
-            lines.append("No change made it go away, so it may be the chip, or what pmuvet expects of it.")
+            lines.append(
+                "No change made it go away. Either the chip is at fault, or pmuvet expects the wrong result."
+            )
         if self.size:
             lines.append(self.size)
         lines += (f"Ruled out: {each}." for each in self.ruled_out)

@@ -12,7 +12,8 @@ from pmuvet.base.toml_table import Table
 from pmuvet.findings.own_code import own_code, shipped_kernel
 from pmuvet.judge.model import JudgedTrial, Trials
 from pmuvet.kernels.declarations import QUANTITIES, shipped_kernels, special_kernels
-from pmuvet.log.model import ANY_COUNTER, Fields
+from pmuvet.log.model import Fields
+from pmuvet.log.scans import ANY_COUNTER
 from pmuvet.plan.groups import PlannedGroup, build_groups
 from pmuvet.plan.trials import read_trials
 from pmuvet.processors.catalogue import Processor

@@ -69,7 +69,7 @@ def _skipped(check: Check, hits: Sequence[Try]) -> Decision | None:
             return None
         reason = f"{what} run here. {why_skipped(groups)}"
         if hits:
-            reason += f" Without a control, {_times(hits)} deviating trigger tries decide nothing."
+            reason += f" {_times(hits)} trigger tries deviate, but without a control the cause is not known."
         return Decision(Verdict.NOT_APPLICABLE, reason)
     return None
 
@@ -96,7 +96,7 @@ def _compare(trials: Sequence[JudgedTrial], hits: Sequence[Try], rate: Rate, err
     recurs = any(attempt.recurs for attempt in hits) and rate.hits > 1
     tally = f"{rate.hits} of {rate.tries} trigger tries deviate as predicted"
     if not (recurs or (significant and rate.hits >= LEAST_TRIES) or rate.hits == rate.tries):
-        hidden = f"a fault in up to {_percent(rate.at_most)} of tries could still hide"
+        hidden = f"a fault that strikes up to {_percent(rate.at_most)} of tries could have been missed"
         return Decision(Verdict.NOT_REPRODUCED, f"{tally}; {hidden} ({CONFIDENCE:.0%} confidence).")
     if rate.hits < rate.tries:
         tally += f" ({_percent(rate.hits / rate.tries)})"
@@ -133,7 +133,8 @@ def _unsupported(
         return None
     if (culprit := _culprit(trials)) and any(trial.recurs for trial in triggers):
         reason = (
-            f"Its triggers deviate in another way, and {culprit} deviates too, so the erratum could hide."
+            f"Its triggers deviate, but not as predicted, and {culprit} deviates too. "
+            "That other fault could mask the erratum."
         )
         return Decision(Verdict.INCONCLUSIVE, reason)
     return undecided_by_other_cause(triggers) or never_counted(triggers, seen) or never_reloaded(triggers)
@@ -144,7 +145,9 @@ def _left_out(check: Check, verdict: Verdict) -> str:
     tried = {group.name for group in workarounds if group.should_run}
     absent = [group for group in workarounds if group.skip and group.name not in tried]
     notes = (
-        [" Its source states no trigger, so this one is a guess."] if "guessed" in check.fields else []
+        [" The maker does not say what triggers it, so pmuvet's trigger is a guess."]
+        if "guessed" in check.fields
+        else []
     ) + [
         f" The workaround '{name}' was not tried. {why_skipped(g for g in absent if g.name == name)}"
         for name in dict.fromkeys(group.name for group in absent)

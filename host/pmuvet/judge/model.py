@@ -249,7 +249,7 @@ class JudgedCheck:
     check: Check
     core: Core
     trials: list[JudgedTrial]
-    """Empty for a check made of scans, whose many trials are in `cells`."""
+    """Empty for a check made of scans. Those of its trials that went through the passes are in `cells`."""
     decision: Decision
     analysis: Analysis
     cpus: tuple[int, ...] = ()

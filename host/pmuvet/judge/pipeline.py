@@ -32,6 +32,7 @@ from pmuvet.judge.passes.recurrence import find_recurrence
 from pmuvet.judge.positive_controls import SeenCounting, seen_counting
 from pmuvet.judge.skips import left_to_other_runner
 from pmuvet.judge.survey import KINDS, judge_scans
+from pmuvet.judge.survey.cells import counters_that_moved
 from pmuvet.judge.unaffected import skip_unaffected, skip_unsound_pebs
 from pmuvet.judge.verdicts import decide
 from pmuvet.log.model import Boot, Check, Core
@@ -63,7 +64,7 @@ def judge(boot: Boot, log: str) -> Run:
 
 def _judged(cpu_set: CpuSet, context: Context) -> tuple[list[JudgedCheck], list[Finding]]:
     measured = [trial for own in cpu_set.trials.values() for trial in own]
-    seen = seen_counting(measured)
+    seen = seen_counting(measured, counters_that_moved(cpu_set.trials))
     trials = run_passes([trial for trial in measured if trial.group.role != "proof"], context)
 
     inferred = infer_faults(evidence_among(trials, cpu_set.core), cpu_set.core)
@@ -123,7 +124,7 @@ def _judged_check(
 def _in_guest(decision: Decision, check: Check, trials: Trials) -> Decision:
     if decision.verdict == Verdict.INCONCLUSIVE and not check.problems and (reason := withheld(check)):
         if hits := sum(trial.deviating for trial in trials if trial.group.role == "trigger"):
-            reason += f" Without it, {hits} deviating trigger tries decide nothing."
+            reason += f" {hits} trigger tries deviate, but without that group the cause is not known."
         return Decision(Verdict.NOT_APPLICABLE, reason)
     return replace(decision, reason=decision.reason + note_exits(trials))
 
@@ -133,7 +134,7 @@ def _with_resemblance(decision: Decision, check: Check, core: Core) -> Decision:
     elsewhere = any(each.id == other and each.is_foreign for each in core.checks)
     if not other or elsewhere or decision.verdict != Verdict.REPRODUCED:
         return decision
-    note = f"No experiment tells it from {other}. {check.fields.get('resemblance', '')}"
+    note = f"No experiment can tell it apart from {other}. {check.fields.get('resemblance', '')}"
     return replace(decision, reason=f"{decision.reason} {note}".rstrip(), resembles=other)
 
 

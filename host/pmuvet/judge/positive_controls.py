@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Sequence
 
 from pmuvet.judge.model import Decision, JudgedTrial, Verdict
-from pmuvet.log.model import ANY_COUNTER
+from pmuvet.log.scans import ANY_COUNTER
+from pmuvet.measures.count import Count
 
 SeenCounting = set[tuple[str, str]]
 """The measures and counters that were seen at work on a core."""
 
 
-def seen_counting(trials: Iterable[JudgedTrial]) -> SeenCounting:
+def seen_counting(trials: Iterable[JudgedTrial], in_scans: Iterable[str] = ()) -> SeenCounting:
     working: dict[tuple[object, str], JudgedTrial] = {}
     for trial in trials:
         if (key := (trial.group, trial.trial.point.counter)) not in working and _shows_work(trial):
             working[key] = trial
-    seen = set(map(_use, working.values()))
+    seen = set(map(_use, working.values())) | {(Count.name, counter) for counter in in_scans}
     return seen | {(measure, ANY_COUNTER) for measure, _ in seen}
 
 
@@ -25,9 +26,9 @@ def never_counted(trials: Sequence[JudgedTrial], seen: SeenCounting) -> Decision
             name = "The counter" if counter == ANY_COUNTER else f"Counter {counter}"
             lack = "was not seen to count"
             if not trial.measure.counts_events:
-                lack = "never overflowed, as every period is beyond the kernel's events"
+                lack = "never overflowed, since each period is longer than the kernel's count"
             return Decision(
-                Verdict.INCONCLUSIVE, f"{name} {lack}, so the trials could not have shown otherwise."
+                Verdict.INCONCLUSIVE, f"{name} {lack}, so the trials could not have shown a fault."
             )
     return None
 

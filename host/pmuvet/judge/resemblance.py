@@ -7,7 +7,8 @@ from typing import NamedTuple
 from pmuvet.base.fields import parse_number, parse_range
 from pmuvet.judge.erratum import PREDICTED
 from pmuvet.judge.model import JudgedTrial
-from pmuvet.log.model import ANY_COUNTER, Core
+from pmuvet.log.model import Core
+from pmuvet.log.scans import ANY_COUNTER
 from pmuvet.measures import MEASURES
 from pmuvet.plan.checks import CheckFile, shipped_checks
 from pmuvet.plan.fitting import fit_check
@@ -68,7 +69,7 @@ def _models(name: str) -> list[_Model]:
     for check in shipped_checks():
         fit = check.kind == "erratum" and fit_check(check, processors).get(name)
         if fit and fit.groups:
-            roles = [(group.notes["role"], _features(group.fields)) for _, group in fit.groups]
+            roles = [(group.trials.role, _features(group.fields)) for _, group in fit.groups]
             triggers = [each for role, each in roles if role == "trigger"]
             others = [each for role, each in roles if role in ("control", "workaround")]
             models.append(_Model(check, triggers, others))

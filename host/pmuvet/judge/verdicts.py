@@ -60,7 +60,7 @@ def _rule(check: Check, trials: Sequence[JudgedTrial], seen: SeenCounting) -> De
         return decision
     witnesses = [trial for trial in valid if trial.counted or not all(each.known for each in trial.tries)]
     if not witnesses:
-        return Decision(Verdict.NOT_APPLICABLE, "No trial is left to decide it.")
+        return Decision(Verdict.NOT_APPLICABLE, "None of its trials that ran can decide it.")
     if decision := unsettled(witnesses) or never_counted(witnesses, seen):
         return decision
     reason = f"All {total} tries in {len(valid)} trial{'s' * (len(valid) > 1)} are as expected."
@@ -75,7 +75,7 @@ def _note_guesses(trials: Sequence[JudgedTrial]) -> str:
     if not (guessed := [trial for trial in trials if trial.group.is_guess and trial.valid]):
         return ""
     outside = f"{sum(each.deviating for each in guessed)} of {sum(each.total for each in guessed)} tries"
-    return f" {outside} lie outside their kernel's band, which is a guess and decides nothing."
+    return f" {outside} are outside their kernel's expected range, which is a guess and is not judged."
 
 
 def _nothing_to_judge(check: Check, valid: Sequence[JudgedTrial]) -> Decision | None:

@@ -64,8 +64,8 @@ def count_turn(kernel: Kernel, quantities: Sequence[str] = QUANTITIES) -> Counts
             at = returns.pop()
             counts["returns"] += 1
         elif flow != _Flow.NEXT:
-            what = "bytes that are no instruction" if instruction.is_invalid else f"`{instruction}`"
-            return Counts({}, f"where it goes after {what} is not plain from the code")
+            what = "bytes that are not an instruction" if instruction.is_invalid else f"`{instruction}`"
+            return Counts({}, f"the code does not show where it goes after {what}")
         _add(instruction, counts, unknown)
     return Counts({}, "its turn does not end")
 

@@ -16,7 +16,12 @@ OWN_KEYS = {
         Option(
             "The wait for a busy machine.", "SECONDS", targets=("labgrid", "slurm"), name="wait", kind=float
         ),
-        Option("Words before the runner on a node.", "COMMAND", targets=("slurm",), name="prefix"),
+        Option(
+            "A command to put before the runner on a node, such as sudo.",
+            "COMMAND",
+            targets=("slurm",),
+            name="prefix",
+        ),
         Option("What to do in place of `run`.", "WORDS", name="command"),
     )
 }

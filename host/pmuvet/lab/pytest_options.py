@@ -16,7 +16,7 @@ PASSED_ON = [option for option in OPTIONS.values() if not option.is_target]
 _HELP = {
     "experiment": "Add your own TOML file as a test. May repeat.",
     "require": "Fail unless each of these checks reaches a verdict.",
-    "expect": "Verdicts that fail no test: a TOML file, kvm or xen.",
+    "expect": "Expected verdicts, which fail no test: a TOML file, kvm or xen.",
 }
 
 

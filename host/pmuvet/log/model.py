@@ -8,14 +8,11 @@ from typing import Any, NamedTuple
 
 from pmuvet.base.fields import parse_fields
 from pmuvet.log.rings import exchange_levels, may_name_a_level
-from pmuvet.log.scans import SMI_SIGNS, Item, Scans
+from pmuvet.log.scans import ANY_COUNTER, SMI_SIGNS, Item, Scans
 from pmuvet.processors.catalogue import facts_of
 from pmuvet.processors.facts import Facts
 
 Fields = dict[str, str]
-
-ANY_COUNTER = "any"
-"""In place of a counter that is not known."""
 
 
 class Point(NamedTuple):
@@ -140,28 +137,18 @@ class Group:
     Where the check runs on every processor, a point has a trial for each set of them that agree.
     """
 
-    @cached_property
-    def role(self) -> str:
-        return self.fields.get("role", "rule")
-
-    @cached_property
-    def measure(self) -> str:
-        return self.fields.get("measure", "count")
+    def __post_init__(self) -> None:
+        self.name = self.fields.get("label") or self.event
+        self.role = self.fields.get("role", "rule")
+        self.measure = self.fields.get("measure", "count")
+        self.band = _band(self.fields["band"]) if "band" in self.fields else None
+        """The least and the most that a count may be, for each turn or for each of `per`."""
+        self.is_guess = self.judges("guess")
+        """No manual and no real chip confirms what it expects, so that is shown and decides nothing."""
 
     @property
     def skip(self) -> str:
         return self.fields.get("skip", "")
-
-    @cached_property
-    def band(self) -> tuple[float, float] | None:
-        """The least and the most that a count may be, for each turn or for each of `per`."""
-        found = re.fullmatch(r"(\d+\.?\d*(?:e-\d+)?):(\d+\.?\d*(?:e-\d+)?)", self.fields.get("band", ""))
-        return (float(found[1]), float(found[2])) if found else None
-
-    @cached_property
-    def is_guess(self) -> bool:
-        """No manual and no real chip confirms what it expects, so that is shown and decides nothing."""
-        return self.judges("guess")
 
     @property
     def was_moved(self) -> bool:
@@ -197,16 +184,17 @@ class Group:
     def _as_run(self, decoded: str) -> str:
         return exchange_levels(decoded) if decoded and self.was_moved else decoded
 
-    @cached_property
-    def name(self) -> str:
-        return self.fields.get("label") or self.event
-
     @property
     def should_run(self) -> bool:
         return "skip" not in self.fields and self.planned > 0
 
     def judges(self, aspect: str) -> bool:
         return aspect in self.fields.get("judge", "").split(",")
+
+
+def _band(text: str) -> tuple[float, float] | None:
+    found = re.fullmatch(r"(\d+\.?\d*(?:e-\d+)?):(\d+\.?\d*(?:e-\d+)?)", text)
+    return (float(found[1]), float(found[2])) if found else None
 
 
 @dataclass(frozen=True)

@@ -32,5 +32,5 @@ def unaccounted_programs(boot: Boot) -> list[Problem]:
     programs = programs_of(boot)
     if not programs or programs.deviated <= max(_FEW_STRAYS, programs.ran * _MOST_STRAYS):
         return []
-    text = f"{programs.deviated:,} programs deviated, but none does on its own"
+    text = f"{programs.deviated:,} programs deviated, but none does when it is run alone"
     return [Problem(None, f"{text}; one may leave a register stuck, which fails those after it")]

@@ -139,7 +139,7 @@ class _BootReader:
             case "begin":
                 self.boot.begin = fields
                 if "stopped" in fields:
-                    self.boot.problems.append(Problem(None, f"the search is not whole: {fields['stopped']}"))
+                    self.boot.problems.append(Problem(None, f"the search stopped early: {fields['stopped']}"))
                 if fields.get("format") != FORMAT:
                     self._readable = False
                     self._lose(Problem(record.line, f"only log format {FORMAT} can be read"))

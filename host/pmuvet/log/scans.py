@@ -11,10 +11,15 @@ from pmuvet.base.fields import parse_number, parse_tally
 from pmuvet.kernels.declarations import FURTHER_QUANTITIES, MEMORY_QUANTITIES, QUANTITIES, may_trap
 from pmuvet.log.records import Record
 
+ANY_COUNTER = "any"
+"""In place of a counter that is not known."""
+LIBRARY = "library"
+"""The test that runs an event on every kernel."""
 SMI_SIGNS = ("smi", "gap", "exit")
 """The reasons for a disturbed try that show an SMI, or something that looks like one."""
 
 _SERIES = r"-?\d+(?:\?|(?:[+-]\d+)*)"
+_NUMBER = re.compile(r"[+-]?\d+")
 _CELL = re.compile(rf"(?:(f?\d+):)?(?:({_SERIES})(?:/({_SERIES}))?|([.x]|!\w+))")
 _OF_A_FORM = ("instructions", "branches", "loads", "stores")
 
@@ -33,7 +38,8 @@ class Cell(NamedTuple):
     @property
     def steady(self) -> int | None:
         """The count, if there were several tries and all had it."""
-        return self.counts[0] if len(self.counts) > 1 and len(set(self.counts)) == 1 else None
+        counts = self.counts
+        return counts[0] if len(counts) > 1 and counts.count(counts[0]) == len(counts) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +89,12 @@ class Scanned:
     redone: Counter[str]
     invalid: Counter[str]
     blind: int
-    scans: list[tuple[Scan, list[Cell]]]
+    scans: tuple[tuple[Scan, tuple[Cell, ...]], ...]
+
+    @property
+    def counter(self) -> str:
+        """Of the cells that name none."""
+        return self.fields.get("counter", ANY_COUNTER)
 
     @property
     def saw_smis(self) -> bool:
@@ -103,7 +114,7 @@ class Scans:
 
     @property
     def kernels(self) -> list[Item]:
-        return [item for scan in self._scans.values() if scan.test == "library" for item in scan.items]
+        return [item for scan in self._scans.values() if scan.test == LIBRARY for item in scan.items]
 
     def add(self, record: Record) -> None:
         fields = record.fields
@@ -125,7 +136,7 @@ class Scans:
             Counter(parse_tally(fields.get("redone", ""))),
             Counter(parse_tally(fields.get("invalid", ""))),
             int(fields.get("blind", "0")),
-            [(scan, _cells(scan, fields[key])) for key, scan in scans.items()],
+            tuple((scan, _cells(scan, fields[key])) for key, scan in scans.items()),
         )
         self.events.append(event)
 
@@ -158,7 +169,7 @@ def _turns(number: int) -> int:
 
 def _kernels(fields: Mapping[str, str]) -> list[Item]:
     names = (fields.get("kernels") or fields["snippets"]).split(",")
-    if "declared" not in fields and fields.get("test") != "library":
+    if "declared" not in fields and fields.get("test") != LIBRARY:
         return list(map(Item, names))
     return [_kernel(*pair) for pair in zip(names, fields["declared"].split(";"), strict=True)]
 
@@ -197,8 +208,10 @@ def _snippet(fields: Mapping[str, str]) -> list[Item]:
     return [Item(few, fewer), replace(own, source=source, copies=copies) if copies > 0 else own]
 
 
-def _cells(scan: Scan, text: str) -> list[Cell]:
-    cells = [_cell(item, scan.repeats) for item in text.split(",") if item]
+@functools.lru_cache(1024)
+def _cells(scan: Scan, text: str) -> tuple[Cell, ...]:
+    """Silent events all share theirs."""
+    cells = tuple(_cell(item, scan.repeats) for item in text.split(",") if item)
     if not scan.is_for_each_counter and len(cells) != len(scan.items):
         raise ValueError(f"{len(cells)} cells are not those of {len(scan.items)} kernels")
     return cells
@@ -218,7 +231,7 @@ def _cell(text: str, repeats: int) -> Cell:
 
 
 def _series(text: str, repeats: int) -> tuple[int, ...]:
-    first, *changes = map(int, re.findall(r"[+-]?\d+", text))
+    first, *changes = map(int, _NUMBER.findall(text))
     if changes or text.endswith("?"):
-        return first, *(first + change for change in changes)
+        return first, *[first + change for change in changes]
     return (first,) * repeats

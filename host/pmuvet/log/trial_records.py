@@ -3,9 +3,10 @@
 from collections import Counter
 
 from pmuvet.base.fields import parse_number, parse_series, parse_tally
-from pmuvet.log.model import ANY_COUNTER, DETAILS, Fields, Group, Outcome, Point, Trial
+from pmuvet.log.model import DETAILS, Fields, Group, Outcome, Point, Trial
 from pmuvet.log.outcomes import SHAPES, parse_outcome
 from pmuvet.log.records import Record
+from pmuvet.log.scans import ANY_COUNTER
 from pmuvet.log.spacings import tally_of_tries
 
 

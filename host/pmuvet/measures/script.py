@@ -69,7 +69,7 @@ def _describe_failure(statement: str, left: int, right: int) -> str:
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # The log does not quote this line.
         return f"it compared {_show(left)} with {_show(right)}"
     if not isinstance(condition, ast.Compare):
-        return "it was 0 where anything but 0 was expected"
+        return "the condition was false"
     test, *others = {_TESTS.get(type(each)) for each in condition.ops}
     if others or not test:
         return f"it compared {_show(left)} with {_show(right)}"

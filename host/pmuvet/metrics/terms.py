@@ -50,7 +50,7 @@ class Terms:
         if name.startswith("#"):
             return Term(name, problem=f"perf has no literal {name}")
         if self._is_elsewhere(name) or name.upper() in self._others or _matches(names.outside, name):
-            return Term(name, obstacle="is no count of a core's counter")
+            return Term(name, obstacle="is not counted by a core's counter")
         try:
             return self._event(name, self._encode(self._spelling(name)))
         except EventError as error:

@@ -105,7 +105,7 @@ def build_groups(
             judged += ["guess"] if trials.expect in BANDS else []
             judged += ["nothing"] if expect == "unknown" and trials.measurement.counts_events else []
             notes: dict[str, object] = {
-                "role": trials.role,
+                "role": None if trials.role == "rule" else trials.role,
                 "label": table.get("name", str, ""),
                 "what": event.name,
                 "decoded": event.decoded,

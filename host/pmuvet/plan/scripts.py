@@ -74,7 +74,7 @@ def compile_script(script: str, driver: str) -> str:
         try:
             code += [f"l{number}", *compiler.statement(line)]
         except (SyntaxError, ValueError, RecursionError):
-            raise ScriptError(f"`{line}` is no statement of a script") from None
+            raise ScriptError(f"`{line}` is not a statement that a script can have") from None
         except ScriptError as error:
             raise type(error)(f"in `{line}`: {error}") from None
     if "expect" not in code:

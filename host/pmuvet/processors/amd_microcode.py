@@ -43,7 +43,7 @@ def _section(data: memoryview) -> bytes:
         raise ValueError("is cut short")
     kind, size = _SECTION.unpack_from(data)
     if kind != _PATCH_TYPE or size < _PATCH.size:
-        raise ValueError(f"has a section of type {kind:#x} and {size} bytes, which is no patch")
+        raise ValueError(f"has a section of type {kind:#x} and {size} bytes, which is not a patch")
     if size > len(data) - _SECTION.size:
         raise ValueError(f"is cut short: a patch has {len(data) - _SECTION.size} of {size} bytes")
     return bytes(data[: _SECTION.size + size])

@@ -19,7 +19,7 @@ from pmuvet.programs.pmu import read_pmus
 from pmuvet.programs.rules import as_checks, experiments, summary
 from pmuvet.programs.search import BATCH, Search
 from pmuvet.run.collecting import Setup
-from pmuvet.run.session import run_session
+from pmuvet.run.session import end_before_next_boot, run_session
 from pmuvet.targets.choice import timeouts
 
 _MOST_LOST = 0.02
@@ -46,7 +46,7 @@ class _Target:
         """What came of a boot that broke off is given too, and the next call then raises Stopped."""
         self.check()
         setup = self._setup
-        end = "poweroff" if setup.target.virtual else "reboot"
+        end = end_before_next_boot(setup.target)
         plan = plan_text(lines, load_processors(), end, replace(setup.settings, hold=0, cores=None))
         with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
             log = Path(folder, "serial.log")

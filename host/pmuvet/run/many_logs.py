@@ -16,15 +16,14 @@ from pmuvet.report.folder.record_files import Records, file_names, zipped
 from pmuvet.run.fleet_report import FleetRun, Source, judge_fleet
 from pmuvet.run.judging import judge_streams
 
-_QUICKEST = 1
-
 
 class ManyLogs:
     """Keeps them packed, since each is read more than once and may have come through a pipe."""
 
     def __init__(self, logs: Sequence[LogStream]) -> None:
         self._logs = [
-            replace(log, chunks=[zlib.compress(chunk, _QUICKEST) for chunk in log.chunks]) for log in logs
+            replace(log, chunks=[zlib.compress(chunk, zlib.Z_BEST_SPEED) for chunk in log.chunks])
+            for log in logs
         ]
 
     def _stream(self, index: int) -> LogStream:

@@ -11,6 +11,7 @@ from pmuvet.report.diff.changes import changes_between
 from pmuvet.report.diff.snapshot import Snapshot, read_report
 from pmuvet.run.collecting import Setup
 from pmuvet.run.probe import find_signature
+from pmuvet.run.session import end_before_next_boot
 
 
 def lower_revisions(setup: Setup) -> Iterator[tuple[str, Setup]]:
@@ -19,7 +20,7 @@ def lower_revisions(setup: Setup) -> Iterator[tuple[str, Setup]]:
     if len(revisions_for(updates)) < 2:
         return
     signature = setup.signature or find_signature(setup.options, setup.target)
-    options = replace(setup.options, narrow=False, end="poweroff" if setup.target.virtual else "reboot")
+    options = replace(setup.options, narrow=False, end=end_before_next_boot(setup.target))
     for revision in revisions_for(updates, signature)[:-1]:
         settings = replace(setup.settings, microcode=up_to(updates, revision), hold=0)
         yield f"microcode-{revision:x}", replace(setup, options=options, settings=settings)

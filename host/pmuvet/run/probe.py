@@ -13,7 +13,7 @@ from pmuvet.plan.compiler import plan_line, plan_text
 from pmuvet.plan.settings import Settings
 from pmuvet.processors.catalogue import Processor
 from pmuvet.processors.signature import Signature
-from pmuvet.run.session import run_session
+from pmuvet.run.session import end_before_next_boot, run_session
 from pmuvet.targets.choice import make_target, timeouts
 from pmuvet.targets.link import Target
 from pmuvet.targets.options import OF_THE_RUNNER, RunOptions
@@ -33,9 +33,10 @@ def own_processors(options: RunOptions, processors: Sequence[Processor]) -> list
 
 
 def find_signature(options: RunOptions, target: Target) -> Signature:
-    """By an empty plan. A real machine then reboots, and listens for the next."""
-    end = "poweroff" if target.virtual else "reboot"
-    plan = plan_text([], [], end, Settings("auto", baud=options.baud, listen=target.listen))
+    """By an empty plan."""
+    plan = plan_text(
+        [], [], end_before_next_boot(target), Settings("auto", baud=options.baud, listen=target.listen)
+    )
     with tempfile.TemporaryDirectory(prefix="pmuvet-") as folder:
         session = run_session(target, plan, Path(folder, "serial.log"), timeouts(options))
         boots = [

@@ -77,3 +77,8 @@ def _opened(log: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):  # The collector flushes each write, and has named the one that failed.
             capture.close()
+
+
+def end_before_next_boot(target: Target) -> str:
+    """A virtual machine is started anew. A real one must reboot by itself, and listen for the next plan."""
+    return "poweroff" if target.virtual else "reboot"

@@ -258,7 +258,7 @@ class Collector:
             if self._over:
                 return
             if difference := self._identity.difference(record.fields):
-                self._warn(f"{difference}; taking it all the same")
+                self._warn(f"{difference}; using its log anyway")
             self.boots.append((record.boot, record.fields))
             self._attempt = Attempt(record.boot)
             self._deadline_to_begin, self._live_stale_until = self._deadline, 0

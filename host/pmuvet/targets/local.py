@@ -27,7 +27,7 @@ class LocalTarget:
             remedy = (
                 "its file system is mounted noexec; install pmuvet on another"
                 if noexec
-                else "it is not executable; mend that with chmod +x"
+                else "it is not executable; run chmod +x on it"
             )
             raise UsageError(f"{self._runner} cannot be run: {remedy}")
 

@@ -42,7 +42,7 @@ class RunOptions:
     )
     smt: str | None = one(
         ("on", "off"),
-        "A virtual machine's SMT; on by default, but for --hypervisor.",
+        "A virtual machine's SMT; on by default, and off with --hypervisor.",
         _VIRTUAL,
         _CHIP,
         default_for=("sim",),
@@ -52,7 +52,7 @@ class RunOptions:
         "NAME=N", "Add a fault: see `list faults`. May repeat.", _SIM, _CHIP, commas=True
     )
     hypervisor: str | None = one(
-        ("kvm", "xen"), "Run in a guest of this, on the simulated processor.", _SIM, _RUNNER
+        ("kvm", "xen"), "Run in a guest of this hypervisor, on the simulated processor.", _SIM, _RUNNER
     )
     boot: str | None = one(
         ("uefi", "bios", "linux"),
@@ -94,9 +94,9 @@ class RunOptions:
     )
 
     baud: int | None = one("N", "The link's speed; 115200 by default.", _REAL, default_for=("serial",))
-    power_on: str | None = one("COMMAND", "Run once the capture has started.", _REAL, _PRIVATE)
-    power_off: str | None = one("COMMAND", "Run at the end, whatever happened.", _REAL, _PRIVATE)
-    reset: str | None = one("COMMAND", "Run when a trial hangs.", _REAL, _PRIVATE)
+    power_on: str | None = one("COMMAND", "A command to run once the capture has started.", _REAL, _PRIVATE)
+    power_off: str | None = one("COMMAND", "A command to run at the end, whatever happened.", _REAL, _PRIVATE)
+    reset: str | None = one("COMMAND", "A command to run when a trial hangs.", _REAL, _PRIVATE)
     any_plan: bool = switch("Accept a target's own plan or build.", _REAL)
     wrong_clock: bool = switch("The target's clock is wrong: accept a log of any date.", _REAL)
 
@@ -131,7 +131,9 @@ class RunOptions:
         "ID,...", "Exit with 3 unless each of these checks reached a verdict.", commas=True, for_logs=True
     )
     expect: str | None = one(
-        "FILE", "Verdicts that set no status: a TOML file, or the shipped kvm or xen.", for_logs=True
+        "FILE",
+        "Expected verdicts, which do not fail the run: a TOML file, or the shipped kvm or xen.",
+        for_logs=True,
     )
 
     @property

@@ -105,7 +105,7 @@ def simulator_arguments(
     arguments = ["-accel", "tcg,thread=single", "-cpu", cpu.qemu_cpu, "-smp", smp]
     if cpu is _PLAIN_QEMU:
         if without or inject:
-            raise UsageError(f"{NO_PMU} has no PMU to mend or break; leave out --without and --inject")
+            raise UsageError(f"{NO_PMU} has no PMU; leave out --without and --inject")
         return arguments
 
     options = [escape(built_file("pmusim.so")), f"cpu={cpu.name}", f"smt={smt}", *settings]

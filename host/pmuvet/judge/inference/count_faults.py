@@ -33,7 +33,11 @@ def overcounts(trials: Sequence[JudgedTrial]) -> list[Finding]:
         if any(t.group.role != "trigger" and (t.group, t.trial.point.counter) not in varied for t in found):
             own = [_with_excess(trial, excess) for trial in found]
             findings.append(
-                _overcount(excess, own, f"{len(own)} trials have the exact slope and this excess.")
+                _overcount(
+                    excess,
+                    own,
+                    f"In {len(own)} trials the loop is counted exactly, and the window adds this much.",
+                )
             )
     return _merged(findings)
 
@@ -59,7 +63,7 @@ def _overcount(excess: range, trials: list[JudgedTrial], evidence: str) -> Findi
     value = excess[len(excess) // 2] - likely_cost(trials[0]) * (len(excess) > 1)
     size = f"Exactly {value:+}"
     if len(excess) > 1:
-        size = f"About {value:+} ({name_span(excess)}: no sound counter to compare with)"
+        size = f"About {value:+} (anywhere in {name_span(excess)}, with no sound counter to compare with)"
     text = f"{size} in every window, {on_counters(trials)}."
     return Finding("overcount", value, text, trials, if_inexact(excess), evidence)
 
@@ -101,7 +105,9 @@ def drift(trials: Sequence[JudgedTrial]) -> list[Finding]:
     findings = [Finding("drift", values[len(values) // 2], text, found, if_inexact(values), why)]
     if constants != costs:
         excess = range(constants[0] - costs[-1], constants[0] - costs[0] + 1)
-        findings.append(_overcount(excess, found, "It is what the drift leaves in every window."))
+        findings.append(
+            _overcount(excess, found, "Each window has this much left over once the drift is taken off.")
+        )
     return findings
 
 

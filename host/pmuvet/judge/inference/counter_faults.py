@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from pmuvet.judge.inference.phrases import on_counters
 from pmuvet.judge.model import Finding, JudgedTrial
-from pmuvet.log.model import ANY_COUNTER, Core
+from pmuvet.log.model import Core
+from pmuvet.log.scans import ANY_COUNTER
 from pmuvet.processors import netburst
 
 
@@ -25,7 +26,7 @@ def _nothing_counts(trials: Sequence[JudgedTrial]) -> list[Finding]:
     if len({(t.trial.point.counter, t.group.event) for t in silent}) < 2:
         return []
     events = ", ".join(dict.fromkeys(trial.group.event for trial in silent))
-    text = f"Nothing counts: every count stood still, {on_counters(silent)}."
+    text = f"Nothing counts: no count ever changed, {on_counters(silent)}."
     evidence = f"Tried: {events}. A hypervisor or the machine's firmware may be withholding the counters."
     return [Finding("nothing-counts", None, text, _disturbed(trials), evidence=evidence)]
 
@@ -61,7 +62,7 @@ def _dead_counters(trials: Sequence[JudgedTrial], core: Core) -> list[Finding]:
             users = own + [
                 t for t in trials if counter in (c.counter for c in t.group.companions_in(t.trial))
             ]
-            evidence = "It stood still in every trial, while others counted the same events."
+            evidence = "It did not change in any trial, while other counters counted the same events."
             text = f"Counter {counter} never counts."
             findings.append(Finding("dead-counter", value, text, _disturbed(users), evidence=evidence))
     return findings

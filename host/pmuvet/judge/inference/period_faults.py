@@ -84,7 +84,7 @@ def _infer(scope: PeriodScope, trials: Trials) -> list[Finding]:
         what = " or ".join(word for effect, word in _WORDS.items() if effect in effects) or "wrong"
         text = f"Periods {which} {name_span(values)} give {what} {scope.signals}, {on_counters(found)}."
         tested = len(set(map(_period, found)))
-        why = f"{len(found)} trials at {tested} such periods deviate, and {sound} others do not."
+        why = f"{len(found)} trials at {tested} such periods deviate, and {sound} other trials do not."
         findings.append(Finding(kind, value, text, found, if_inexact(values), why, scope.name, limit))
     return findings
 

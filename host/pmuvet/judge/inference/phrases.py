@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pmuvet.base.fields import format_numbers
 from pmuvet.judge.model import JudgedTrial
-from pmuvet.log.model import ANY_COUNTER
+from pmuvet.log.scans import ANY_COUNTER
 
 
 def name_counters(trials: Sequence[JudgedTrial]) -> str:

@@ -18,9 +18,15 @@ METHODS = {
     "period-average": Method(
         period_average.describe, period_average.mark, period_average.obstacle, compare=period_average.compare
     ),
-    replay.REPLAY: Method(replay.describe, replay.mark, replay.obstacle, replay.explain, replay.compare),
+    replay.REPLAY: Method(
+        replay.describe, replay.mark, replay.obstacle, replay.explain, replay.compare, is_strict=True
+    ),
     "thread-filter": Method(thread_filter.describe, thread_filter.mark, compare=thread_filter.compare),
 }
+
+
+def is_strict(check: Check) -> bool:
+    return check.method in METHODS and METHODS[check.method].is_strict
 
 
 def apply_methods(trials: Trials, context: Context) -> Iterator[JudgedTrial]:

@@ -125,8 +125,8 @@ def describe(trials: Trials) -> Analysis:
     ]
     band = max(error.band for error in worst.values())
     text = (
-        f"The formula that perf would choose (*) is held to {band:.1%}; the others are known to be wrong "
-        "at some overlaps."
+        f"The formula that perf would choose (*) must be right to within {band:.1%}. The others are "
+        "known to be wrong for some shares of time in which both siblings run."
     )
     groups = trials[0].check.groups.values()
     planned = {trial.point.share or 0 for group in groups for trial in group.trials.values()}

@@ -118,7 +118,7 @@ def describe(trials: Trials) -> Analysis:
                 "distance": round(far, 4),
             }
         )
-    text = "Distance is the share of samples that would have to move to match the truth."
+    text = "Distance is the share of samples that would have to move for each instruction to get its due."
     unaided = [far for trial, far in distances.items() if not _is_pebs(trial.group)]
     worse = [t.group.name for t, far in distances.items() if unaided and far > max(unaided) + _BIASED / 5]
     if worse:

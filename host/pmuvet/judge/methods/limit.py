@@ -66,7 +66,7 @@ def describe(trials: Trials) -> Analysis:
     elif any(trial.recurs for trial in free):
         conclusion, detail = (
             "undecided",
-            "Deviations recur without the limit, but it is not shown to stop them",
+            "Deviations recur without the limit, but this run does not show that the limit stops them",
         )
     elif not overflows:
         conclusion, detail = "undecided", "No overflow was seen without the limit, so it may still be needed"

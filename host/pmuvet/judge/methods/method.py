@@ -24,6 +24,8 @@ class Method:
     """Gives the trials whose recurring deviations it accounts for."""
     compare: Callable[[JudgedTrial, Try], str | None] = lambda trial, attempt: None
     """For a try that `mark` found wrong: a clause with what was observed and what was expected."""
+    is_strict: bool = False
+    """A count that a guest's exits or a chip's known behaviour raise is as wrong as any other."""
 
 
 def marked_wrong(trial: JudgedTrial, tries: Iterable[Try]) -> JudgedTrial:

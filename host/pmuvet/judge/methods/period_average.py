@@ -68,7 +68,7 @@ def compare(trial: JudgedTrial, attempt: Try) -> str | None:
     worst = max(replay.errors, key=lambda error: (error < 0, abs(error)))
     return (
         f"a sample came {abs(worst):,} events {'before' if worst < 0 else 'after'} it was due "
-        f"where 0 to {replay.floor + replay.skid - 1:,} after were expected"
+        f"where it should come 0 to {replay.floor + replay.skid - 1:,} events after"
     )
 
 
@@ -98,6 +98,9 @@ def describe(trials: Trials) -> Analysis:
                 "bound": bound,
             }
         )
-    text = "A period below the limit's minimum plus the skid cannot average out: its drift is only shown."
+    text = (
+        "If a period is below the driver's minimum plus the skid, its samples cannot keep the right "
+        "spacing on average. Its error is shown, but not judged."
+    )
     figure = Figure(["period", "samples", "skid", "mean spacing", "error", "allowed"], rows, numeric=6)
     return Analysis(text, [figure], {"periods": periods}) if rows else Analysis()

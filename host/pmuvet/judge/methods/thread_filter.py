@@ -49,9 +49,9 @@ def compare(trial: JudgedTrial, attempt: Try) -> str | None:
         return None
     either, single, both = modes
     if single + both != either:
-        return f"single and both counted {single + both:,} events where mode any's {either:,} were expected"
+        return f"the modes single and both add up to {single + both:,}, but the mode any counted {either:,}"
     return (
-        f"mode both counted {both / max(either, 1):.0%} of mode any's {either:,} events "
+        f"the mode both counted {both / max(either, 1):.0%} of the {either:,} events of the mode any "
         f"where {trial.trial.point.share or 0}% was expected"
     )
 
@@ -92,7 +92,8 @@ def describe(trials: Trials) -> Analysis:
     rows = [[f"{row[key]}{'%' * (key in ('share', 'inferred'))}" for key in keys] for row in shares]
     figures = [_filters(trials), Figure(["thread", "sibling busy", *keys[2:]], rows, numeric=5)]
     return Analysis(
-        f"The sibling's busy share is inferred as both / any, and held to {_SHARE_BAND} points.",
+        "The count in mode both, divided by that in mode any, gives the share of time that the sibling "
+        f"was busy. It must be right to within {_SHARE_BAND} percentage points.",
         [figure for figure in figures if figure.rows],
         {"shares": shares},
     )

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from pmuvet.judge.guests import VMRUN_COUNTS
-from pmuvet.judge.methods.replay import REPLAY
+from pmuvet.judge.methods import is_strict
 from pmuvet.judge.model import Context, JudgedTrial, Trials
 from pmuvet.judge.statistics import fisher_greater
 from pmuvet.kernels.declarations import shipped_kernels, special_kernels
@@ -47,7 +47,7 @@ def allow_for_exits(trials: Trials, context: Context) -> Iterator[JudgedTrial]:
             yield _with_best_try(trial)
         elif (
             not erratum
-            or trial.check.method == REPLAY
+            or is_strict(trial.check)
             or counted.isdisjoint(terms_of(fields.get("counts", "")))
             or (trial.check.id == VMRUN_COUNTS and _traps(trial))
         ):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from pmuvet.base.fields import parse_number
-from pmuvet.judge.methods.replay import REPLAY
+from pmuvet.judge.methods import is_strict
 from pmuvet.judge.model import Context, JudgedTrial, Trials
 from pmuvet.kernels.declarations import shipped_kernels
 from pmuvet.kernels.quantities import terms_of
@@ -22,7 +22,7 @@ def explain_by_known_behaviour(trials: Trials, context: Context) -> Iterator[Jud
             trial.deviating
             and trial.decides
             and trial.check.kind != "erratum"
-            and trial.check.method != REPLAY
+            and not is_strict(trial.check)
             and not trial.measure.takes_script
         ):
             struck[trial.group, trial.kernel, trial.trial.point.counter].append(trial)

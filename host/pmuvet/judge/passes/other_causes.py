@@ -57,7 +57,9 @@ def undecided_by_other_cause(trials: Trials) -> Decision | None:
         )
     else:
         times = sum(each.times for _, each in ambiguous if each.other_cause == "smi")
-        reason = f"{times} tries are high as they would be after {_DISTURBERS['smi']}. Try shorter windows."
+        reason = (
+            f"{times} tries are too high, which could come from {_DISTURBERS['smi']}. Try shorter windows."
+        )
     return Decision(Verdict.INCONCLUSIVE, reason)
 
 

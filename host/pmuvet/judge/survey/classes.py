@@ -1,7 +1,7 @@
 """Gives each event of a survey its class."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import median_low
 
@@ -9,19 +9,20 @@ from pmuvet.judge.model import Decision, JudgedTrial, Trials, Verdict
 from pmuvet.judge.passes.exits import note_exits
 from pmuvet.judge.passes.known import note_known
 from pmuvet.judge.survey import formula
-from pmuvet.judge.survey.cells import LIBRARY
 from pmuvet.judge.survey.consistency import own_tests, union_tests
-from pmuvet.judge.survey.counted import Counted, counts_of, tidy
+from pmuvet.judge.survey.counted import Counted, tidy
 from pmuvet.judge.survey.obstacles import is_wrong, refusal, some_of, trouble, undecided
-from pmuvet.judge.survey_results import CLASSES, INCONCLUSIVE, REFUSED, JudgedEvent, Miss, Reading, Survey
-from pmuvet.log.model import Core
+from pmuvet.judge.survey_results import CLASSES, INCONCLUSIVE, REFUSED, JudgedEvent, Miss, Survey
+from pmuvet.log.model import Check, Core
+from pmuvet.log.scans import LIBRARY
 
 
-def judge_events(counted: list[Counted], core: Core) -> tuple[Decision, Survey]:
-    events = [_judged(each, core) for each in counted]
-    unions = union_tests([each.record for each in counted], events)
-    events = [replace(event, tests=[*event.tests, *own]) for event, own in zip(events, unions, strict=True)]
-    lost = sum(each.record.fields.get("skip") == "reset" for each in counted)
+def judge_events(_: Check, counted: Iterable[Counted], core: Core) -> tuple[Decision, Survey]:
+    judged = {each.record: _judged(each, core) for each in counted}
+    events = list(judged.values())
+    for event, own in zip(events, union_tests(list(judged), events), strict=True):
+        event.tests.extend(own)
+    lost = sum(record.fields.get("skip") == "reset" for record in judged)
     return _decide(events, lost), Survey(events=sorted(events, key=lambda event: event.name.upper()))
 
 
@@ -30,7 +31,7 @@ def _decide(events: Sequence[JudgedEvent], lost: int) -> Decision:
     tally = ", ".join(f"{name} {classes[name]}" for name in CLASSES if classes[name])
     summary = f"{len(events)} event{'' if len(events) == 1 else 's'}: {tally or 'none'}."
     if failing := sum(bool(event.failed) for event in events):
-        summary += f" A test that needs no model fails on {failing}."
+        summary += f" Events that fail a test of counters, siblings or rings: {failing}."
     if any(event.is_faulty for event in events):
         return Decision(Verdict.VIOLATED, summary)
     if lost:
@@ -42,7 +43,9 @@ def _decide(events: Sequence[JudgedEvent], lost: int) -> Decision:
     if classes[REFUSED] == len(events):
         return Decision(Verdict.INCONCLUSIVE, f"{summary} Nothing was counted.")
     if not any(event.category == "exact" or event.tests for event in events):
-        return Decision(Verdict.NOT_APPLICABLE, f"{summary} None of them could be held to a rule.")
+        return Decision(
+            Verdict.NOT_APPLICABLE, f"{summary} No right count is known for any of them, and no test applied."
+        )
     return Decision(Verdict.HOLDS, summary)
 
 
@@ -50,18 +53,16 @@ def _judged(counted: Counted, core: Core) -> JudgedEvent:
     record, trials = counted.record, counted.in_test(LIBRARY)
     errata = [name for name in record.fields.get("errata", "").split(",") if name]
     event = JudgedEvent(record.name, record.line, record.fields.get("quantity"), errata)
-    if all(trial.trial.fault for trial in trials):
+    readings = counted.readings
+    if not readings and all(trial.trial.fault for trial in trials):
         return replace(event, evidence=_why_refused(counted))
-    readings = [
-        Reading(each.trial.item, counts_of(each)) for each in trials if each.trial.item and each.valid
-    ]
     event = replace(event, readings=readings, tests=list(own_tests(counted, core)))
     judged = [each for each in trials if each.decides and each.has_expectation]
     if counted.counter in counted.silent and not any(a.known for each in judged for a in each.tries):
         event = replace(event, category=INCONCLUSIVE, evidence=counted.never_counted)
     elif wrong := [trial for trial in judged if is_wrong(trial, core)]:
         event = _miscounting(event, wrong, judged)
-    elif why := undecided(trials, 1 if judged else 2):
+    elif why := undecided(trials, 1 if judged else 2, len(readings) + sum(not each.valid for each in trials)):
         event = replace(event, category=INCONCLUSIVE, evidence=why)
     else:
         event = _held_to_quantity(event, judged) if judged else _with_bands(_described(event), trials)
@@ -107,15 +108,14 @@ def _miscounting(event: JudgedEvent, wrong: Trials, judged: Trials) -> JudgedEve
     misses = _misses(throughout or [each for each in wrong if not any(a.excess for a in each.tries)])
     text = f"It should count {event.quantity}."
     if excesses:
-        text += f" Its windows hold {median_low(excesses):+} beyond their loops."
+        text += f" Each window is out by {median_low(excesses):+}, whatever its length."
     if misses:
         text += f" {_name_misses(misses)}"
     if not throughout:
-        text += (
-            f" {sum(each.deviating for each in wrong)} of {sum(each.total for each in judged)} tries are out."
-        )
+        deviating, total = sum(each.deviating for each in wrong), sum(each.total for each in judged)
+        text += f" {deviating} of {total} tries are wrong."
     if event.errata:
-        text += f" Its maker tags it with {', '.join(event.errata)}."
+        text += f" The maker's list of events names these errata for it: {', '.join(event.errata)}."
     return replace(event, category="miscounts", evidence=text, misses=misses)
 
 
@@ -126,7 +126,9 @@ def _held_to_quantity(event: JudgedEvent, judged: Trials) -> JudgedEvent:
         text = f"It counts {event.quantity}, and {misses[0].out_by:g} more for each fault."
         return replace(event, category="follows_interrupts", evidence=text, misses=misses)
     if strays := sum(attempt.times for each in judged for attempt in each.tries if attempt.deviation):
-        text = f"It equals {event.quantity} but for {strays} of {sum(each.total for each in judged)} tries."
+        text = (
+            f"It equals {event.quantity}, except in {strays} of {sum(each.total for each in judged)} tries."
+        )
         return replace(event, category="varies", evidence=text)
     if any(attempt.expected for each in judged for attempt in each.tries):
         return replace(
@@ -142,7 +144,7 @@ def _described(event: JudgedEvent) -> JudgedEvent:
     if any(each.steady is None for each in readings):
         return replace(event, category="varies")
     if not any(each.steady for each in readings):
-        text = f"It read 0 on all {len(readings)} kernels, which may just lack what it counts."
+        text = f"It read 0 on all {len(readings)} kernels. Perhaps none of them does what it counts."
         return replace(event, category="silent", evidence=text)
     factors = formula.fit(readings)
     fitted = formula.describe(factors) if factors else None
@@ -165,9 +167,12 @@ def _with_bands(event: JudgedEvent, trials: Trials) -> JudgedEvent:
         miss._replace(expected=_name_band(each, event))
         for miss, each in zip(_misses(outside), outside, strict=True)
     ]
-    text = f"It is within the band of {event.quantity} on all {len(banded)} kernels that have one."
+    text = f"It is in the expected range for {event.quantity} on all {len(banded)} kernels that declare one."
     if misses:
-        text = f"It leaves the band of {event.quantity}, which is only a guess. {_name_misses(misses)}"
+        text = (
+            f"It is outside the expected range for {event.quantity}, but that range is only a guess. "
+            f"{_name_misses(misses)}"
+        )
     return replace(event, evidence=f"{event.evidence} {text}".strip(), misses=misses)
 
 
@@ -178,11 +183,11 @@ def _name_band(trial: JudgedTrial, event: JudgedEvent) -> str:
 
 def _with_variation(event: JudgedEvent, trials: Trials) -> JudgedEvent:
     """Whatever its class. What a guest's exits add is no variation of the event."""
+    with_exits = {trial.kernel for trial in trials if any(attempt.exits for attempt in trial.tries)}
     spreads = {
-        trial.kernel: (counts[-1] - counts[0]) / (trial.trial.point.turns or 1)
-        for trial in trials
-        if len(trial.tries) > 1 and not any(attempt.exits for attempt in trial.tries)
-        if (counts := counts_of(trial))[0] != counts[-1]
+        item.name: (counts[-1] - counts[0]) / item.turns
+        for item, counts in event.readings
+        if counts[0] != counts[-1] and item.name not in with_exits
     }
     if not spreads:
         return event

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from pmuvet.judge.model import JudgedTrial, Trials
-from pmuvet.judge.survey.cells import LIBRARY, with_slack
 from pmuvet.judge.survey.counted import Counted, counts_of
+from pmuvet.judge.survey.dues import with_slack
 from pmuvet.judge.survey.obstacles import is_wrong
 from pmuvet.judge.survey_results import JudgedEvent, Test
 from pmuvet.log.model import Core
-from pmuvet.log.scans import Scanned
+from pmuvet.log.scans import LIBRARY, Scanned
 
 _UNIT_MASK_SHIFT = 8
 
@@ -30,10 +30,13 @@ def own_tests(event: Counted, core: Core) -> Iterator[Test]:
     yield from _sibling(event, core)
     trials = _held(event, "ring3-both", "ring0-both")
     if (result := _result(trials, core)) == "holds":
-        yield Test("rings", result, "User plus kernel equals both.")
+        yield Test("rings", result, "Its counts in user mode and in kernel mode add up to its count in both.")
     elif result:
         worst = max(trials, key=lambda each: each.deviating)
-        text = f"In ring {worst.group.ring}, user and kernel do not add up to the {_span(worst)} of both."
+        text = (
+            f"On a loop in ring {worst.group.ring}, it reads {_span(worst)} for user and kernel mode "
+            "together, which is not the sum of the two counted apart."
+        )
         yield Test("rings", result, text)
 
 
@@ -73,7 +76,7 @@ def _sibling(event: Counted, core: Core) -> Iterator[Test]:
     if result != "fails" and leak in ("fails", "differs"):
         text = (
             f"it reads {_span(busy[0])} beside a busy sibling, "
-            f"and {_span(mirrored[0])} once that counts the same event."
+            f"and {_span(mirrored[0])} when the sibling counts the same event."
         )
         yield Test(
             "sibling", leak, f"It {'leaks' if leak == 'fails' else 'may leak'} between siblings: {text}"
@@ -124,7 +127,8 @@ def _union(union: JudgedEvent, parts: Sequence[JudgedEvent]) -> Iterator[Test]:
         due = with_slack(sum(own), sum(own))
         if not due.least <= whole <= due.most:
             text = (
-                f"On {kernel} it reads {whole}, and {names} {sum(own)}: its mask may be a number, not bits."
+                f"On {kernel} it reads {whole}, but {names} is {sum(own)}. "
+                "Its unit mask may select one case, and not be a set of bits."
             )
             yield Test("union", "differs", text)
             return

@@ -1,17 +1,19 @@
 """An event of a scan, with its trials."""
 
+import functools
 from collections.abc import Container
 from typing import NamedTuple
 
 from pmuvet.judge.model import JudgedTrial
-from pmuvet.log.model import ANY_COUNTER
-from pmuvet.log.scans import Scanned
+from pmuvet.judge.survey_results import Reading
+from pmuvet.log.scans import ANY_COUNTER, LIBRARY, Cell, Scan, Scanned
 from pmuvet.measures.count import slope_of
 
 
 class Counted(NamedTuple):
     record: Scanned
     trials: list[JudgedTrial]
+    """Of all its cells but those that `cells.only_read` gives."""
     working: Container[str]
     """The counters that were seen to count anything."""
     silent: Container[str]
@@ -19,7 +21,7 @@ class Counted(NamedTuple):
 
     @property
     def counter(self) -> str:
-        return self.record.fields.get("counter", ANY_COUNTER)
+        return self.record.counter
 
     @property
     def never_counted(self) -> str:
@@ -27,8 +29,19 @@ class Counted(NamedTuple):
         name = "Its counter" if self.counter == ANY_COUNTER else f"Counter {self.counter}"
         return "" if self.counter in self.working else f"{name} was not seen to count."
 
+    @property
+    def readings(self) -> list[Reading]:
+        scans = self.record.scans
+        return [each for scan, cells in scans if scan.test == LIBRARY for each in _readings(scan, cells)]
+
     def in_test(self, *tests: str) -> list[JudgedTrial]:
         return [trial for trial in self.trials if trial.group.name in tests]
+
+
+@functools.lru_cache(1024)
+def _readings(scan: Scan, cells: tuple[Cell, ...]) -> list[Reading]:
+    pairs = zip(scan.items, cells, strict=True)
+    return [Reading(item, tuple(sorted(cell.counts))) for item, cell in pairs if cell.counts]
 
 
 def counts_of(trial: JudgedTrial) -> list[int]:

@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from pmuvet.judge.model import Decision, Verdict
+from pmuvet.judge.survey.classes import judge_events
 from pmuvet.judge.survey.counted import Counted
 from pmuvet.judge.survey.metric_counts import AsMeasured, OnPaper
 from pmuvet.judge.survey.metric_faults import Faults, is_far
@@ -21,9 +22,9 @@ from pmuvet.metrics.tables import LIKWID
 from pmuvet.processors.catalogue import find_processor
 
 
-def judge_metrics(
-    check: Check, counted: Sequence[Counted], of_events: Decision, survey: Survey, core: Core
-) -> tuple[Decision, Survey]:
+def judge_metrics(check: Check, events: Iterable[Counted], core: Core) -> tuple[Decision, Survey]:
+    counted = list(events)
+    of_events, survey = judge_events(check, counted, core)
     metrics, terms = from_records(check.scans.about)
     kernels, smt = check.scans.kernels, core.fields.get("smt")
     measured = AsMeasured(kernels, terms, counted, smt == "on") if smt else None
@@ -114,15 +115,17 @@ class _Judge:
         how = "on paper" if counts is self._paper else "as measured"
         if not answer:
             held = (
-                "It breaks no identity" if self._faults.identities(metric, counts) else "It can be worked out"
+                "It has the range and the sum of a top-down share"
+                if self._faults.identities(metric, counts)
+                else "It can be worked out"
             )
-            return "consistent", f"{held} {how}. No right value is known."
+            return "consistent", f"{held} {how}. Its right value is not known."
         pairs = counts.compared(metric, formula, answer)
         if not any(right and not math.isnan(right) for _, right in pairs.values()):
             return "unchecked", f"No kernel that ran can show that it equals {answer.text}."
         near = [at for at, pair in pairs.items() if not is_far(*pair, answer)]
         if 2 * len(near) <= len(pairs):
-            return "unchecked", f"Its counts are too unsteady to hold it to {answer.text}."
+            return "unchecked", f"Its counts vary too much to tell whether it equals {answer.text}."
         kernels = {counts.situations[at].kernel for at in near}
         return "right", f"It equals {answer.text} on {len(kernels)} kernels, {how}."
 
@@ -132,7 +135,7 @@ class _Judge:
             return f"{term.name} {term.obstacle}."
         if self._counts is self._paper:
             names = some_of([each.name for each in terms if each.counts in ("", "unknown")], 3)
-            return f"No kernel fixes {names or 'all that it needs'}, so it must be measured."
+            return f"No kernel's code decides {names or 'all that it needs'}, so it can only be measured."
         events = filter(None, (self._events.get(each.event) for each in terms))
         event = next((each for each in events if not each.readings), None)
         text = (

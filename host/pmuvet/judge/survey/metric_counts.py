@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
-from pmuvet.judge.survey.cells import LIBRARY
 from pmuvet.judge.survey.counted import Counted, counts_of
 from pmuvet.judge.survey_results import MetricMiss
 from pmuvet.log.scans import Item
@@ -100,13 +99,14 @@ class AsMeasured(OnPaper):
     def __init__(
         self, kernels: Sequence[Item], terms: Mapping[str, Term], events: Sequence[Counted], smt_on: bool
     ) -> None:
-        self._modes = {LIBRARY: HALTED, "busy": BUSY} if smt_on else {LIBRARY: SMT_OFF}
+        self._modes = (HALTED, BUSY) if smt_on else (SMT_OFF,)
         self._tries = {
-            (event.record.name, trial.kernel, self._modes[trial.group.name]): counts
+            (event.record.name, kernel, mode): counts
             for event in events
             if not event.never_counted or event.counter in event.silent
-            for trial in event.in_test(*self._modes)
-            if len(counts := counts_of(trial)) > 1
+            for mode in self._modes
+            for kernel, counts in _counts_in(mode, event)
+            if len(counts) > 1
         }
         self._sources = {each.counts: each.event for each in terms.values() if each.counts in UNDECLARED}
         super().__init__(kernels, terms, smt_on)
@@ -115,7 +115,7 @@ class AsMeasured(OnPaper):
         """What no kernel fixes is taken from the event that counts it."""
         counted = {(kernel, mode) for _, kernel, mode in self._tries}
         for kernel in kernels:
-            for mode in (each for each in self._modes.values() if (kernel.name, each) in counted):
+            for mode in (each for each in self._modes if (kernel.name, each) in counted):
                 own = {
                     quantity: median(tries)
                     for quantity, event in self._sources.items()
@@ -139,6 +139,13 @@ class AsMeasured(OnPaper):
         events = {self._sources.get("cycles", ""), *(self.terms[name].event for name in formula.names)}
         tries = filter(None, (self._tries.get((event, kernel, mode)) for event in events))
         return all(each[-1] - each[0] <= max(_STEADY * each[-1], _FEW) for each in tries)
+
+
+def _counts_in(mode: Mode, event: Counted) -> list[tuple[str, Sequence[int]]]:
+    """By kernel."""
+    if mode == BUSY:
+        return [(trial.kernel, counts_of(trial)) for trial in event.in_test("busy")]
+    return [(item.name, counts) for item, counts in event.readings]
 
 
 def _declared(kernel: Item) -> dict[str, int]:

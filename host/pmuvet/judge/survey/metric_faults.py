@@ -108,7 +108,9 @@ class Faults:
                 first = misses[0]
                 text = f"On {first.kernel}, a part of it gives {show(first.value)} with {first.mode}"
                 yield Fault(
-                    "formula", f"Its branches disagree. {text}, and {show(first.right)} with SMT off.", misses
+                    "formula",
+                    f"The cases of its `if` disagree. {text}, and {show(first.right)} with SMT off.",
+                    misses,
                 )
 
     def _breaches(self, metric: Metric, formula: Node, counts: OnPaper) -> Iterator[Fault]:

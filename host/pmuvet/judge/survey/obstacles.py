@@ -11,14 +11,14 @@ from pmuvet.log.model import Core
 from pmuvet.log.scans import Cell
 
 _REFUSALS = {
-    "msr": "The processor refused its value with an exception.",
+    "msr": "Writing its event select raised an exception.",
     "counter": "No counter that may count it is free.",
     "reset": "The machine hung or reset while it was being counted.",
 }
 _VECTORS = {
     "!6": "the processor lacks it (#UD)",
     "!13": "it raised #GP",
-    "!12": "its stack pointer went astray (#SS)",
+    "!12": "it left the stack pointer invalid (#SS)",
     "!14": "it touched memory that is not its own (#PF)",
     "!timeout": "it did not end",
 }
@@ -41,12 +41,16 @@ def is_wrong(trial: JudgedTrial, core: Core) -> bool:
     return any(attempt.recurs or attempt.known in errata for attempt in trial.tries)
 
 
-def undecided(trials: Trials, least_tries: int = 1) -> str:
-    """For trials in which no deviation recurs. Empty if they are evidence enough."""
+def undecided(trials: Trials, least_tries: int = 1, ran: int = 0) -> str:
+    """For trials in which no deviation recurs. Empty if they are evidence enough.
+
+    `ran` is the number of cells, if some have no trial.
+    """
     if lost := [trial for trial in trials if trial.total < least_tries and not trial.trial.fault]:
         causes = sum((trial.trial.invalid for trial in lost), Counter[str]())
         names = some_of([trial.trial.item.form or trial.kernel for trial in lost if trial.trial.item])
-        return f"Too few tries were valid on {len(lost)} of {len(trials)} ({names}): {name_causes(causes)}."
+        share = f"{len(lost)} of {ran or len(trials)}"
+        return f"Too few tries were valid on {share} ({names}): {name_causes(causes)}."
     deciding = [trial for trial in trials if trial.decides]
     if decision := undecided_by_other_cause(deciding) or unsettled(deciding):
         open_ones = (trial for trial in deciding if undecided_by_other_cause([trial]) or unsettled([trial]))

@@ -1,6 +1,6 @@
 """Finds the forms of instruction that an event miscounts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from statistics import median_low
 
 from pmuvet.judge.model import Decision, Trials, Verdict
@@ -8,12 +8,13 @@ from pmuvet.judge.survey.counted import Counted, tidy
 from pmuvet.judge.survey.obstacles import is_wrong, some_of, trouble, undecided
 from pmuvet.judge.survey_results import JudgedForm, Miscounted, Survey
 from pmuvet.kernels.quantities import value_of
-from pmuvet.log.model import Core
+from pmuvet.log.model import Check, Core
 
 _MOST_NAMED = 12
 
 
-def judge_opcodes(events: list[Counted], core: Core) -> tuple[Decision, Survey]:
+def judge_opcodes(_: Check, counted_events: Iterable[Counted], core: Core) -> tuple[Decision, Survey]:
+    events = list(counted_events)
     forms = _forms(events)
     miscounted = sorted(
         (each for event in events for each in _miscounted(event, forms, core)), key=lambda each: each.mnemonic
@@ -73,4 +74,4 @@ def _miscounted(event: Counted, forms: dict[str, JudgedForm], core: Core) -> Ite
 def _name_scattered(wrong: Trials, trials: Trials) -> str:
     names = some_of([trial.group.event for trial in wrong])
     share = f"{sum(each.deviating for each in wrong)} of {sum(each.total for each in trials)} tries"
-    return f"The count of {names} is out in {share}, and follows no form."
+    return f"The count of {names} is wrong in {share}, but on no one form in every try."

@@ -1,19 +1,20 @@
 """What one run of a snippet counts: the difference between two kernels that hold it more and less often."""
 
+from collections.abc import Iterable
 from statistics import median
 
 from pmuvet.judge.model import Decision, Verdict
 from pmuvet.judge.passes.known import note_known
-from pmuvet.judge.survey.cells import declared_quantity, depends_on_operands
 from pmuvet.judge.survey.counted import Counted, tidy
+from pmuvet.judge.survey.dues import depends_on_operands
 from pmuvet.judge.survey.obstacles import is_wrong, refusal, trouble, undecided
 from pmuvet.judge.survey_results import Measured, Survey
 from pmuvet.kernels.quantities import value_of
-from pmuvet.log.model import Core
+from pmuvet.log.model import Check, Core
 
 
-def judge_snippet(events: list[Counted], core: Core) -> tuple[Decision, Survey]:
-    events = sorted(events, key=lambda each: each.record.order)
+def judge_snippet(_: Check, counted: Iterable[Counted], core: Core) -> tuple[Decision, Survey]:
+    events = sorted(counted, key=lambda each: each.record.order)
     survey = Survey(measured=[_measured(each) for each in events])
     trials = [trial for event in events for trial in event.trials]
     known = note_known(trials, core)
@@ -26,14 +27,15 @@ def judge_snippet(events: list[Counted], core: Core) -> tuple[Decision, Survey]:
     unsure = [
         each.event
         for event, each in zip(events, survey.measured, strict=True)
-        if depends_on_operands(declared_quantity(event.record)) and each.expected not in (None, each.per_run)
+        if depends_on_operands(event.record.fields.get("quantity", ""))
+        and each.expected not in (None, each.per_run)
     ]
     if unsure:
-        why = "A denormal operand can cause that, so it convicts nobody"
+        why = "A denormal operand can cause that, so the counter may be right"
         return Decision(Verdict.NOT_APPLICABLE, f"Not as expected: {', '.join(unsure)}. {why}."), survey
     if any(each.expected is not None for each in survey.measured):
         return Decision(Verdict.HOLDS, f"Each count that could be worked out is as expected.{known}"), survey
-    return Decision(Verdict.NOT_APPLICABLE, "It only measures: nothing is known of what to expect."), survey
+    return Decision(Verdict.NOT_APPLICABLE, "It only measures, since the right counts are not known."), survey
 
 
 def _measured(event: Counted) -> Measured:

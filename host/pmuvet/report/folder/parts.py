@@ -14,14 +14,12 @@ from pmuvet.report.forms.summary import run_summary
 from pmuvet.report.page import run_article
 from pmuvet.report.words.fleet import Outline, outline
 
-_QUICKEST = 1
-
 
 class PackedText:
     """Text that waits to be written, in a tenth of the room."""
 
     def __init__(self, pieces: Iterable[str]) -> None:
-        packer, packed = zlib.compressobj(_QUICKEST), io.BytesIO()
+        packer, packed = zlib.compressobj(zlib.Z_BEST_SPEED), io.BytesIO()
         for piece in pieces:
             packed.write(packer.compress(piece.encode()))
         self._packed = packed.getvalue() + packer.flush()

@@ -41,12 +41,17 @@ def write_json(runs: Iterable[Iterable[str]], path: Path) -> None:
 
 
 def run_json(run: Run) -> Iterator[str]:
-    """In pieces, with a line for each trial, so that they are never all in memory."""
-    head = json.dumps(_run(run, list_deviations([run])), indent=1).removesuffix("\n}")
-    yield f'{head},\n "trials": ['
-    trials = (json.dumps(trial_entry(trial, check.core)) for check in run.checks for trial in check.trials)
-    yield from (f"{',' if number else ''}\n  {text}" for number, text in enumerate(trials))
-    yield "\n ]\n}"
+    """In pieces, with a line for each event and each trial, so that they are never all in memory."""
+    document = _run(run, list_deviations([run]))
+    long = {key: value for key, value in document.items() if isinstance(value, Iterator)}
+    yield json.dumps({key: document[key] for key in document if key not in long}, indent=1).removesuffix(
+        "\n}"
+    )
+    for key, entries in long.items():
+        yield f',\n "{key}": ['
+        yield from (f"{',' if number else ''}\n  {json.dumps(each)}" for number, each in enumerate(entries))
+        yield "\n ]"
+    yield "\n}"
 
 
 def _run(run: Run, deviations: Sequence[Deviation]) -> Json:
@@ -90,6 +95,7 @@ def _run(run: Run, deviations: Sequence[Deviation]) -> Json:
         "workarounds": [each._asdict() for each in needs(run)],
         **({"programs": programs._asdict()} if (programs := programs_of(boot)) else {}),
         **survey_json(run),
+        "trials": (trial_entry(trial, check.core) for check in run.checks for trial in check.trials),
     }
 
 

@@ -4,15 +4,17 @@ import csv
 import functools
 import io
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby, islice
-from operator import attrgetter
+from itertools import islice
 from pathlib import Path
 
 from pmuvet.base.errors import printable
 from pmuvet.base.fields import format_numbers
-from pmuvet.judge.model import JudgedTrial, Run
+from pmuvet.judge.model import JudgedCheck, JudgedTrial, Run
+from pmuvet.judge.survey.cells import only_read, trials_by_event
 from pmuvet.judge.survey.counted import counts_of
+from pmuvet.log.scans import Item
 from pmuvet.log.source import hypervisor_of
+from pmuvet.measures.count import Count
 from pmuvet.report.forms.json_report import trial_entry
 from pmuvet.report.words import machine, wording
 from pmuvet.report.words.disturbances import late, late_events, storms
@@ -28,7 +30,9 @@ _FROM_JSON = (
 _OWN = ("tries", "deviating", "registers", "repeatability")
 _DISTURBANCES = ("readings", "storms", "late", "late_events", "late_ns", "redone", "invalid", "result")
 _OF_FINDINGS = ("finding", "resembles", "interference")
+_Row = dict[str, object]
 _ROWS_IN_A_PIECE = 1000
+_SHARED_TRIALS = 1024
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _HEADINGS = (
     *("machine", "source", "core", *_FROM_JSON, *_OWN, *_DISTURBANCES, *_OF_FINDINGS),
@@ -75,40 +79,56 @@ def _rows(run: Run) -> Iterator[Iterable[object]]:
                 *(conclusion, format_numbers(trial.trial.cpus).replace(",", " "), hypervisor, remark),
             )
             yield map(_cell, row)
-        shared = dict(zip(_HEADINGS, (*head, check.core.label, check.check.id), strict=False))
+        shared: _Row = dict(zip(_HEADINGS, (*head, check.core.label, check.check.id), strict=False))
+        shared |= {"role": "rule", "measure": Count.name, "thread": 0}
         shared |= {"cpus": format_numbers(check.cpus), "hypervisor": hypervisor}
-        empty = {heading: _cell(shared.get(heading)) for heading in _HEADINGS}
-        # Many cells have the same tries, and most of those follow one another.
-        for _, alike in groupby(check.cells, attrgetter("tries")):
-            cells = list(alike)
-            common = empty | _of_tries(cells[0])
-            yield from ((common | _of_cell(cell)).values() for cell in cells)
+        yield from _cell_rows(check, {heading: _cell(shared.get(heading)) for heading in _HEADINGS})
 
 
-def _of_cell(judged: JudgedTrial) -> dict[str, object]:
+def _cell_rows(check: JudgedCheck, shared: _Row) -> Iterator[Iterable[object]]:
     """A survey has thousands for each rule's one, so they fill only the columns that a scan has."""
-    group, trial = judged.group, judged.trial
-    point = trial.point
+    of_trial = functools.lru_cache(_SHARED_TRIALS)(_of_trial)
+    for event, trials in trials_by_event(check.check, check.core, check.cells):
+        own = shared | {"event": _text_cell(event.name), "line": event.line}
+        for scan, cells in only_read(event):
+            row = own | _of_place(scan.test, scan.ring, event.counter, scan.sibling)
+            yield from ((row | _of_reading(item, cell.counts)).values() for item, cell in cells)
+        yield from ((own | of_trial(trial)).values() for trial in trials)
+
+
+@functools.lru_cache(4096)
+def _of_place(test: str, ring: int, counter: str, sibling: str) -> _Row:
     return {
-        "role": group.role,
-        "group": _text_cell(group.name),
-        "measure": group.measure,
-        "kernel": trial.item and _text_cell(trial.item.form or trial.item.name),
-        "event": _text_cell(group.event),
-        "ring": group.ring,
-        "counter": int(point.counter) if point.counter.isdecimal() else _text_cell(point.counter),
-        "thread": point.thread,
-        "sibling": _text_cell(point.sibling),
-        "turns": point.turns,
-        "fault": trial.fault and _text_cell(trial.fault),
-        "line": trial.line,
-        "invalid": _text_cell(_tally(trial.invalid)) if trial.invalid else "",
+        "group": _text_cell(test),
+        "ring": ring,
+        "counter": int(counter) if counter.isdecimal() else _text_cell(counter),
+        "sibling": _text_cell(sibling),
     }
 
 
-def _of_tries(judged: JudgedTrial) -> dict[str, object]:
-    typical = judged.typical
+@functools.lru_cache(4096)
+def _of_reading(item: Item, counts: tuple[int, ...]) -> _Row:
     return {
+        "kernel": _text_cell(item.name),
+        "turns": item.turns,
+        "valid": True,
+        "state": "clean",
+        "observed": max(counts, key=counts.count),
+        "tries": len(counts),
+        "deviating": 0,
+        "readings": _readings(sorted(counts)),
+    }
+
+
+def _of_trial(judged: JudgedTrial) -> _Row:
+    group, trial, typical = judged.group, judged.trial, judged.typical
+    point = trial.point
+    return {
+        **_of_place(group.name, group.ring, point.counter, point.sibling),
+        "kernel": trial.item and _text_cell(trial.item.form or trial.item.name),
+        "turns": point.turns,
+        "fault": trial.fault and _text_cell(trial.fault),
+        "invalid": _text_cell(_tally(trial.invalid)) if trial.invalid else "",
         "valid": judged.valid,
         "state": judged.state,
         "expected": typical and typical.expected,
@@ -117,8 +137,13 @@ def _of_tries(judged: JudgedTrial) -> dict[str, object]:
         "intercept": typical and typical.intercept,
         "tries": judged.total,
         "deviating": judged.deviating,
-        "readings": _text_cell(" ".join(map(str, counts_of(judged)))),
+        "readings": _readings(counts_of(judged)),
     }
+
+
+def _readings(counts: Iterable[int]) -> str:
+    text = " ".join(map(str, counts))
+    return _text_cell(text) if text.startswith("-") else text
 
 
 def _disturbances(trial: JudgedTrial) -> tuple[object, ...]:

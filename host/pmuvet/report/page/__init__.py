@@ -44,6 +44,8 @@ _ROWS = 1200
 _MOST_ROWS = 24
 _MOST_COHORTS = 100
 _MOST_TURNS = 1000
+_JOINED = 1000
+"""A survey's article has too many pieces to write one by one, and is too long to hold."""
 
 
 def _culprits(judged: JudgedCheck) -> list[JudgedTrial]:
@@ -111,10 +113,10 @@ def run_article(run: Run, among: int) -> Iterator[str]:
     """Its part of a page that has so many runs."""
     groups = among * sum(len(judged.check.groups) for judged in run.checks)
     rows = max(min(_ROWS // (groups + 1), _MOST_ROWS), 1)
-    yield (
+    pieces = (
         _templates()
         .get_template("run.html")
-        .render(
+        .stream(
             run=run,
             anchor=run.anchor,
             is_alone=among == 1,
@@ -123,6 +125,8 @@ def run_article(run: Run, among: int) -> Iterator[str]:
             cards=partial(cards, rows=rows),
         )
     )
+    pieces.enable_buffering(_JOINED)
+    yield from pieces
 
 
 def write_page(runs: Sequence[tuple[Outline, Iterable[str] | None]], path: Path) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pmuvet.judge.model import FAILING, JudgedCheck, Run, Verdict, cpus_of
 
 STATES = {
-    "finding": ("\N{HEAVY BALLOT X}", "a finding, or a rule violated"),
+    "finding": ("\N{HEAVY BALLOT X}", "a finding, or a violated rule"),
     "open": ("?", "a check could not be decided"),
     "measured": ("\N{CHECK MARK}", "measured, with no finding"),
     "unmeasured": ("\N{EN DASH}", "not measured"),

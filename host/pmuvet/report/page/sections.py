@@ -70,7 +70,7 @@ class Card:
 
     @property
     def role(self) -> str:
-        return {"rule": "", "probe": "probe, which decides nothing"}.get(self.group.role, self.group.role)
+        return {"rule": "", "probe": "probe, which sets no verdict"}.get(self.group.role, self.group.role)
 
     @property
     def state(self) -> str:

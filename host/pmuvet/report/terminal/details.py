@@ -52,7 +52,9 @@ def print_run(console: Console, run: Run) -> None:
         _print_finding(console, run, finding)
     trials = run.trials
     sporadic = [t for t in trials if t.sporadic]
-    _print_trials(console, "Sporadic deviations, which decide nothing", sporadic, wording.describe_sporadic)
+    _print_trials(
+        console, "Sporadic deviations, too rare to change a verdict", sporadic, wording.describe_sporadic
+    )
     _print_trials(console, "Invalid trials", [t for t in trials if t.is_invalid], wording.describe_result)
     on_simulator = is_simulated(run.boot) and not hypervisor_of(run.boot)
     if on_simulator and any(is_refused_msr(t.trial.fault) for t in trials):

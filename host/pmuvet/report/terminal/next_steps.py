@@ -37,8 +37,8 @@ def print_next_steps(console: Console, run: Run, deviations: Sequence[Deviation]
     console.print(plain(f"Next: {advice.text}:"))
     console.print(plain(f"  {advice.command}"), soft_wrap=True)
     others = f", and {len(new) - 1} more in {folder / FOLDER}" if len(new) > 1 else ""
-    console.print(plain(f"To send on: {folder / new[0].path(MAIL)}{others}"), soft_wrap=True)
+    console.print(plain(f"To report it, send: {folder / new[0].path(MAIL)}{others}"), soft_wrap=True)
     console.print(
-        plain(f"  with the records from: {shlex.join(['pmuvet', 'bundle', str(folder), '-o', 'run.zip'])}"),
+        plain(f"  and the zip file from: {shlex.join(['pmuvet', 'bundle', str(folder), '-o', 'run.zip'])}"),
         soft_wrap=True,
     )

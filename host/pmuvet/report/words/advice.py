@@ -34,7 +34,7 @@ def advise(deviation: Deviation, folder: Path = Path()) -> Advice:
     smallest = str(folder / deviation.path(SMALLEST))
     if NARROWING in files and not (narrowing and narrowing.tries):
         command = experiment_command(run, str(folder / deviation.path(NARROWING)))
-        return Advice("Try it on other counters, cores and code, to see what it follows", command)
+        return Advice("Try it on other counters, cores and code, to see what it depends on", command)
     if narrowing and not narrowing.trial:
         return Advice("Give it more tries", experiment_command(run, smallest, "--soak", _SOAK))
     if hypervisor_of(run.boot):
@@ -90,22 +90,22 @@ def next_step(run: Run, page: str = "report.html") -> str:
         return f"See {page} for the trials behind each deviation, and what to try next."
     if run.status == Status.INCOMPLETE:
         if run.boot.cores and all(core.fields.get("driver") == "none" for core in run.boot.cores):
-            return "Give this machine a PMU, as the problem above says, or run pmuvet on another."
+            return "Mend the problem above so that this machine has a PMU, or run pmuvet on another machine."
         if not run.complete:
             return "Run it again, and keep the log of this run."
         if any("throttled" in each.trial.invalid for each in run.invalid):
             return "Linux throttled the sampling. Raise kernel.perf_event_max_sample_rate, and run as root."
         return "Each undecided check says why. Where tries were too few, --soak SECONDS gives more."
     if any(run.expectation(each) == Expectation.UNEXPECTED_PASS for each in run.checks):
-        return "Take each unexpected pass out of the --expect file, so that a relapse sets the status."
+        return "Take each unexpected pass out of the --expect file, so that the fault cannot return unseen."
     if wording.describe_expected(run):
         return f"Nothing is new. {page} has the trials behind each expected failure."
     if Verdict.REPRODUCED in verdicts:
-        return f"Check that your driver works round each reproduced erratum: {page} has the workarounds."
+        return f"Check that your driver works around each reproduced erratum: {page} has the workarounds."
     lost = (each for each in warnings(run) if each.kind in (Kind.SKIPPED, Kind.PARTIAL))
     if wording.is_judged(run) and (skipped := {name for each in lost for name in each.checks}):
         checks = wording.plural(len(skipped), "check")
         return f"Nothing is unexplained, but {checks} ran only in part or not at all: {page} says why."
     if wording.is_judged(run):
-        return "Nothing needs mending. To look for rarer faults, add --soak SECONDS."
+        return "No fault was found. To look for rarer faults, add --soak SECONDS."
     return f"See {page} for what was measured, or why nothing ran."

@@ -34,7 +34,7 @@ def describe_known_faults(run: Run, judged: JudgedCheck) -> list[str]:
 def _describe(match: FaultMatch, hypervisor: Hypervisor, is_whole: bool) -> str:
     subject = "This" if is_whole else f"The deviation in {', '.join(map(repr, match.groups))}"
     if not match.fault:
-        return f"{subject} is no known fault of {hypervisor.title}."
+        return f"{subject} is not a known fault of {hypervisor.title}."
     fault = f"{subject} matches a known fault of {hypervisor.title}: {match.fault.description}."
     if not (fix := match.fault.fix):
         return f"{fault} No fix is known."

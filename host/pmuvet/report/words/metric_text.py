@@ -54,7 +54,10 @@ def metric_lines(survey: Survey) -> Iterator[RenderableType]:
         yield plain(f"The page has {'the other' if shown else 'all'} {rest} metrics.")
     first_level = [each.name for each in shares() if not each.parent and not each.is_optional]
     for label in dict.fromkeys(each.table for each in survey.trees):
-        yield plain(f"Top-down, by {label}. What a kernel is meant for decides nothing.")
+        yield plain(
+            f"Top-down shares, by the formulas of {label}. "
+            "The bottleneck that each kernel is meant to have is a guess, and is not judged."
+        )
         table = new_table(
             "kernel", "meant for", *(name.replace("speculation", "spec.") for name in first_level)
         )

@@ -120,12 +120,12 @@ def describe(standing: Standing) -> str:
     if standing.level == "none":
         return "pmuvet has no earlier result for this check."
     if standing.level == "simulator":
-        return "So far this check has met only pmuvet's simulator, and no real chip."
+        return "So far this check has run only on pmuvet's simulator, and on no real chip."
     on_chips = [each for each in standing.seen if each.chip]
     text = (
         f"On real chips, this check {_tell(on_chips)}."
         if on_chips
-        else "This check has met no real chip yet."
+        else "This check has not yet run on a real chip."
     )
     if rest := [each for each in standing.seen if not each.chip]:
         text += f" With real hypervisors on the simulated chip, it {_tell(rest)}."

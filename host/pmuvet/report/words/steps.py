@@ -11,7 +11,8 @@ from typing import NamedTuple
 from pmuvet.base.tools import built_file
 from pmuvet.findings.own_code import own_code, shipped_kernel
 from pmuvet.judge.model import JudgedTrial
-from pmuvet.log.model import ANY_COUNTER, Boot, Core
+from pmuvet.log.model import Boot, Core
+from pmuvet.log.scans import ANY_COUNTER
 
 _ARCHITECTURAL_PEBS = "15"
 _MOST_LINES = 60

@@ -30,9 +30,9 @@ def survey_json(run: Run) -> Json:
         ]
     if own := kinds["survey"] or kinds["metrics"]:
         tested = {each.event.line: each for each in fitnesses(run.checks)}
-        document["events"] = [
+        document["events"] = (
             _event(event, core, tested.get(event.line)) for core, survey in own for event in survey.events
-        ]
+        )
     if own := kinds["opcodes"]:
         forms = [(core, form) for core, survey in own for form in survey.forms]
         document["opcodes"] = {

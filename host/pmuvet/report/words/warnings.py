@@ -236,8 +236,8 @@ def _readings(judged: JudgedCheck) -> _Said:
     if not struck:
         return None
     return len(struck), (
-        f"in {plural(len(struck), 'trial')} the loop adds 0, as expected, "
-        f"but the windows read {describe_readings(struck)} (short/long)."
+        f"in {plural(len(struck), 'trial')} the loop itself counts 0, as expected, "
+        f"but the short/long windows read {describe_readings(struck)}."
     )
 
 

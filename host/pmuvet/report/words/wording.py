@@ -7,7 +7,7 @@ from pmuvet.base.fields import format_numbers
 from pmuvet.judge.fitness import Fitness, fitnesses
 from pmuvet.judge.hypervisors.matching import matches
 from pmuvet.judge.model import GRAVITY, Finding, JudgedCheck, JudgedTrial, Run, Verdict, cpus_of
-from pmuvet.judge.needed import ANSWERS, needs
+from pmuvet.judge.needed import ANSWERS, NO_EVIDENCE, needs
 from pmuvet.log.paper import PAPER
 from pmuvet.log.program_counts import programs_of
 from pmuvet.log.source import hypervisor_of, is_simulated
@@ -28,10 +28,10 @@ SOURCES = {
 }
 _SENTENCES = {
     Verdict.VIOLATED: "{who} breaks the rule {}.",
-    Verdict.CONTRADICTED: "{who} deviates, but not only where the erratum {} says.",
+    Verdict.CONTRADICTED: "{who} deviates where the erratum {} predicts, but also where it does not.",
     Verdict.INCONCLUSIVE: "This run cannot decide {}.",
     Verdict.REPRODUCED: "{who} shows the erratum {}.",
-    Verdict.NOT_REPRODUCED: "The erratum {} did not show, though it could be rare.",
+    Verdict.NOT_REPRODUCED: "The erratum {} did not show. It may be too rare for this run.",
     Verdict.HOLDS: "{who} keeps the rule {}.",
     Verdict.NOT_APPLICABLE: "There is no verdict on {}.",
 }
@@ -233,7 +233,8 @@ def describe_needs(run: Run) -> str:
     """Empty if the run bears on none of Linux's workarounds."""
     found = list(needs(run))
     names = {answer: [each.name for each in found if each.answer == answer] for answer in ANSWERS}
-    return " ".join(f"{answer.capitalize()}: {', '.join(own)}." for answer, own in names.items() if own)
+    labels = {answer: answer.capitalize() for answer in ANSWERS} | {NO_EVIDENCE: "No evidence of a need"}
+    return " ".join(f"{labels[answer]}: {', '.join(own)}." for answer, own in names.items() if own)
 
 
 def describe_fitness(run: Run, fitness: Fitness) -> str:
