@@ -190,7 +190,7 @@ SCRIPTS = [
     ("COUNT = 7\nx = COUNT * 3 - 1\nexpect 19 < x < 20", "violated", "20 < 20 is false"),
     ("x = 0\nexpect (x and MSR[0x38f + 99] or 5 // x + 1) == 1", "holds", ""),
     ("refuses run", "violated", "`refuses run` did not raise #GP"),
-    ("CR4 = CR4 & ~PCE\nexpect CR4 & PCE", "violated", "it was 0"),
+    ("CR4 = CR4 & ~PCE\nexpect CR4 & PCE", "violated", "the condition was false"),
     ("expect CR4 & PCE\nexpect LVTPC == NMI\nCR4 = CR4 & ~PCE\nLVTPC = MASKED", "holds", ""),
     ("expect step(99)", "inconclusive", "is at fault: `expect step(99)` raised exception 6"),
 ]

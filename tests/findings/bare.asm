@@ -40,6 +40,7 @@ long_mode:
 %include "steps.inc"
     mov al, 0
     out 0xf4, al
+    hlt ; Newer QEMUs run on for a while before they exit.
 
 ; EDX:EAX, as eight bytes.
 print:

@@ -17,7 +17,7 @@ HEAD = 'id = "mine"\nkind = "rule"\ntitle = "Mine"\n[defaults]\nevents = "instru
 def groups(checks, cpu):
     plan = compile_plan(checks, load_processors())
     lines = [parse_fields(line) for line in plan.splitlines() if line.startswith("group ")]
-    return [line for line in lines if cpu in line["cpus"].split(",") and line["role"] != "proof"]
+    return [line for line in lines if cpu in line["cpus"].split(",") and line.get("role") != "proof"]
 
 
 def shipped(name, cpu):

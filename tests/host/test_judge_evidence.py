@@ -194,12 +194,12 @@ def test_controls_count_as_many_events_as_their_triggers():
         for cpu, fit in fit_check(check, load_processors()).items():
             longest = {}
             for _, group in fit.groups:
-                is_script = group.trials.measure == "script" and group.notes["role"] != "trigger"
+                is_script = group.trials.measure == "script" and group.trials.role != "trigger"
                 quantity = "instructions" if is_script else group.fields.get("counts")
                 if quantity and (is_script or group.trials.measure == "count"):
                     kernel = (shipped_kernels() | special_kernels())[group.fields["kernel"]]
                     turns = max(map(int, str(group.fields.get("turns") or kernel.turns).split(",")))
                     events = kernel.per_turn.get(quantity, 0) * turns
-                    role = group.notes["role"] == "trigger"
+                    role = group.trials.role == "trigger"
                     longest[role] = max(longest.get(role, 0), events)
             assert longest.get(False, 0) >= longest.get(True, 0), (check.id, cpu)
