@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 
 from pmuvet.judge.model import Decision, JudgedTrial, Verdict
+from pmuvet.log.causes import describe_cause
 from pmuvet.log.model import Check, Core, Group, Trial
 from pmuvet.measures import MEASURES
 from pmuvet.processors import netburst
@@ -29,7 +30,9 @@ def measure_trials(check: Check, core: Core, among: Container[Trial] | None = No
 
 def name_causes(causes: Iterable[str]) -> str:
     """Why there is no valid try."""
-    return " and ".join(_REASONS.get(cause, f"its tries were invalid ({cause})") for cause in causes)
+    return " and ".join(
+        _REASONS.get(each, f"its tries were invalid because of {describe_cause(each)}") for each in causes
+    )
 
 
 def unreadable(check: Check) -> Decision | None:

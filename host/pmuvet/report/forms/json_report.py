@@ -44,9 +44,8 @@ def run_json(run: Run) -> Iterator[str]:
     """In pieces, with a line for each event and each trial, so that they are never all in memory."""
     document = _run(run, list_deviations([run]))
     long = {key: value for key, value in document.items() if isinstance(value, Iterator)}
-    yield json.dumps({key: document[key] for key in document if key not in long}, indent=1).removesuffix(
-        "\n}"
-    )
+    head = {key: value for key, value in document.items() if key not in long}
+    yield json.dumps(head, indent=1).removesuffix("\n}")
     for key, entries in long.items():
         yield f',\n "{key}": ['
         yield from (f"{',' if number else ''}\n  {json.dumps(each)}" for number, each in enumerate(entries))

@@ -1,7 +1,8 @@
 """What disturbed a run: trials that hung the machine, and tries that were repeated."""
 
 from pmuvet.judge.model import JudgedTrial, Run
-from pmuvet.report.words.disturbances import add_up, describe_causes, name_cause
+from pmuvet.log.causes import name_cause
+from pmuvet.report.words.disturbances import add_up, describe_causes
 from pmuvet.report.words.traps import describe_fault
 from pmuvet.report.words.wording import describe_trial
 

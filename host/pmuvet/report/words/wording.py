@@ -8,6 +8,7 @@ from pmuvet.judge.fitness import Fitness, fitnesses
 from pmuvet.judge.hypervisors.matching import matches
 from pmuvet.judge.model import GRAVITY, Finding, JudgedCheck, JudgedTrial, Run, Verdict, cpus_of
 from pmuvet.judge.needed import ANSWERS, NO_EVIDENCE, needs
+from pmuvet.log.causes import describe_cause
 from pmuvet.log.paper import PAPER
 from pmuvet.log.program_counts import programs_of
 from pmuvet.log.source import hypervisor_of, is_simulated
@@ -15,7 +16,7 @@ from pmuvet.log.topology import name_cpus
 from pmuvet.processors.periods import Limit
 from pmuvet.report.words import machine
 from pmuvet.report.words.comparison import describe_tries
-from pmuvet.report.words.disturbances import describe_cause, readings, storms
+from pmuvet.report.words.disturbances import readings, storms
 from pmuvet.report.words.traps import describe_fault
 from pmuvet.report.words.widgets import span
 
