@@ -69,3 +69,21 @@ def test_the_list_of_errata_shows_each_processors_coverage(pmuvet):
     own = [ERRATA.get(each.check) for each in published_errata() if "skylake" in each.processors]
     kinds = [check and bool(check.on_request) for check in own]
     assert ["skylake", *(str(kinds.count(kind)) for kind in (False, True, None))] in rows
+
+
+@pytest.mark.parametrize(
+    ("smi", "line", "tries", "verdict"),
+    [
+        ("event", "expect COUNT == 8000", "0*10,1/13270/8000*5,1/426/8000*5", "inconclusive"),
+        ("gaps", "expect rdpmc(0) == 8000", "1/13270/8000*10,1/9000/8000*10", "inconclusive"),
+        ("counter", "expect COUNT == 8000", "0*10,1/13270/8000*10", "violated"),
+        ("event", "expect COUNT == 8000", "1/13270/8000*20", "violated"),
+        ("event", "expect COUNT == 8000", "0*10,1/8001/8000*10", "violated"),
+        ("event", "expect COUNT == 8000", "0*10,1/4294975296/8000*10", "violated"),
+        ("event", "expect SELECT == 8000", "0*10,1/13270/8000*10", "violated"),
+    ],
+)
+def test_an_smi_that_nothing_could_notice_fails_no_script(smi, line, tries, verdict):
+    log = Log(smi=smi).check("rule").group("measure=script counter=0", notes=f'says="{line}"').trial(tries)
+    run = log.judged()
+    assert (run["checks"][0]["verdict"], bool(run["findings"])) == (verdict, verdict == "violated")

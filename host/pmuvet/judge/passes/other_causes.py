@@ -1,5 +1,6 @@
 """What else than the PMU could have caused a deviation."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from pmuvet.judge.model import Context, Decision, JudgedTrial, Trials, Verdict, updated
@@ -30,7 +31,8 @@ def find_other_causes(trials: Trials, context: Context) -> Iterator[JudgedTrial]
 
 
 def _questioned(trial: JudgedTrial, core: Core) -> JudgedTrial:
-    exposed = not core.counts_smis and (core.saw_smis or _is_long(trial, core))
+    # A script has all the counters to itself and is not timed, so only the SMI count can watch it.
+    exposed = not core.counts_smis and (core.saw_smis or trial.measure.takes_script or _is_long(trial, core))
 
     def question(attempt: Try) -> Try:
         if not attempt.recurs or attempt.is_claimed:
@@ -58,7 +60,7 @@ def undecided_by_other_cause(trials: Trials) -> Decision | None:
     else:
         times = sum(each.times for _, each in ambiguous if each.other_cause == "smi")
         reason = (
-            f"{times} tries are too high, which could come from {_DISTURBERS['smi']}. Try shorter windows."
+            f"{times} tries are out in a way that could come from {_DISTURBERS['smi']}. Try shorter windows."
         )
     return Decision(Verdict.INCONCLUSIVE, reason)
 
@@ -123,6 +125,8 @@ def _is_lone_interrupt(trial: JudgedTrial, attempt: Try) -> bool:
 
 def _has_jumped(trial: JudgedTrial, attempt: Try) -> bool:
     """A handler adds many events to some windows and none to others; a drift or an excess is steady."""
+    if trial.measure.takes_script:
+        return _script_has_jumped(trial, attempt)
     if trial.measure.counts_events and len(attempt.numbers) == 1:
         return _slope_has_jumped(trial, attempt)
     excesses, most = _within_reach(trial, attempt), WINDOW_COST[-1]
@@ -132,6 +136,17 @@ def _has_jumped(trial: JudgedTrial, attempt: Try) -> bool:
     varies = any(max(window) - min(window) > most for window in zip(*others, strict=True))
     # A drift doubles in the long window, and the windows' cost blurs that.
     return varies or not excesses[0] - most <= excesses[1] <= 2 * excesses[0] + 3 * most
+
+
+def _script_has_jumped(trial: JudgedTrial, attempt: Try) -> bool:
+    """It reads a counter, its tries differ, and the values that it compared are a handler's length apart."""
+    line, observed, expected = attempt.numbers
+    return (
+        line > 0
+        and len(trial.tries) > 1
+        and bool(re.search(r"\b(COUNT|PMC|A_PMC|FIXED_CTR|rdpmc)\b", trial.group.fields.get("says", "")))
+        and WINDOW_COST[-1] < abs(observed - expected) <= _MOST_IN_A_GAP
+    )
 
 
 def _slope_has_jumped(trial: JudgedTrial, attempt: Try) -> bool:
