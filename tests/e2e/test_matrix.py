@@ -84,6 +84,12 @@ def test_the_report_says_where_two_cannot_be_told_apart(boot):
     assert "No experiment can tell it apart from BV52" in ivybridge["reason"]
 
 
+def test_a_broken_ring_filter_does_not_pass_for_faults_that_add_to_a_count(boot):
+    """It counts each fault's handler."""
+    result = boot("nehalem", "--without=all", "--inject=no-ring-filter=1", "--only=interrupt-counts")
+    assert (result.check("interrupt-counts")["verdict"], result.status) == ("not_reproduced", 1)
+
+
 def test_what_is_unsafe_runs_only_by_name(boot):
     assert b"BJ92" not in boot("sandybridge", "--smt", "off").log.read_bytes()
 

@@ -6,6 +6,7 @@ Exits with 1 unless all end with status 0, and the runners agree wherever they c
 import argparse
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 from matrix.cells import COMMANDS, CPUS, RUNNERS, Cell, obstacle
@@ -46,7 +47,7 @@ def start(cell):
 pool = ThreadPoolExecutor(options.jobs)
 rows = {
     (cpu, command): {
-        each: start(Cell(cpu, command, each)) for each in options.runners if not obstacle(cpu, each)
+        each: start(Cell(cpu, command, each)) for each in options.runners if not obstacle(cpu, each, command)
     }
     for command in options.commands
     for cpu in options.cpus
@@ -68,7 +69,7 @@ try:
 finally:
     pool.shutdown(cancel_futures=True)
 for reason in sorted(
-    {obstacle(cpu, runner) or "" for cpu in options.cpus for runner in options.runners} - {""}
+    {obstacle(*each) or "" for each in product(options.cpus, options.runners, options.commands)} - {""}
 ):
     print(f"Left out where {reason}.")
 print(f"{cells} cells took {seconds / 60:.1f} minutes of processor time. Rows that are wrong: {failed}.")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from command import COMMAND
 
 from pmuvet.events.names import matching_names
+from pmuvet.processors.aliases import generic_events
 from pmuvet.processors.catalogue import find_processor
 from pmuvet.targets.simulator import NO_PMU, load_catalogue, with_svm
 
@@ -42,7 +43,9 @@ def processor_of(cpu):
     return find_processor(names.get(cpu, cpu))
 
 
-def obstacle(cpu, runner):
+def obstacle(cpu, runner, command):
+    if command == "replay" and "conditional" not in generic_events(processor_of(cpu)):
+        return "replay needs a count of conditional branches"
     if runner == "kvm" and cpu not in AMD:
         return "QEMU emulates no VMX"
     if runner == "linux" and processor_of(cpu).driver == "netburst":

@@ -71,7 +71,9 @@ def draw(seed, number, is_faulty):
     """It depends on nothing else, so any part of a soak can be run alone."""
     chance = random.Random(f"{seed} {number} {is_faulty}")
     cpu, command = chance.choice(CPUS), _weighted(chance, _COMMANDS)
-    runner = _weighted(chance, {name: weight for name, weight in _RUNNERS.items() if not obstacle(cpu, name)})
+    command = "survey" if obstacle(cpu, "stick", command) else command
+    runners = {name: weight for name, weight in _RUNNERS.items() if not obstacle(cpu, name, command)}
+    runner = _weighted(chance, runners)
     # A second thread makes Linux and KVM three times as slow.
     drawn = Draw(command, cpu, runner, chance.random() < (0.25 if runner in ("linux", "kvm") else 0.6))
     drawn.harmless = _interference(chance)
