@@ -46,15 +46,16 @@ def test_a_busy_place_is_named_and_left_alone_and_resumed(lab, pmuvet, tmp_path)
     assert_all_is_given_back(folder, env)
 
 
-def test_an_interrupted_run_powers_its_place_off_and_releases_it(lab, tmp_path):
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda each: each.name)
+def test_an_interrupted_run_powers_its_place_off_and_releases_it(lab, tmp_path, ending):
     folder, env = lab
     file = write_lab(tmp_path, "state=broken", f'coordinator = "{env["LG_COORDINATOR"]}"')
-    command = ["env", "--default-signal=INT", COMMAND, "lab", file, "-o", tmp_path / "out"]
+    command = ["env", "--default-signal=INT,HUP", COMMAND, "lab", file, "-o", tmp_path / "out"]
     with subprocess.Popen(command) as process:
         outlet = folder / "outlet-2"
         services.until(lambda: outlet.exists() and outlet.read_text() == "on", "the power-on")
         assert client(env, "places", "--acquired").split() == ["unplugged"]
-        process.send_signal(signal.SIGINT)
+        process.send_signal(ending)
     assert process.returncode == 3
     assert_all_is_given_back(folder, env)
 
