@@ -87,3 +87,5 @@ def test_an_smi_that_nothing_could_notice_fails_no_script(smi, line, tries, verd
     log = Log(smi=smi).check("rule").group("measure=script counter=0", notes=f'says="{line}"').trial(tries)
     run = log.judged()
     assert (run["checks"][0]["verdict"], bool(run["findings"])) == (verdict, verdict == "violated")
+    doubt = "could come from SMIs, which pmuvet cannot rule out on this processor"
+    assert (doubt in run["checks"][0]["reason"]) == (verdict == "inconclusive")

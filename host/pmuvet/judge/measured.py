@@ -58,7 +58,7 @@ def untried(check: Check, trials: Sequence[JudgedTrial]) -> Decision | None:
             if any((trial.fault or "").startswith("msr:") for trial in group.trials.values()):
                 reason += " An MSR raised #GP; to expect that, use `refuses` in a script."
             elif "unlearnt" in causes:
-                reason += " To expect no PEBS record, use a script."
+                reason += " If your own experiment expects no PEBS record, use a script."
             return Decision(Verdict.INCONCLUSIVE, reason)
     return None
 

@@ -38,7 +38,8 @@ def never_reloaded(trials: Sequence[JudgedTrial]) -> Decision | None:
     valid = [trial for trial in trials if trial.valid]
     if valid and all(trial.measure.is_reloaded and trial.trial.is_all_late for trial in valid):
         reason = (
-            "Every interrupt came after its window had closed, so no reload was tested. Use more `turns`."
+            "Every interrupt came after its window had closed, so no reload was tested. "
+            "In your own experiment, use more `turns`."
         )
         return Decision(Verdict.INCONCLUSIVE, reason)
     return None

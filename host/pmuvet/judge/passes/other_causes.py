@@ -13,7 +13,7 @@ from pmuvet.measures.tries import Effect, Try
 _MOST_IN_A_GAP = 1 << 20
 """More events than a processor retires in the microseconds that a window may run over unnoticed."""
 _DISTURBERS = {
-    "smi": "SMIs, which this processor does not count",
+    "smi": "SMIs, which pmuvet cannot rule out on this processor",
     "nmi": "NMIs from elsewhere, which this processor does not tell from a counter's",
     "interrupt": "interrupts, which the runner could not see",
 }
